@@ -1,0 +1,1 @@
+"""Value types and errors. No input or output happens here."""

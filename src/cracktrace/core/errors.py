@@ -1,0 +1,32 @@
+"""The errors that cracktrace raises on purpose. Each message names a cause and a way out."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class CracktraceError(Exception):
+    """The root of every error below."""
+
+
+class UsageError(CracktraceError, ValueError):
+    """The call itself is wrong: a missing path, an impossible value, an unsafe folder."""
+
+
+class ImageError(CracktraceError):
+    """One photo or mask cannot be used. Other photos are not affected."""
+
+
+class MissingExtraError(CracktraceError):
+    """An optional part of cracktrace is not installed."""
+
+
+@contextmanager
+def needs_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Turn a failed import into one line with the install command."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f"{purpose} needs the '{extra}' extra. "
+            f'In the cracktrace source folder, run: pip install ".[{extra}]"'
+        ) from error

@@ -1,0 +1,1 @@
+"""Finding photos and reading them as upright 8-bit RGB."""

@@ -1,0 +1,74 @@
+"""Pairing photos with their masks by name, never by order."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+
+from cracktrace.core.errors import ImageError, UsageError
+from cracktrace.sources.discovery import PhotoFile, find_photos
+
+_MASK_ENDING = re.compile(r"[_\-. ](mask|gt|label|pred)$")
+
+
+def folded(name: str) -> str:
+    """Return a name as the least discerning file system would compare it."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+class MaskFolder:
+    """The masks in a folder, looked up by photo.
+
+    The mask of ``deck/a.jpg`` is ``deck/a.jpg.png`` or ``deck/a.png``, in any image format and
+    letter case, with or without an ending such as ``_mask``. Failing those it is ``a.png``
+    anywhere in the folder, provided that this could be no other photo's mask.
+    """
+
+    def __init__(self, folder: Path, photos: Sequence[PhotoFile]) -> None:
+        if not folder.is_dir():
+            raise UsageError(f"{folder} is not a folder of masks.")
+        photo_paths = {photo.path for photo in photos}
+        self._files = [f for f in find_photos([folder]).photos if f.path not in photo_paths]
+        self._masks: dict[str, list[PhotoFile]] = defaultdict(list)
+        for file in self._files:
+            _, stem, anywhere = _keys(file.name)
+            for key in (stem, anywhere):
+                self._masks[key].append(file)
+                if (bare := _MASK_ENDING.sub("", key)) != key:
+                    self._masks[bare + "/+"].append(file)
+        self._claims = Counter(key for photo in photos for key in _keys(photo.name))
+        self._used: set[Path] = set()
+
+    def mask_of(self, photo: PhotoFile) -> Path:
+        """Return the photo's mask file, or raise ImageError if there is not exactly one."""
+        whole, stem, anywhere = _keys(photo.name)
+        for key in (whole, stem, anywhere):
+            matches = self._masks.get(key) or self._masks.get(key + "/+")
+            if not matches:
+                continue
+            self._used.update(match.path for match in matches)
+            exact = [m for m in matches if _stem(m.name) in (photo.name, _stem(photo.name))]
+            if len(exact) == 1 and len(matches) > 1:  # Names that differ by letter case alone.
+                return exact[0].path
+            if len(matches) == 1 and self._claims[key] == 1:
+                return matches[0].path
+            raise ImageError(
+                f"It is unclear which photo goes with {', '.join(m.name for m in matches)}. "
+                f"Name this photo's mask {photo.name}.png."
+            )
+        raise ImageError(f"There is no mask named {_stem(photo.name)}.png in the masks folder.")
+
+    def unused(self) -> list[str]:
+        """Return the masks that no photo has asked for so far."""
+        return [file.name for file in self._files if file.path not in self._used]
+
+
+def _stem(name: str) -> str:
+    return name.removesuffix(PurePosixPath(name).suffix)
+
+
+def _keys(name: str) -> tuple[str, str, str]:
+    """Return the whole name, the name without extension, and that without its folders."""
+    stem = folded(_stem(name))
+    return folded(name), stem, "/" + stem.rpartition("/")[2]
