@@ -1,0 +1,72 @@
+"""How a rendered crack looks: a dark opening, debris, a lit lip and a stain around it."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from cracktrace.core.arrays import Floats, Mask
+from cracktrace.synthetic.noise import blotches, clouds, wave
+from cracktrace.synthetic.strokes import Stroke, blend, footprint
+
+# A label thinner than this falls apart into separate pixels on a slant.
+MIN_LABEL_HALF_WIDTH_PX = 1.0
+
+
+def paint_cracks(rng: Generator, canvas: Floats, strokes: list[Stroke], *, darkness: float) -> Mask:
+    """Paint weathered cracks onto a float RGB canvas and return their mask.
+
+    ``darkness`` is the share of the surface's light that the opening swallows, 0 to 1.
+    """
+    shape = canvas.shape[:2]
+    width_px = float(np.median(strokes[0].width_px))
+    surface = cv2.blur(canvas, (15, 15))
+    floor = _floor(rng, canvas, surface, darkness, width_px)
+    raggedness = rng.uniform(0, 0.3) * clouds(rng, shape, 3 + width_px * 0.6, octaves=2)
+    crumbs = np.clip(0.7 + 0.6 * blotches(rng, shape, rng.uniform(2, 9)), 0, 1.5)
+    stain = rng.uniform(0.05, 0.35) * (rng.random() < 0.35)
+    stain_px = rng.uniform(2, 9) + 0.3 * width_px
+    lip = rng.uniform(0.1, 0.55) * (rng.random() < 0.4)
+    lip_px = rng.uniform(0.8, 2) + width_px * rng.uniform(0, 0.25)
+    lit_side, fading = rng.choice([-1, 1]), rng.uniform(0, 0.4)
+    wall = rng.uniform(0.2, 0.7) * (rng.random() < 0.4 and width_px > 4)
+
+    areas = []
+    for stroke in strokes:
+        area = footprint(stroke, shape, margin_px=2 * max(stain_px * (stain > 0), lip_px))
+        bank = np.clip(1 + raggedness[area.pixels], 0.4, 1.7)
+        area = replace(area, half_width_px=area.half_width_px * bank)
+        outside_px = np.maximum(area.distance_px - area.half_width_px, 0)
+        gain = lip * np.exp(-((outside_px / lip_px) ** 2)) * (area.side == lit_side)
+        gain -= stain * np.exp(-((outside_px / stain_px) ** 2))
+        canvas[area.pixels] *= (1 + gain * crumbs[area.pixels])[:, None]
+        areas.append(area)
+
+    # Openings go on last, so that no branch's lip covers its parent.
+    mask = np.zeros(shape, bool)
+    for stroke, area in zip(strokes, areas, strict=True):
+        fade = np.clip(fading * wave(rng, len(stroke.points_xy), rng.uniform(5, 25)), 0, 0.85)
+        on_wall = np.clip(area.side * lit_side * area.distance_px / area.half_width_px, 0, 1)
+        opacity = area.coverage * (1 - fade[area.nearest]) * (1 - wall * on_wall)
+        blend(canvas, area.pixels, floor[area.pixels], opacity)
+        mask[area.pixels] |= area.distance_px <= np.maximum(
+            area.half_width_px + 0.25, MIN_LABEL_HALF_WIDTH_PX
+        )
+    return mask
+
+
+def _floor(
+    rng: Generator, canvas: Floats, surface: Floats, darkness: float, width_px: float
+) -> Floats:
+    """Return what is seen inside an opening, for every pixel."""
+    shape = canvas.shape[:2]
+    light = (1 - darkness) * np.exp(rng.uniform(0, 0.35) * clouds(rng, shape, 3 + width_px, 3))
+    if width_px > 3 and rng.random() < 0.5:
+        stones = blotches(rng, shape, rng.uniform(2, 3 + width_px / 3)) - rng.uniform(0.2, 1.2)
+        light += (rng.uniform(0.6, 1.1) - light) * np.clip(2.5 * stones, 0, 1)
+    # Soil and rust are brown; a clean opening takes the blue of the sky.
+    tint = 1 + rng.uniform(-0.08, 0.22) * np.array([1, 0, -1], np.float32)
+    texture_share = rng.random()
+    base = texture_share * canvas + (1 - texture_share) * surface
+    return np.asarray(base * np.minimum(light, 1.1)[..., None] * tint)

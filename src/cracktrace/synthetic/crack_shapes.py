@@ -1,0 +1,73 @@
+"""Where a rendered crack runs, and how wide it is."""
+
+import numpy as np
+from numpy.random import Generator
+
+from cracktrace.core.arrays import Floats
+from cracktrace.synthetic.noise import log_uniform, wave
+from cracktrace.synthetic.strokes import Stroke, resample
+
+
+def wandering_line(
+    rng: Generator, start_xy: Floats, heading_rad: float, length_px: float, *, grain_px: float
+) -> Floats:
+    """Walk roughly along a heading, turning aside at every scale from ``grain_px`` up."""
+    count = max(4, int(length_px))
+    roughness = rng.uniform(0.35, 1.2)
+    heading = np.full(count, heading_rad)
+    for period, turn_rad in ((1, 0.45), (3, 0.4), (9, 0.3), (30, 0.25)):
+        heading += roughness * turn_rad * wave(rng, count, grain_px * period)
+    steps_xy = np.column_stack([np.cos(heading), np.sin(heading)])
+    return np.asarray(start_xy + np.cumsum(steps_xy, axis=0) - steps_xy[0])
+
+
+def opened(
+    rng: Generator, points_xy: Floats, width_px: float, *, tapers: tuple[bool, bool]
+) -> Stroke:
+    """Give a line a width that swells and pinches, and closes towards the chosen ends."""
+    count = len(points_xy)
+    swell = rng.uniform(0.05, 0.35) * wave(rng, count, rng.uniform(30, 120))
+    swell += rng.uniform(0.05, 0.3) * wave(rng, count, 3 + width_px * rng.uniform(0.6, 2))
+    widths_px = width_px * np.exp(np.clip(swell, -1, 0.8))
+    closing = np.minimum(1, 0.25 + np.arange(count) / (15 + 6 * width_px))
+    if tapers[0]:
+        widths_px *= closing
+    if tapers[1]:
+        widths_px *= closing[::-1]
+    return Stroke(points_xy, np.maximum(widths_px, 0.5))
+
+
+def roughened(rng: Generator, corners_xy: Floats, amount_px: float) -> Floats:
+    """Make a path of straight pieces, such as a run of mortar joints, ragged."""
+    points_xy = resample(corners_xy)
+    for period in (4, 14):
+        for axis in (0, 1):
+            points_xy[:, axis] += amount_px * period / 14 * wave(rng, len(points_xy), period)
+    return resample(points_xy)
+
+
+def crack_network(rng: Generator, shape: tuple[int, ...], width_px: float) -> list[Stroke]:
+    """Return a crack that crosses the picture or ends in it, followed by its branches."""
+    size_px = max(shape[:2])
+    grain_px = log_uniform(rng, 2, 6) + 0.35 * width_px
+    heading_rad = rng.uniform(0, 2 * np.pi)
+    middle_xy = rng.uniform(0.15, 0.85, 2) * (shape[1], shape[0])
+    length_px = size_px * (2.0 if rng.random() < 0.7 else rng.uniform(0.35, 1.2))
+    line_xy = wandering_line(rng, np.zeros(2), heading_rad, length_px, grain_px=grain_px)
+    line_xy += middle_xy - line_xy[len(line_xy) // 2]
+    strokes = [opened(rng, line_xy, width_px, tapers=(True, True))]
+
+    for _ in range(rng.choice([0, 1, 2, 3, 7], p=[0.45, 0.25, 0.15, 0.1, 0.05])):
+        parent = strokes[rng.integers(len(strokes))]
+        fork = int(len(parent.points_xy) * rng.uniform(0.25, 0.75))
+        turn_rad = rng.choice([-1, 1]) * rng.uniform(0.4, 1.7) + np.pi * rng.integers(2)
+        line_xy = wandering_line(
+            rng,
+            parent.points_xy[fork],
+            heading_rad + turn_rad,
+            size_px * rng.uniform(0.15, 0.9),
+            grain_px=grain_px,
+        )
+        branch_px = max(0.8, parent.width_px[fork] * rng.uniform(0.25, 0.9))
+        strokes.append(opened(rng, line_xy, branch_px, tapers=(False, True)))
+    return strokes

@@ -1,0 +1,214 @@
+"""Things that are not cracks. Each function paints one onto a float RGB canvas, in place."""
+
+import string
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from scipy.interpolate import CubicSpline
+
+from cracktrace.core.arrays import Floats
+from cracktrace.synthetic.noise import blotches, clouds, log_uniform
+from cracktrace.synthetic.strokes import Stroke, blend, draw, footprint
+
+_INKS = np.array(
+    [(25, 25, 30), (70, 70, 75), (190, 35, 35), (30, 55, 165), (25, 120, 70), (235, 235, 225)],
+    np.float32,
+)
+
+
+def joint(rng: Generator, canvas: Floats) -> None:
+    """A straight joint or formwork seam, at times repeated or crossed by another."""
+    angle_rad = _built_angle(rng)
+    width_px = log_uniform(rng, 1, 16)
+    for turn_rad in (0, np.pi / 2)[: 1 + (rng.random() < 0.3)]:
+        across_px = _distance_across(rng, canvas, angle_rad + turn_rad)
+        if rng.random() < 0.3:
+            pitch_px = width_px * 3 + log_uniform(rng, 15, 200)
+            across_px = (across_px + pitch_px / 2) % pitch_px - pitch_px / 2
+        else:
+            canvas *= (1 + rng.uniform(-0.15, 0.15) * np.clip(across_px, 0, 1))[..., None]
+        across_px += rng.uniform(0, 0.25 + width_px / 25) * blotches(rng, canvas.shape, 5)
+        wear = np.clip(1 + rng.uniform(0, 0.5) * clouds(rng, canvas.shape, 30, 3), 0, 1.15)
+        gain = -rng.uniform(0.12, 0.8) * _band(across_px, width_px)
+        if rng.random() < 0.5:
+            gain += rng.uniform(0, 0.35) * _band(across_px - width_px, width_px)
+        canvas *= (1 + gain * wear)[..., None]
+
+
+def grooves(rng: Generator, canvas: Floats) -> None:
+    """Broom marks, board grain or machining: many fine lines that run one way."""
+    side = int(np.hypot(*canvas.shape[:2])) + 2
+    knots = rng.standard_normal((int(side / rng.uniform(1.5, 6)), rng.integers(3, 12)))
+    streaks = cv2.resize(knots.astype(np.float32), (side, side), interpolation=cv2.INTER_CUBIC)
+    turn = cv2.getRotationMatrix2D((side / 2, side / 2), np.degrees(_built_angle(rng)), 1)
+    turn[:, 2] -= (side - np.array(canvas.shape[1::-1])) / 2
+    streaks = cv2.warpAffine(streaks, turn, (canvas.shape[1], canvas.shape[0]))
+    canvas *= (1 - rng.uniform(0.03, 0.14) * np.maximum(streaks, -0.5))[..., None]
+
+
+def shadow(rng: Generator, canvas: Floats) -> None:
+    """The shadow of foliage, of a pole or of a wall."""
+    kind = rng.integers(3)
+    if kind == 0:
+        shade = clouds(rng, canvas.shape, log_uniform(rng, 20, 160), 3) > rng.uniform(-0.3, 0.8)
+    else:
+        across_px = _distance_across(rng, canvas, rng.uniform(0, np.pi))
+        shade = np.abs(across_px) < log_uniform(rng, 3, 40) if kind == 1 else across_px > 0
+    soft = cv2.GaussianBlur(shade.astype(np.float32), (0, 0), log_uniform(rng, 0.8, 5))
+    canvas *= 1 - soft[..., None] * rng.uniform(0.2, 0.7) * np.array([1, 0.97, 0.9], np.float32)
+
+
+def pores(rng: Generator, canvas: Floats) -> None:
+    """Bugholes and tie holes: dark, compact and ragged."""
+    holes = np.zeros(canvas.shape[:2], np.uint8)
+    largest_px = log_uniform(rng, 3, 22)
+    for _ in range(int(log_uniform(rng, 1, 200 / largest_px) * max(1, holes.size / 4e5))):
+        angles = np.linspace(0, 2 * np.pi, 10, endpoint=False)
+        radii_px = log_uniform(rng, 1, largest_px) * rng.uniform(0.7, 1.2, 10)
+        outline = radii_px * (np.cos(angles) + 1j * rng.uniform(0.4, 1) * np.sin(angles))
+        outline *= np.exp(1j * rng.uniform(0, np.pi))
+        outline_xy = np.column_stack([outline.real, outline.imag]) + _place(rng, canvas)
+        cv2.fillPoly(holes, [np.rint(outline_xy).astype(np.int32)], 1)
+    depth = cv2.GaussianBlur(holes.astype(np.float32), (0, 0), rng.uniform(0.5, 1.2))
+    rim = np.maximum(np.roll(depth, 2, axis=0) - depth, 0)
+    canvas *= (1 - rng.uniform(0.35, 0.9) * depth + rng.uniform(0, 0.3) * rim)[..., None]
+
+
+def pen_mark(rng: Generator, canvas: Floats) -> None:
+    """Pen, pencil, crayon or chalk: smooth lines of even width."""
+    ink, width_px = _INKS[rng.integers(len(_INKS))], log_uniform(rng, 1.2, 9)
+    grain = np.clip(0.8 + rng.uniform(0, 0.4) * blotches(rng, canvas.shape, 1.6), 0, 1)
+    for _ in range(rng.integers(1, 4)):
+        area = footprint(_smooth_curve(rng, canvas, width_px, rng.uniform(15, 90)), canvas.shape)
+        blend(canvas, area.pixels, ink, area.coverage * grain[area.pixels] * rng.uniform(0.5, 1))
+
+
+def writing(rng: Generator, canvas: Floats) -> None:
+    """Letters and figures, as inspectors and builders leave them."""
+    letters = np.zeros(canvas.shape[:2], np.uint8)
+    text = "".join(rng.choice(list(string.ascii_letters + string.digits * 3), rng.integers(2, 7)))
+    x, y = _place(rng, canvas).astype(int).tolist()
+    font = int(rng.choice([cv2.FONT_HERSHEY_SIMPLEX, cv2.FONT_HERSHEY_SCRIPT_SIMPLEX]))
+    size = log_uniform(rng, 0.7, 4)
+    cv2.putText(letters, text, (x - 60, y), font, size, 255, int(rng.integers(1, 4)), cv2.LINE_AA)
+    turn = cv2.getRotationMatrix2D((x, y), rng.uniform(-90, 90), 1)
+    turned = cv2.warpAffine(letters, turn, (canvas.shape[1], canvas.shape[0]))
+    _cover(canvas, _INKS[rng.integers(len(_INKS))], turned / 255 * rng.uniform(0.5, 1))
+
+
+def cable(rng: Generator, canvas: Floats) -> None:
+    """A cable, hose or pipe with its highlight and its shadow."""
+    width_px = log_uniform(rng, 2, 22)
+    line = _smooth_curve(rng, canvas, width_px, rng.uniform(120, 400))
+    cast = Stroke(line.points_xy + rng.normal(0, 1 + width_px / 2, 2), line.width_px)
+    area = footprint(cast, canvas.shape)
+    blend(canvas, area.pixels, np.zeros(3), area.coverage * rng.uniform(0, 0.5))
+    colour = np.full(3, log_uniform(rng, 12, 200))
+    draw(canvas, line, colour)
+    gleam = Stroke(line.points_xy - width_px / 8, line.width_px / 4)
+    draw(canvas, gleam, colour + rng.uniform(0, 70))
+
+
+def dark_region(rng: Generator, canvas: Floats) -> None:
+    """An opening, a wet patch or an oil stain: dark, but not a line."""
+    across_px = _distance_across(rng, canvas, _built_angle(rng))
+    if rng.random() < 0.5:
+        inside_px = np.minimum(across_px, _distance_across(rng, canvas, _built_angle(rng)) + 60)
+        inside_px += rng.uniform(0, 10) * (rng.random() < 0.5) * clouds(rng, canvas.shape, 40)
+    else:
+        along_px = _distance_across(rng, canvas, rng.uniform(0, np.pi))
+        inside_px = rng.uniform(25, 80) - np.hypot(across_px, along_px).clip(max=500)
+        inside_px += 8 * clouds(rng, canvas.shape, 30)
+    depth = np.clip(inside_px / log_uniform(rng, 1, 10), 0, 1)
+    canvas *= (1 - rng.uniform(0.4, 0.97) * depth)[..., None]
+
+
+def object_edge(rng: Generator, canvas: Floats) -> None:
+    """The straight edge of a beam, a sign or the sky, with the dark gap along it."""
+    across_px = _distance_across(rng, canvas, _built_angle(rng))
+    gap = np.exp(-((across_px / log_uniform(rng, 1, 10)) ** 2))
+    canvas *= (1 - rng.uniform(0, 0.85) * gap)[..., None]
+    colour = rng.uniform(40, 235) * (1 + rng.uniform(-0.15, 0.15, 3))
+    face = colour * (1 + 0.04 * clouds(rng, canvas.shape, 50))[..., None]
+    inside_px = np.minimum(across_px, log_uniform(rng, 20, 600) - across_px)
+    _cover(canvas, face, np.clip(inside_px, 0, 1))
+
+
+def road_paint(rng: Generator, canvas: Floats) -> None:
+    """A worn white or yellow stripe."""
+    across_px = _distance_across(rng, canvas, _built_angle(rng))
+    across_px += rng.uniform(0, 1.5) * clouds(rng, canvas.shape, 8, 2)
+    left = np.clip(rng.uniform(1, 4) + 1.5 * clouds(rng, canvas.shape, 7, 2), 0, 1)
+    paint = np.array([225, 215, rng.choice([215, 70])], np.float32)
+    _cover(canvas, paint, _band(across_px, log_uniform(rng, 10, 100)) * left * rng.uniform(0.5, 1))
+
+
+def run_off(rng: Generator, canvas: Floats) -> None:
+    """Soft streaks of dirt or rust that water has left."""
+    streaks = np.zeros(canvas.shape[:2], np.float32)
+    for _ in range(rng.integers(1, 7)):
+        x, y = _place(rng, canvas).astype(int).tolist()
+        end = (x + int(rng.normal(0, 6)), y + int(rng.uniform(40, 300)))
+        cv2.line(streaks, (x, y - 60), end, rng.uniform(0.4, 1), int(log_uniform(rng, 2, 18)))
+    streaks = cv2.GaussianBlur(streaks, (0, 0), rng.uniform(1.5, 4))
+    streaks *= np.clip(0.8 + 0.3 * clouds(rng, canvas.shape, 15, 3), 0, 1)
+    rust = 1 - rng.uniform(0, 0.6) * np.array([1, 0.4, 0], np.float32)
+    canvas *= 1 - rng.uniform(0.2, 0.65) * streaks[..., None] * rust
+
+
+_SHARES: dict[Callable[[Generator, Floats], None], float] = {
+    joint: 0.24,
+    grooves: 0.06,
+    shadow: 0.11,
+    pores: 0.13,
+    pen_mark: 0.1,
+    writing: 0.05,
+    cable: 0.05,
+    dark_region: 0.08,
+    object_edge: 0.09,
+    road_paint: 0.04,
+    run_off: 0.05,
+}
+
+
+def paint_distractors(rng: Generator, canvas: Floats, count: int) -> None:
+    """Paint ``count`` things picked at random, the usual false alarms most often."""
+    painters = list(_SHARES)
+    for index in rng.choice(len(painters), count, p=list(_SHARES.values())):
+        painters[index](rng, canvas)
+
+
+def _place(rng: Generator, canvas: Floats) -> Floats:
+    return np.asarray(rng.uniform(0.03, 0.97, 2) * canvas.shape[1::-1])
+
+
+def _built_angle(rng: Generator) -> float:
+    """Built things are mostly photographed about level."""
+    if rng.random() < 0.4:
+        return rng.uniform(0, 2 * np.pi)
+    return float(rng.integers(4) * np.pi / 2 + rng.normal(0, 0.06))
+
+
+def _distance_across(rng: Generator, canvas: Floats, angle_rad: float) -> Floats:
+    """Return each pixel's signed distance from a straight line placed at random."""
+    x, y = _place(rng, canvas)
+    rows, columns = np.ogrid[: canvas.shape[0], : canvas.shape[1]]
+    distance_px = (columns - x) * np.cos(angle_rad) + (rows - y) * np.sin(angle_rad)
+    return np.asarray(distance_px, np.float32)
+
+
+def _band(across_px: Floats, width_px: float) -> Floats:
+    return np.asarray(np.clip(width_px / 2 + 0.5 - np.abs(across_px), 0, 1))
+
+
+def _cover(canvas: Floats, colour: Floats, opacity: Floats) -> None:
+    canvas += (colour - canvas) * opacity[..., None]
+
+
+def _smooth_curve(rng: Generator, canvas: Floats, width_px: float, step_px: float) -> Stroke:
+    headings = rng.uniform(0, 2 * np.pi) + np.cumsum(rng.normal(0, rng.uniform(0.03, 1.2), 5))
+    knots_xy = np.cumsum(step_px * np.column_stack([np.cos(headings), np.sin(headings)]), axis=0)
+    knots_xy += _place(rng, canvas) - knots_xy[2]
+    return Stroke.through(CubicSpline(np.arange(5), knots_xy)(np.linspace(0, 4, 120)), width_px)
