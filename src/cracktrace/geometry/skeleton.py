@@ -1,0 +1,79 @@
+"""Thinning a mask to lines one pixel wide."""
+
+import cv2
+import numpy as np
+
+from cracktrace.core.arrays import Floats, Ints, Mask
+
+_PINHOLE_AREA_PX2 = 12
+_LARGEST_FLAW_PX = 100
+
+
+def half_widths_px(mask: Mask) -> Floats:
+    """Return each pixel's distance from the mask's edge. The photo's border is no edge."""
+    distance_px = cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
+    distance_px -= 0.5
+    return np.asarray(np.minimum(distance_px, min(mask.shape), out=distance_px))
+
+
+def without_pinholes(mask: Mask) -> Mask:
+    """Fill holes smaller than the crack around them is wide: they are debris, not loops."""
+    _, holes, boxes, _ = cv2.connectedComponentsWithStats((~mask).view(np.uint8), connectivity=4)
+    filled = mask.copy()
+    for hole, (x, y, width, height, area_px2) in enumerate(boxes.tolist()):
+        is_enclosed = 0 < x < mask.shape[1] - width and 0 < y < mask.shape[0] - height
+        if hole == 0 or not is_enclosed or max(width, height) > _LARGEST_FLAW_PX:
+            continue
+        pad = int(area_px2**0.5) + 1
+        window = np.s_[max(0, y - pad) : y + height + pad, max(0, x - pad) : x + width + pad]
+        if area_px2 <= max(_PINHOLE_AREA_PX2, (2 * half_widths_px(mask[window]).max()) ** 2):
+            filled[window] |= holes[window] == hole
+    return filled
+
+
+def thin(mask: Mask) -> Mask:
+    """Thin by Guo and Hall's two-pass rule, which keeps every piece and every loop.
+
+    Library versions sweep the whole image once per layer peeled, so one wide crack costs
+    seconds in a large photo. This one visits only the pixels on the shrinking edge.
+    """
+    padded = np.pad(mask, 1).view(np.uint8)
+    pixels, stride = padded.ravel(), padded.shape[1]
+    # Clockwise from north.
+    ring = np.array([-stride, 1 - stride, 1, stride + 1, stride, stride - 1, -1, -stride - 1])
+    edge = np.flatnonzero(padded > cv2.erode(padded, np.ones((3, 3), np.uint8)))
+    while len(edge):
+        exposed = []
+        for is_removable in _REMOVABLE:
+            removed = edge[is_removable[_ring_codes(pixels, edge, ring)]]
+            pixels[removed] = 0
+            exposed.append((removed[:, None] + ring).ravel())
+            edge = _still_set(pixels, np.concatenate([edge, exposed[-1]]))
+        edge = _still_set(pixels, np.concatenate(exposed))
+    return padded[1:-1, 1:-1].astype(bool)
+
+
+def _ring_codes(pixels: Ints, places: Ints, ring: Ints) -> Ints:
+    return np.packbits(pixels[places[:, None] + ring], axis=1, bitorder="little")[:, 0]
+
+
+def _still_set(pixels: Ints, places: Ints) -> Ints:
+    return np.unique(places[pixels[places] > 0])
+
+
+def _removable_tables() -> list[Mask]:
+    """Say for each of the 256 neighbourhoods whether its centre goes, in each pass."""
+    ring = np.unpackbits(np.arange(256, dtype=np.uint8)[None], axis=0, bitorder="little") > 0
+    sides, corners = ring[0::2], ring[1::2]
+    next_sides = np.roll(sides, -1, axis=0)
+    pieces = (~sides & (corners | next_sides)).sum(axis=0)
+    neighbours = np.minimum((sides | corners).sum(axis=0), (corners | next_sides).sum(axis=0))
+    is_redundant = (pieces == 1) & (neighbours >= 2) & (neighbours <= 3)
+    north, north_east, east, south_east, south, south_west, west, north_west = ring
+    return [
+        is_redundant & ~((south | south_west | ~north_west) & west),
+        is_redundant & ~((north | north_east | ~south_east) & east),
+    ]
+
+
+_REMOVABLE = _removable_tables()

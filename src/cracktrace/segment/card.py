@@ -1,0 +1,75 @@
+"""The model card: what inspection must know of a network, kept in its ONNX file's metadata."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+METADATA_KEY = "cracktrace"
+FORMAT_VERSION = 1
+
+Probability = Annotated[float, Field(gt=0, lt=1)]
+
+
+class Settings(BaseModel):
+    """A table in which an unknown key is an error."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Tiling(Settings):
+    """How a photo is cut up for the network.
+
+    Attributes:
+        multiple_px: The network takes sides that are multiples of this.
+        context_px: Overlap kept around each tile. Where it covers the network's whole field
+            of view, tiling changes no pixel of the result.
+        tile_px: The longest side given to the network at once, context included.
+    """
+
+    multiple_px: int = Field(ge=1, le=1024)
+    context_px: int = Field(ge=0, le=1024)
+    tile_px: int = Field(ge=32, le=4096)
+
+
+class Decision(Settings):
+    """How probabilities become a mask.
+
+    Attributes:
+        coarse_factor: A second pass sees the photo this many times smaller; 1 for none.
+        coarse_min_width_px: That pass adds only cracks at least this wide, in its own pixels.
+        threshold: Pixels above this probability may be crack.
+        link_threshold: Pieces are joined along ridges that stay above this probability.
+        sure_threshold: Pixels above this probability are evidence for their piece.
+        min_sure_extent_px: A piece is kept if its evidence runs at least this far.
+    """
+
+    coarse_factor: int = Field(default=1, ge=1, le=16)
+    coarse_min_width_px: int = Field(default=3, ge=1, le=64)
+    threshold: Probability = 0.5
+    link_threshold: Probability = 0.5
+    sure_threshold: Probability = 0.5
+    min_sure_extent_px: int = Field(default=0, ge=0)
+
+
+class Credit(Settings):
+    """Data or weights that a model learnt from."""
+
+    name: str
+    authors: str = ""
+    licence: str = ""
+    note: str = ""
+
+
+class ModelCard(Settings):
+    """Describes a network that maps (N, 3, H, W) RGB in 0-255 to (N, 1, H, W) probabilities."""
+
+    format_version: Literal[1] = 1
+    network: str
+    tiling: Tiling
+    decision: Decision
+    licence: str = ""
+    started_from: str = ""
+    trained_on: tuple[Credit, ...] = ()
+    steps: int = 0
+    rebuild: str = ""
+    validation_scores: dict[str, float | None] = {}

@@ -1,0 +1,50 @@
+"""From probabilities to a mask: fusing two scales, joining pieces, dropping weak ones."""
+
+import cv2
+import numpy as np
+
+from cracktrace.core.arrays import Grey, Mask, Rgb
+from cracktrace.segment.card import Decision, Tiling
+from cracktrace.segment.tiling import Network, probability_map
+
+# A picture smaller than this shows the network too little to judge.
+_MIN_COARSE_SIDE_PX = 32
+
+
+def crack_probability(network: Network, rgb: Rgb, tiling: Tiling, decision: Decision) -> Grey:
+    """Run the network at full size, and again at a smaller size for wide cracks."""
+    fine = probability_map(network, rgb, tiling)
+    height, width = fine.shape
+    factor = decision.coarse_factor
+    if factor == 1 or min(height, width) < factor * _MIN_COARSE_SIDE_PX:
+        return fine
+    small = cv2.resize(rgb, (width // factor, height // factor), interpolation=cv2.INTER_AREA)
+    return fused(fine, probability_map(network, small, tiling), decision.coarse_min_width_px)
+
+
+def fused(fine: Grey, coarse: Grey, min_width_px: int) -> Grey:
+    """Add the coarse map's wide cracks alone: its thin ones would fatten the fine map's."""
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (min_width_px | 1,) * 2)
+    wide = cv2.morphologyEx(coarse, cv2.MORPH_OPEN, disc)
+    return cv2.max(fine, cv2.resize(wide, fine.shape[::-1], interpolation=cv2.INTER_LINEAR))
+
+
+def crack_mask(probability: Grey, decision: Decision) -> Mask:
+    """Keep the pieces in which the network is sure over a long enough stretch."""
+    # A threshold relative to the nearby peak follows a faint ridge without fattening a clear one.
+    peak = cv2.dilate(probability, np.ones((5, 5), np.uint8))
+    likely = probability > cv2.convertScaleAbs(peak, alpha=decision.threshold)
+    likely &= probability > int(255 * min(decision.link_threshold, decision.threshold))
+    count, pieces = cv2.connectedComponents(likely.view(np.uint8), connectivity=8)
+
+    rows, columns = np.nonzero(likely & (probability > int(255 * decision.sure_threshold)))
+    owners = pieces[rows, columns]
+    spans_px = []
+    for positions in (rows, columns):
+        first, last = np.full(count, max(probability.shape)), np.full(count, -1)
+        np.minimum.at(first, owners, positions)
+        np.maximum.at(last, owners, positions)
+        spans_px.append(np.maximum(last - first + 1, 0))
+    is_kept = np.hypot(*spans_px) >= max(decision.min_sure_extent_px, 1)
+    likely[likely] = is_kept[pieces[likely]]
+    return np.asarray(likely)

@@ -1,0 +1,97 @@
+"""A model file, run in ONNX Runtime."""
+
+import hashlib
+import json
+import os
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from pydantic import ValidationError
+
+from cracktrace.core.arrays import Floats, Mask, Rgb
+from cracktrace.core.errors import CracktraceError, UsageError
+from cracktrace.segment.card import FORMAT_VERSION, METADATA_KEY, ModelCard
+from cracktrace.segment.decision import crack_mask, crack_probability
+
+BUNDLED_MODEL = Path(__file__).parents[1] / "models" / "tracenet.onnx"
+
+# The package's __init__ has set the variable that does this; a program that imported ONNX
+# Runtime before cracktrace has only this switch left.
+onnxruntime.disable_telemetry_events()
+
+
+class Model:
+    """A crack network and its card.
+
+    Attributes:
+        name: The file's name.
+        sha256: The file's hash, which tells one training run from another.
+    """
+
+    def __init__(self, path: str | os.PathLike[str] = BUNDLED_MODEL) -> None:
+        path = Path(path)
+        if not path.is_file():
+            raise UsageError(f"There is no model file {path}.")
+        content = path.read_bytes()
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4  # Failures reach the user as our errors.
+        # Memory plans are kept per tile shape, and add up over photos of many sizes.
+        options.enable_mem_pattern = False
+        # Waiting threads would otherwise spin, and starve the tracing between two photos.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        try:
+            self._session = onnxruntime.InferenceSession(
+                content, options, providers=["CPUExecutionProvider"]
+            )
+        except Exception as error:  # ONNX Runtime's errors share no base class.
+            raise UsageError(
+                f"{path} is not an ONNX model. Use the model.onnx that 'cracktrace train' writes."
+            ) from error
+        self.name = path.name
+        self.sha256 = hashlib.sha256(content).hexdigest()
+        self.card = _read_card(path, self._session.get_modelmeta().custom_metadata_map)
+
+    def predict(self, tile: Rgb) -> Floats:
+        """Return crack probabilities for a tile whose sides suit the card's tiling."""
+        batch = np.ascontiguousarray(tile.transpose(2, 0, 1)[None], np.float32)
+        try:
+            output = self._session.run(None, {self._session.get_inputs()[0].name: batch})[0]
+        except Exception as error:
+            raise CracktraceError(f"The model {self.name} failed: {error}") from error
+        # NaN would otherwise pass as a photo without cracks.
+        if output.shape != (1, 1, *tile.shape[:2]) or not 0 <= output.min() <= output.max() < 1.001:
+            raise CracktraceError(f"The model {self.name} gave no probability for each pixel.")
+        return np.asarray(output[0, 0])
+
+    def segment(self, rgb: Rgb) -> Mask:
+        """Return the mask of the cracks in an upright photo."""
+        card = self.card
+        probability = crack_probability(self.predict, rgb, card.tiling, card.decision)
+        return crack_mask(probability, card.decision)
+
+
+@cache
+def bundled_model() -> Model:
+    return Model()
+
+
+def load_model(path: str | os.PathLike[str] | None) -> Model:
+    """Open a model file, or the bundled model where there is no path."""
+    return bundled_model() if path is None else Model(path)
+
+
+def _read_card(path: Path, metadata: dict[str, str]) -> ModelCard:
+    if METADATA_KEY not in metadata:
+        raise UsageError(
+            f"{path} has no cracktrace model card, so its input and threshold are unknown. "
+            "Use a file from 'cracktrace train', or pass the model's masks with --masks."
+        )
+    try:
+        fields = json.loads(metadata[METADATA_KEY])
+        if fields["format_version"] > FORMAT_VERSION:
+            raise UsageError(f"{path} was written by a newer cracktrace. Upgrade to use it.")
+        return ModelCard.model_validate(fields)
+    except (json.JSONDecodeError, ValidationError, KeyError, TypeError) as error:
+        raise UsageError(f"The model card in {path} is damaged: {error}") from error
