@@ -1,0 +1,1 @@
+"""Sets of photos with their labels, for training and scoring."""

@@ -1,0 +1,1 @@
+"""Scoring a model, or masks made elsewhere, on labelled data."""

@@ -1,0 +1,1 @@
+"""Counts and scores that compare a predicted mask with a label. Pure functions."""
