@@ -1,0 +1,61 @@
+"""A run's state as a safetensors file, which unlike a pickle cannot run code when read."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load_file, save_file
+
+from cracktrace.core.errors import UsageError
+
+FORMAT_VERSION = 1
+
+
+def save_checkpoint(
+    path: Path,
+    network: torch.nn.Module,
+    optimiser: torch.optim.Optimizer | None,
+    facts: dict[str, Any],
+) -> None:
+    """Write the file whole or not at all. Without an optimiser it holds the weights alone."""
+    tensors = {f"network/{name}": value for name, value in network.state_dict().items()}
+    if optimiser is not None:
+        for index, moments in optimiser.state_dict()["state"].items():
+            tensors |= {f"optimiser/{index}/{name}": value for name, value in moments.items()}
+    partial = path.with_suffix(".partial")
+    save_file(
+        {name: value.cpu().contiguous() for name, value in tensors.items()},
+        partial,
+        metadata={"cracktrace": json.dumps({"format_version": FORMAT_VERSION, **facts})},
+    )
+    partial.replace(path)
+
+
+def read_facts(path: Path) -> dict[str, Any]:
+    try:
+        with safe_open(path, "pt") as file:
+            facts: dict[str, Any] = json.loads((file.metadata() or {})["cracktrace"])
+    except (SafetensorError, KeyError, ValueError) as error:
+        raise UsageError(f"{path} is damaged, or is not a cracktrace checkpoint.") from error
+    if facts["format_version"] > FORMAT_VERSION:
+        raise UsageError(f"{path} was written by a newer cracktrace. Upgrade to read it.")
+    return facts
+
+
+def restore(
+    path: Path, network: torch.nn.Module, optimiser: torch.optim.Optimizer | None = None
+) -> None:
+    weights: dict[str, torch.Tensor] = {}
+    moments: dict[int, dict[str, torch.Tensor]] = {}
+    for key, value in load_file(path).items():
+        owner, _, name = key.partition("/")
+        if owner == "network":
+            weights[name] = value
+        else:
+            index, _, name = name.partition("/")
+            moments.setdefault(int(index), {})[name] = value
+    network.load_state_dict(weights)
+    if optimiser is not None:
+        optimiser.load_state_dict({**optimiser.state_dict(), "state": moments})

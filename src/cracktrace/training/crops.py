@@ -1,0 +1,107 @@
+"""The stream of training crops: labelled photos, rendered cracks and crack-free surfaces."""
+
+import numpy as np
+from numpy.random import Generator
+
+from cracktrace.core.arrays import Floats, Grey, Rgb
+from cracktrace.datasets.folders import Sample
+from cracktrace.synthetic import distractors, surfaces
+from cracktrace.synthetic.noise import log_uniform
+from cracktrace.synthetic.random_scenes import add_joint_crack, add_random_cracks
+from cracktrace.training.augment import random_crop, random_exposure
+from cracktrace.training.labels import narrowed_label, tight_label
+from cracktrace.training.recipe import Recipe
+from cracktrace.training.split import SplitSource
+
+_CACHE_BYTES = 2**30
+
+
+class _Pool:
+    """Photos of one kind, drawn by their folders' weights."""
+
+    def __init__(self, splits: list[SplitSource], *, labelled: bool) -> None:
+        self._photos: list[tuple[Sample, bool]] = []
+        weights: list[float] = []
+        for split in splits:
+            samples = [s for s in split.training if (s.mask_path is not None) == labelled]
+            self._photos += [(sample, split.source.labels == "loose") for sample in samples]
+            weights += [split.source.weight / len(samples) for _ in samples]
+        self._shares = np.array(weights) / (sum(weights) or 1)
+        self._cache: dict[int, tuple[Rgb, Grey]] = {}
+        self._cached_bytes = 0
+
+    def __len__(self) -> int:
+        return len(self._photos)
+
+    def draw(self, rng: Generator) -> tuple[Rgb, Grey]:
+        index = int(rng.choice(len(self._photos), p=self._shares))
+        if index in self._cache:
+            return self._cache[index]
+        sample, is_loose = self._photos[index]
+        rgb, mask = sample.load()
+        label = narrowed_label(rgb, mask) if is_loose else tight_label(mask)
+        if self._cached_bytes < _CACHE_BYTES:
+            self._cache[index] = rgb, label
+            self._cached_bytes += rgb.nbytes + label.nbytes
+        return rgb, label
+
+
+class Crops:
+    """Makes each step's batch from the seed and the step alone, so a run can be resumed."""
+
+    def __init__(self, recipe: Recipe, splits: list[SplitSource]) -> None:
+        self._recipe = recipe
+        self._size_px = recipe.schedule.crop_px
+        self._labelled = _Pool(splits, labelled=True)
+        self._clean = _Pool(splits, labelled=False)
+
+    def batch(self, step: int) -> tuple[Rgb, Grey]:
+        """Return (N, H, W, 3) photos and (N, H, W) labels."""
+        rng = np.random.default_rng([self._recipe.seed, step])
+        mix, count = self._recipe.mix, self._recipe.schedule.batch_size
+        makers = (self._labelled_crop, self._rendered_crop, self._crack_free_crop)
+        limits = np.cumsum([mix.labelled, mix.rendered, mix.crack_free])
+        # Evenly spaced draws give every batch about the same mix, which steadies batch norm.
+        kinds = np.searchsorted(limits / limits[-1], (np.arange(count) + rng.random()) / count)
+        photos, labels = zip(*(makers[kind](rng) for kind in kinds), strict=True)
+        return np.stack(photos), np.stack(labels)
+
+    def _labelled_crop(self, rng: Generator) -> tuple[Rgb, Grey]:
+        zoom = log_uniform(rng, 0.6, 1.6 if rng.random() < 0.8 else 3)
+        canvas, label = random_crop(rng, *self._labelled.draw(rng), self._size_px, zoom=zoom)
+        if rng.random() < 0.3:
+            # These leave the crack visible, and keep real photos from meaning "any line".
+            see_through = (distractors.joint, distractors.shadow, distractors.pores)
+            see_through[rng.integers(len(see_through))](rng, canvas)
+        return random_exposure(rng, canvas, blur_px=_blur_px(rng)), label
+
+    def _rendered_crop(self, rng: Generator) -> tuple[Rgb, Grey]:
+        canvas = self._surface(rng)
+        if rng.random() < 0.12:
+            canvas, joints_xy, joint_px = surfaces.brickwork(rng, canvas, self._surface(rng))
+            mask = add_joint_crack(rng, canvas, joints_xy, joint_px)
+        else:
+            distractors.paint_distractors(rng, canvas, rng.choice(3, p=[0.5, 0.35, 0.15]))
+            mask = add_random_cracks(rng, canvas)
+        if rng.random() < 0.15:
+            distractors.shadow(rng, canvas)
+        return random_exposure(rng, canvas, blur_px=rng.uniform(0.35, 1.1)), tight_label(mask)
+
+    def _crack_free_crop(self, rng: Generator) -> tuple[Rgb, Grey]:
+        canvas = self._surface(rng)
+        if rng.random() < 0.1:
+            canvas, _, _ = surfaces.brickwork(rng, canvas, self._surface(rng))
+        distractors.paint_distractors(rng, canvas, rng.choice(4, p=[0.25, 0.3, 0.3, 0.15]))
+        photo = random_exposure(rng, canvas, blur_px=rng.uniform(0.3, 1.1))
+        return photo, np.zeros(canvas.shape[:2], np.uint8)
+
+    def _surface(self, rng: Generator) -> Floats:
+        if not len(self._clean) or rng.random() < 0.12:
+            render = surfaces.asphalt if rng.random() < 0.65 else surfaces.concrete
+            return render(rng, (self._size_px, self._size_px))
+        zoom = log_uniform(rng, 0.7, 2)
+        return random_crop(rng, *self._clean.draw(rng), self._size_px, zoom=zoom)[0]
+
+
+def _blur_px(rng: Generator) -> float:
+    return rng.uniform(0.4, 1.3) if rng.random() < 0.3 else 0.0

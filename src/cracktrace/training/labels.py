@@ -1,0 +1,33 @@
+"""Training labels: a class per pixel, one of which says that nobody knows."""
+
+import cv2
+import numpy as np
+
+from cracktrace.core.arrays import Grey, Mask, Rgb
+
+BACKGROUND, UNKNOWN, CRACK = 0, 1, 2
+
+_MIN_DEPTH_LEVELS = 10
+
+
+def tight_label(mask: Mask) -> Grey:
+    return np.where(mask, CRACK, BACKGROUND).astype(np.uint8)
+
+
+def narrowed_label(rgb: Rgb, loose: Mask) -> Grey:
+    """Keep the dark pixels inside a loosely drawn mask.
+
+    Where the mask holds nothing dark, the crack is somewhere in it, so its pixels are unknown.
+    """
+    grey = cv2.GaussianBlur(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).astype(np.float32), (0, 0), 0.8)
+    outside = (~loose).astype(np.float32)
+    surface = cv2.blur(grey * outside, (41, 41)) / np.maximum(cv2.blur(outside, (41, 41)), 1e-3)
+    depth = (surface - grey) * loose
+    deepest = cv2.dilate(depth, np.ones((11, 11), np.uint8))
+    dark = ((depth > 0.45 * deepest) & (deepest > _MIN_DEPTH_LEVELS)).astype(np.uint8)
+    dark = cv2.morphologyEx(dark, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
+
+    label = tight_label(dark > 0)
+    beside_dark = cv2.dilate(dark, np.ones((9, 9), np.uint8)) > 0
+    label[loose & ~beside_dark] = UNKNOWN
+    return label

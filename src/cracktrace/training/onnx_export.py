@@ -1,0 +1,49 @@
+"""A trained network as one ONNX file that carries its model card."""
+
+import logging
+import warnings
+from pathlib import Path
+
+import onnx
+import torch
+
+from cracktrace.segment.card import METADATA_KEY, ModelCard
+
+
+class _Probabilities(torch.nn.Module):
+    def __init__(self, network: torch.nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, rgb: torch.Tensor) -> torch.Tensor:
+        return torch.sigmoid(self.network(rgb).crack)
+
+
+def to_onnx(network: torch.nn.Module, multiple_px: int) -> onnx.ModelProto:
+    """Export for any batch size, and any height and width that are multiples of the given one."""
+    dimension = torch.export.Dim
+    sides = {2: multiple_px * dimension("rows"), 3: multiple_px * dimension("columns")}
+    network.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # PyTorch warns of its own internals.
+        program = torch.onnx.export(
+            _Probabilities(network).eval(),
+            (torch.zeros(2, 3, 4 * multiple_px, 6 * multiple_px),),
+            input_names=["rgb"],
+            output_names=["crack"],
+            dynamic_shapes=({0: dimension("batch"), **sides},),
+            verbose=False,
+        )
+    assert program is not None
+    model: onnx.ModelProto = program.model_proto
+    graph = model.graph
+    # The exporter notes stack traces, and with them the paths of the trainer's machine.
+    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info):
+        part.ClearField("metadata_props")
+    return model
+
+
+def save_with_card(model: onnx.ModelProto, card: ModelCard, path: Path) -> None:
+    onnx.helper.set_model_props(model, {METADATA_KEY: card.model_dump_json()})
+    path.write_bytes(model.SerializeToString())
