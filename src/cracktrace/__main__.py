@@ -1,0 +1,3 @@
+from cracktrace.cli.main import main
+
+raise SystemExit(main())

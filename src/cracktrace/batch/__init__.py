@@ -1,0 +1,1 @@
+"""Running the pipeline over many photos into a results folder."""

@@ -1,0 +1,36 @@
+"""The entry point: commands, and errors turned into messages and exit statuses."""
+
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from cracktrace import __version__
+from cracktrace.cli.evaluate import evaluate
+from cracktrace.cli.inspect import demo, inspect
+from cracktrace.cli.terminal import say
+from cracktrace.cli.train import train
+from cracktrace.core.errors import CracktraceError, MissingExtraError, UsageError
+
+app = App(
+    name="cracktrace",
+    help="Trace and measure cracks in photos of roads, concrete and steel.",
+    version=__version__,
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+)
+for _order, _command in enumerate((demo, inspect, evaluate, train)):
+    app.command(_command, sort_key=_order)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command. 0: all done. 1: some or all of it failed. 2: the call was wrong."""
+    try:
+        return int(app(arguments, exit_on_error=False) or 0)
+    except CycloptsError:  # It has printed its message.
+        return 2
+    except (CracktraceError, OSError) as error:
+        say(f"Error: {error}")
+        return 2 if isinstance(error, UsageError | MissingExtraError) else 1
+    except KeyboardInterrupt:
+        say("Stopped.")
+        return 130

@@ -1,0 +1,1 @@
+"""What a results folder shows of its database: one module per format."""

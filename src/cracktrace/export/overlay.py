@@ -1,0 +1,63 @@
+"""The lines and numbers that the report draws over a photo, in the photo's own pixels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from cracktrace.core.arrays import Floats
+from cracktrace.core.results import Crack
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    number: int
+    centre_xy: Floats
+    anchor_xy: Floats
+
+
+@dataclass(frozen=True, slots=True)
+class Overlay:
+    """``path`` is SVG path data for every crack."""
+
+    path: str
+    labels: list[Label]
+    label_radius_px: float
+
+
+def overlay(
+    cracks: Sequence[Crack], numbered: Sequence[Crack], size_px: tuple[int, int]
+) -> Overlay:
+    tolerance_px = max(size_px) / 2000
+    moves = []
+    for crack in cracks:
+        for branch in crack.branches:
+            # In SVG, whole numbers are the corners of pixels.
+            points_xy = (branch.points_xy + 0.5).astype(np.float32)
+            corners_xy = cv2.approxPolyDP(points_xy, tolerance_px, closed=False)[:, 0]
+            moves.append("M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in corners_xy))
+
+    radius_px = max(size_px[0], 1.4 * size_px[1]) / 68
+    labels: list[Label] = []
+    for crack in numbered:
+        labels.append(_placed(crack, labels, radius_px, np.array(size_px)))
+    return Overlay("".join(moves), labels, radius_px)
+
+
+def _placed(crack: Crack, others: list[Label], radius_px: float, size_px: Floats) -> Label:
+    """Set a number beside its crack, clear of the crack and of the numbers already placed."""
+    line_xy = max((branch.points_xy for branch in crack.branches), key=len) + 0.5
+    anchors_xy = line_xy[(np.array([0.5, 0.3, 0.7, 0.1, 0.9]) * len(line_xy)).astype(int)]
+    angles = np.linspace(0, 2 * np.pi, 8, endpoint=False)
+    reach_px = 2.4 * radius_px + crack.width_max_px / 2
+    around_xy = reach_px * np.column_stack([np.cos(angles), np.sin(angles)])
+    margin_px = np.minimum(1.2 * radius_px, size_px / 2)
+    places_xy = np.clip(
+        (anchors_xy[:, None] + around_xy).reshape(-1, 2), margin_px, size_px - margin_px
+    )
+
+    obstacles_xy = np.vstack([line_xy[:: len(line_xy) // 200 + 1], *(o.centre_xy for o in others)])
+    clearance_px = np.linalg.norm(places_xy[:, None] - obstacles_xy, axis=2).min(axis=1)
+    best = int(np.minimum(clearance_px, 2.1 * radius_px).argmax())
+    return Label(crack.number, places_xy[best], anchors_xy[best // len(angles)])
