@@ -18,8 +18,10 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-for _order, _command in enumerate((demo, inspect, evaluate, train)):
-    app.command(_command, sort_key=_order)
+app.command(demo, sort_key=0)
+app.command(inspect, sort_key=1)
+app.command(evaluate, sort_key=2)
+app.command(train, sort_key=3)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

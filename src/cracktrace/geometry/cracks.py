@@ -17,8 +17,8 @@ from cracktrace.geometry.width import widths_px
 _HAIRLINE_PX = 2.0
 # With fewer of its cross-sections readable, a crack's width is not the photo's to give.
 _MIN_READABLE_SHARE = 0.2
-# The greatest width must hold over this length, and over twice the crack's usual width.
-_SUSTAINED_PX = 15
+# The greatest width must hold over this length, and over the crack's usual width.
+_SUSTAINED_PX = 12
 
 
 def measure_cracks(mask: Mask, grey: Grey, *, mm_per_px: float | None = None) -> tuple[Crack, ...]:
@@ -62,7 +62,7 @@ def _crack(
     branches = _blanked_at_junctions(list(map(Branch, lines_xy, widths)), radii_px)
 
     mean_px = float(np.nanmean(np.concatenate([branch.width_px for branch in branches])))
-    max_px, widest_xy = _widest(branches, window=max(_SUSTAINED_PX, int(2 * mean_px)))
+    max_px, widest_xy = _widest(branches, window=2 * max(_SUSTAINED_PX, int(mean_px)) + 1)
     if mean_px < _HAIRLINE_PX:
         flags.append(Flag.HAIRLINE)
     return Crack(

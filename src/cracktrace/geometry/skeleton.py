@@ -11,7 +11,7 @@ _LARGEST_FLAW_PX = 100
 
 def half_widths_px(mask: Mask) -> Floats:
     """Return each pixel's distance from the mask's edge. The photo's border is no edge."""
-    distance_px = cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
+    distance_px: Floats = cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
     distance_px -= 0.5
     return np.asarray(np.minimum(distance_px, min(mask.shape), out=distance_px))
 
@@ -27,7 +27,10 @@ def without_pinholes(mask: Mask) -> Mask:
         pad = int(area_px2**0.5) + 1
         window = np.s_[max(0, y - pad) : y + height + pad, max(0, x - pad) : x + width + pad]
         if area_px2 <= max(_PINHOLE_AREA_PX2, (2 * half_widths_px(mask[window]).max()) ** 2):
-            filled[window] |= holes[window] == hole
+            is_hole = holes[window] == hole
+            # An island in the hole is a crack of its own, which filling would swallow.
+            if cv2.connectedComponents((~is_hole).view(np.uint8))[0] == 2:
+                filled[window] |= is_hole
     return filled
 
 

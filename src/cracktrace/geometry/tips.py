@@ -67,7 +67,7 @@ def _fitted_end_px(
     along_px, across_px, is_crack = along_px[near], across_px[near], is_crack[near]
 
     square = _best_cut(along_px, is_crack)
-    round_ = _best_cut(along_px - np.sqrt(half_px**2 - across_px**2), is_crack)
+    round_ = _best_cut(along_px - np.sqrt(np.abs(half_px**2 - across_px**2)), is_crack)
     fewest = min(square[0], round_[0])
     return max(0.0, float(np.mean([end for wrong, end in (square, round_) if wrong == fewest])))
 

@@ -41,6 +41,7 @@ class Decision(Settings):
         link_threshold: Pieces are joined along ridges that stay above this probability.
         sure_threshold: Pixels above this probability are evidence for their piece.
         min_sure_extent_px: A piece is kept if its evidence runs at least this far.
+        min_elongation: A piece that is fewer times as long as it is wide is a hole, not a crack.
     """
 
     coarse_factor: int = Field(default=1, ge=1, le=16)
@@ -49,6 +50,7 @@ class Decision(Settings):
     link_threshold: Probability = 0.5
     sure_threshold: Probability = 0.5
     min_sure_extent_px: int = Field(default=0, ge=0)
+    min_elongation: float = Field(default=0, ge=0)
 
 
 class Credit(Settings):

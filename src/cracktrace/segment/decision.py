@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from cracktrace.core.arrays import Grey, Mask, Rgb
+from cracktrace.core.arrays import Grey, Ints, Mask, Rgb
 from cracktrace.segment.card import Decision, Tiling
 from cracktrace.segment.tiling import Network, probability_map
 
@@ -30,15 +30,17 @@ def fused(fine: Grey, coarse: Grey, min_width_px: int) -> Grey:
 
 
 def crack_mask(probability: Grey, decision: Decision) -> Mask:
-    """Keep the pieces in which the network is sure over a long enough stretch."""
+    """Keep the slender pieces in which the network is sure over a long enough stretch."""
     # A threshold relative to the nearby peak follows a faint ridge without fattening a clear one.
     peak = cv2.dilate(probability, np.ones((5, 5), np.uint8))
     likely = probability > cv2.convertScaleAbs(peak, alpha=decision.threshold)
     likely &= probability > int(255 * min(decision.link_threshold, decision.threshold))
-    count, pieces = cv2.connectedComponents(likely.view(np.uint8), connectivity=8)
+    count, pieces, boxes, _ = cv2.connectedComponentsWithStats(
+        likely.view(np.uint8), connectivity=8
+    )
 
     rows, columns = np.nonzero(likely & (probability > int(255 * decision.sure_threshold)))
-    owners = pieces[rows, columns]
+    owners: Ints = pieces[rows, columns]
     spans_px = []
     for positions in (rows, columns):
         first, last = np.full(count, max(probability.shape)), np.full(count, -1)
@@ -46,5 +48,10 @@ def crack_mask(probability: Grey, decision: Decision) -> Mask:
         np.maximum.at(last, owners, positions)
         spans_px.append(np.maximum(last - first + 1, 0))
     is_kept = np.hypot(*spans_px) >= max(decision.min_sure_extent_px, 1)
+
+    extent_px = np.hypot(boxes[:, cv2.CC_STAT_WIDTH], boxes[:, cv2.CC_STAT_HEIGHT])
+    is_long = extent_px**2 >= decision.min_elongation * boxes[:, cv2.CC_STAT_AREA]
+    # In a close-up, the frame cuts a wide crack short.
+    is_kept &= is_long | (extent_px > min(probability.shape) / 2)
     likely[likely] = is_kept[pieces[likely]]
     return np.asarray(likely)

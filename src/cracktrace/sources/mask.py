@@ -1,8 +1,9 @@
 """A crack mask, however it was saved."""
 
+from collections.abc import Sequence
+from os import PathLike
 from pathlib import Path
 
-import cv2
 import numpy as np
 from PIL import Image
 
@@ -13,6 +14,8 @@ from cracktrace.sources.photo import ImageLike, read_photo, upright
 
 # JPEG leaves faint ripples on a black ground.
 _RIPPLE_LEVELS = 48
+# More values than this are the shades of a soft edge, not classes.
+_MOST_CLASSES = 8
 
 
 def read_mask(source: ImageLike, shape: tuple[int, ...], *, may_be_full: bool = False) -> Mask:
@@ -26,30 +29,20 @@ def read_mask(source: ImageLike, shape: tuple[int, ...], *, may_be_full: bool = 
     Raises:
         ImageError: The mask is unreadable, does not fit the photo, or could mean two things.
     """
-    name = "The mask"
+    name = f"The mask {Path(source).name}" if isinstance(source, str | PathLike) else "The mask"
     try:
-        if isinstance(source, np.ndarray):
-            levels = _brightest_channel(source)
-        elif isinstance(source, Image.Image):
-            levels = _levels(upright(source))
-        else:
-            name += f" {Path(source).name}"
-            levels = _levels(decode(Path(source)))
+        mask = _binarised(_levels(source))
     except CracktraceError as error:
-        raise ImageError(f"{name} cannot be read. {error}") from error
+        raise ImageError(f"{name} cannot be used. {error}") from error
 
-    if levels.shape != shape[:2]:
-        turned = levels.shape == (shape[1], shape[0])
+    if mask.shape != shape[:2]:
+        advice = "Save it at the photo's size."
+        if mask.shape == (shape[1], shape[0]):
+            advice = "It may have been drawn before the photo's EXIF rotation: turn it to match."
         raise ImageError(
-            f"{name} is {levels.shape[1]} x {levels.shape[0]} pixels but its photo, upright, is "
-            f"{shape[1]} x {shape[0]}. "
-            + (
-                "It may have been drawn before the photo's EXIF rotation: turn it to match."
-                if turned
-                else "Save it at the photo's size."
-            )
+            f"{name} is {mask.shape[1]} x {mask.shape[0]} pixels but its photo, upright, is "
+            f"{shape[1]} x {shape[0]}. {advice}"
         )
-    mask = _binarise(levels, name)
     if not may_be_full and mask.mean() > 0.5:
         raise ImageError(
             f"{name} marks {mask.mean():.0%} of the photo as crack, so it looks black on white. "
@@ -58,47 +51,51 @@ def read_mask(source: ImageLike, shape: tuple[int, ...], *, may_be_full: bool = 
     return mask
 
 
-def _levels(image: Image.Image) -> Grey:
-    if image.mode in ("1", "L") or image.mode.startswith(("I", "F")):
-        return _brightest_channel(np.asarray(image))
-    if not image.has_transparency_data:
-        return _brightest_channel(np.asarray(image.convert("RGB")))
-    rgba = np.asarray(image.convert("RGBA"))
-    levels, alpha = _brightest_channel(rgba[..., :3]), rgba[..., 3]
-    # On a transparent layer, whatever was drawn is the crack, even in black.
-    return alpha if (alpha == 0).mean() > 0.5 else np.where(alpha > 0, levels, 0)
+def _levels(source: ImageLike) -> Grey:
+    """Return how strongly each pixel is marked."""
+    if isinstance(source, np.ndarray):
+        if source.dtype.kind == "f" and source.size and source.max() <= 1:
+            source = source > 0.5
+        return _brightest_channel(source)
+    image = upright(source) if isinstance(source, Image.Image) else decode(Path(source))
+    if image.mode.startswith(("I", "F")):
+        return _levels(np.asarray(image))
+    if image.mode in ("1", "L") and not image.has_transparency_data:
+        levels = np.asarray(image.convert("L"))
+    else:
+        rgba = np.asarray(image.convert("RGBA"))
+        levels, alpha = _brightest_channel(rgba[..., :3]), rgba[..., 3]
+        # On a transparent layer, whatever was drawn is the crack, even in black.
+        levels = alpha if (alpha == 0).mean() > 0.5 else np.where(alpha > 0, levels, 0)
+    if image.format == "JPEG" and levels.max() > _RIPPLE_LEVELS:
+        # Its strokes may be of any colour, and are surrounded by ripples.
+        return np.asarray(levels > np.percentile(levels[levels > _RIPPLE_LEVELS], 90) / 2)
+    return levels
 
 
 def _brightest_channel(samples: Grey) -> Grey:
     if samples.ndim == 2 and samples.dtype == np.uint8:
         return samples
     rgb = read_photo(samples)
+    colours = [colour for _, colour in Image.fromarray(rgb).getcolors(_MOST_CLASSES) or []]
+    if len(colours) > 2:
+        raise _several_classes(colours)
     return np.asarray(np.maximum(np.maximum(rgb[..., 0], rgb[..., 1]), rgb[..., 2]))
 
 
-def _binarise(levels: Grey, name: str) -> Mask:
-    counts = cv2.calcHist([np.ascontiguousarray(levels)], [0], None, [256], [0, 256]).ravel()
-    values = np.flatnonzero(counts)
-    if len(values) <= 2 and values[0] < _RIPPLE_LEVELS:
+def _binarised(levels: Grey) -> Mask:
+    counts = Image.fromarray(levels.astype(np.uint8)).histogram()
+    values = np.flatnonzero(counts).tolist()
+    if len(values) <= 2:  # The brighter of two values is the crack; one value must be black.
         return np.asarray(levels > (values[0] if len(values) == 2 else 0))
-    classes = _class_values(levels, values)
-    if len(classes) > 1:
-        raise ImageError(
-            f"{name} holds several classes (values {', '.join(map(str, classes))}). "
-            "Save it with cracks as 255 and everything else as 0."
-        )
+    if len(values) <= _MOST_CLASSES:
+        raise _several_classes(values)
     # Soft edges and probability maps: the nearer of black and white wins.
-    return np.asarray(levels > (classes[0] // 2 if classes else 127))
+    return np.asarray(levels > 127)
 
 
-def _class_values(levels: Grey, values: Grey) -> list[int]:
-    """Return the values that stand for classes, not for a soft edge or a probability."""
-    if len(values) <= 8:
-        return [int(value) for value in values if value > 0]
-    # JPEG or resizing has smeared the values, so look for the level of flat, drawn areas.
-    square = np.ones((3, 3), np.uint8)
-    flat = cv2.morphologyEx(levels, cv2.MORPH_GRADIENT, square) <= 8
-    drawn = levels[flat & (levels > _RIPPLE_LEVELS)]
-    if len(drawn) < 20 or np.percentile(drawn, 95) - np.percentile(drawn, 5) > 16:
-        return []
-    return [int(np.median(drawn))]
+def _several_classes(values: Sequence[object]) -> ImageError:
+    return ImageError(
+        f"It holds several classes (values {', '.join(map(str, values))}). "
+        "Save it with cracks as 255 and everything else as 0."
+    )

@@ -22,7 +22,7 @@ class MaskFolder:
 
     The mask of ``deck/a.jpg`` is ``deck/a.jpg.png`` or ``deck/a.png``, in any image format and
     letter case, with or without an ending such as ``_mask``. Failing those it is ``a.png``
-    anywhere in the folder, provided that this could be no other photo's mask.
+    under fewer or further folders, provided that this could be no other photo's mask.
     """
 
     def __init__(self, folder: Path, photos: Sequence[PhotoFile]) -> None:
@@ -45,6 +45,8 @@ class MaskFolder:
         whole, stem, anywhere = _keys(photo.name)
         for key in (whole, stem, anywhere):
             matches = self._masks.get(key) or self._masks.get(key + "/+")
+            if key == anywhere:
+                matches = [m for m in matches or [] if _same_branch(m.name, photo.name)]
             if not matches:
                 continue
             self._used.update(match.path for match in matches)
@@ -66,6 +68,12 @@ class MaskFolder:
 
 def _stem(name: str) -> str:
     return name.removesuffix(PurePosixPath(name).suffix)
+
+
+def _same_branch(first: str, second: str) -> bool:
+    """Say whether one name's folders end with the other's: north/a is never south/a."""
+    folders = (reversed(folded(name).split("/")[:-1]) for name in (first, second))
+    return all(one == other for one, other in zip(*folders, strict=False))
 
 
 def _keys(name: str) -> tuple[str, str, str]:

@@ -57,7 +57,7 @@ def _with_low_bits(path: Path, high_bytes: Floats) -> Floats:
     if high_bytes[..., :3].max() >= 2 ** (_SENSOR_BITS[-2] - 8):
         return high_bytes
     flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH
-    deep = cv2.imdecode(np.fromfile(path, np.uint8), flags)
+    deep: Floats | None = cv2.imdecode(np.fromfile(path, np.uint8), flags)
     if deep is None or deep.dtype != np.uint16:
         return high_bytes
     if not np.array_equal(deep >> 8, high_bytes[..., :3]):

@@ -37,6 +37,18 @@ def joint(rng: Generator, canvas: Floats) -> None:
         canvas *= (1 + gain * wear)[..., None]
 
 
+def moulding(rng: Generator, canvas: Floats) -> None:
+    """A tooled groove, a chamfer or a formwork fin: straight bands of light, shade and dirt."""
+    width_px = log_uniform(rng, 5, 50)
+    across_px = _distance_across(rng, canvas, _built_angle(rng))
+    across_px += rng.uniform(0.1, 0.4 + width_px / 40) * clouds(rng, canvas.shape, 9, 3)
+    shades = np.r_[0, np.repeat(rng.uniform(-0.65, 0.25, rng.integers(2, 6)), 2), 0]
+    places_px = np.sort(rng.uniform(-0.5, 0.5, len(shades))) * width_px
+    gain = np.interp(across_px, places_px, shades)
+    dirt = 1 + rng.uniform(0.1, 0.5) * clouds(rng, canvas.shape, rng.uniform(4, 25), 3)
+    canvas *= np.maximum(1 + gain * np.maximum(dirt, 0), 0.08)[..., None]
+
+
 def grooves(rng: Generator, canvas: Floats) -> None:
     """Broom marks, board grain or machining: many fine lines that run one way."""
     side = int(np.hypot(*canvas.shape[:2])) + 2
@@ -63,7 +75,7 @@ def shadow(rng: Generator, canvas: Floats) -> None:
 def pores(rng: Generator, canvas: Floats) -> None:
     """Bugholes and tie holes: dark, compact and ragged."""
     holes = np.zeros(canvas.shape[:2], np.uint8)
-    largest_px = log_uniform(rng, 3, 22)
+    largest_px = log_uniform(rng, 3, 32)
     for _ in range(int(log_uniform(rng, 1, 200 / largest_px) * max(1, holes.size / 4e5))):
         angles = np.linspace(0, 2 * np.pi, 10, endpoint=False)
         radii_px = log_uniform(rng, 1, largest_px) * rng.uniform(0.7, 1.2, 10)
@@ -72,6 +84,7 @@ def pores(rng: Generator, canvas: Floats) -> None:
         outline_xy = np.column_stack([outline.real, outline.imag]) + _place(rng, canvas)
         cv2.fillPoly(holes, [np.rint(outline_xy).astype(np.int32)], 1)
     depth = cv2.GaussianBlur(holes.astype(np.float32), (0, 0), rng.uniform(0.5, 1.2))
+    depth *= np.clip(1 + rng.uniform(0, 0.4) * clouds(rng, canvas.shape, largest_px, 3), 0, 1.1)
     rim = np.maximum(np.roll(depth, 2, axis=0) - depth, 0)
     canvas *= (1 - rng.uniform(0.35, 0.9) * depth + rng.uniform(0, 0.3) * rim)[..., None]
 
@@ -83,6 +96,19 @@ def pen_mark(rng: Generator, canvas: Floats) -> None:
     for _ in range(rng.integers(1, 4)):
         area = footprint(_smooth_curve(rng, canvas, width_px, rng.uniform(15, 90)), canvas.shape)
         blend(canvas, area.pixels, ink, area.coverage * grain[area.pixels] * rng.uniform(0.5, 1))
+
+
+def spray_paint(rng: Generator, canvas: Floats) -> None:
+    """Graffiti or a surveyor's mark: broad, smooth strokes with soft edges."""
+    width_px = log_uniform(rng, 5, 36)
+    paint: Floats = np.zeros(canvas.shape[:2], np.float32)
+    for _ in range(rng.integers(1, 4)):
+        line = _smooth_curve(rng, canvas, width_px, rng.uniform(40, 140))
+        cv2.polylines(paint, [line.points_xy.astype(np.int32)], False, 1, int(width_px))
+    paint = cv2.GaussianBlur(paint, (0, 0), width_px * rng.uniform(0.04, 0.3))
+    paint = paint * (rng.uniform(0.7, 1.2) + rng.uniform(0, 0.2) * blotches(rng, canvas.shape, 2))
+    colour = _INKS[0] if rng.random() < 0.55 else rng.uniform(20, 220, 3)
+    _cover(canvas, colour, np.clip(paint, 0, 1))
 
 
 def writing(rng: Generator, canvas: Floats) -> None:
@@ -136,6 +162,15 @@ def object_edge(rng: Generator, canvas: Floats) -> None:
     _cover(canvas, face, np.clip(inside_px, 0, 1))
 
 
+def other_surface(rng: Generator, canvas: Floats, other: Floats) -> None:
+    """Another material beyond a straight edge, often with a dark gap between the two."""
+    across_px = _distance_across(rng, canvas, _built_angle(rng))
+    across_px += rng.uniform(0, 0.8) * clouds(rng, canvas.shape, 12, 2)
+    _cover(canvas, other * log_uniform(rng, 0.35, 1.1), np.clip(across_px, 0, 1))
+    gap = np.exp(-((across_px / log_uniform(rng, 1, 9)) ** 2))
+    canvas *= (1 - max(0, rng.uniform(-0.4, 0.9)) * gap)[..., None]
+
+
 def road_paint(rng: Generator, canvas: Floats) -> None:
     """A worn white or yellow stripe."""
     across_px = _distance_across(rng, canvas, _built_angle(rng))
@@ -147,7 +182,7 @@ def road_paint(rng: Generator, canvas: Floats) -> None:
 
 def run_off(rng: Generator, canvas: Floats) -> None:
     """Soft streaks of dirt or rust that water has left."""
-    streaks = np.zeros(canvas.shape[:2], np.float32)
+    streaks: Floats = np.zeros(canvas.shape[:2], np.float32)
     for _ in range(rng.integers(1, 7)):
         x, y = _place(rng, canvas).astype(int).tolist()
         end = (x + int(rng.normal(0, 6)), y + int(rng.uniform(40, 300)))
@@ -159,17 +194,19 @@ def run_off(rng: Generator, canvas: Floats) -> None:
 
 
 _SHARES: dict[Callable[[Generator, Floats], None], float] = {
-    joint: 0.24,
-    grooves: 0.06,
-    shadow: 0.11,
-    pores: 0.13,
+    joint: 0.2,
+    moulding: 0.11,
+    grooves: 0.05,
+    shadow: 0.08,
+    pores: 0.12,
     pen_mark: 0.1,
-    writing: 0.05,
-    cable: 0.05,
-    dark_region: 0.08,
-    object_edge: 0.09,
-    road_paint: 0.04,
-    run_off: 0.05,
+    spray_paint: 0.06,
+    writing: 0.04,
+    cable: 0.04,
+    dark_region: 0.06,
+    object_edge: 0.07,
+    road_paint: 0.03,
+    run_off: 0.04,
 }
 
 

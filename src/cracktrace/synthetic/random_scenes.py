@@ -34,5 +34,5 @@ def _roughness(canvas: Floats) -> float:
 
 def _darkness(rng: Generator, roughness: float, width_px: float) -> float:
     # A crack lost in the texture would teach the network to guess.
-    faintest = 0.14 + 3 * roughness + (0.18 if width_px < 1.5 or width_px > 6 else 0.06)
-    return rng.uniform(min(faintest, 0.75), 0.95)
+    faintest = 0.1 + 3 * roughness + (0.16 if width_px < 1.5 or width_px > 6 else 0.06)
+    return log_uniform(rng, min(faintest, 0.7), 0.97)

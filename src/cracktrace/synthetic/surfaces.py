@@ -24,7 +24,7 @@ def asphalt(rng: Generator, shape: tuple[int, ...]) -> Floats:
     """Pale stones in dark binder, with shadowed gaps between them."""
     stone_px = log_uniform(rng, 2.5, 12)
     binder = 1 + 0.07 * clouds(rng, shape, 90) + 0.12 * blotches(rng, shape, 1.5)
-    height = np.zeros(shape[:2], np.float32)
+    height: Floats = np.zeros(shape[:2], np.float32)
     for size_px in (stone_px / 2, stone_px):
         stones = np.clip(4 * (clouds(rng, shape, size_px, 2) - rng.uniform(0.3, 1)), 0, 1)
         shade = 1.35 + rng.uniform(0.1, 0.4) * blotches(rng, shape, size_px * 1.5)

@@ -20,7 +20,7 @@ def random_crop(
         row, column = divmod(int(rng.choice(crack)), label.shape[1])
         centre_xy = (column, row) + rng.uniform(-0.35, 0.35, 2) * size_px / zoom
     degrees = rng.uniform(0, 360) if rng.random() < 0.6 else 90.0 * rng.integers(4)
-    matrix = cv2.getRotationMatrix2D(tuple(centre_xy), degrees, zoom)
+    matrix: Floats = cv2.getRotationMatrix2D(tuple(centre_xy), degrees, zoom)
     matrix[:, 2] += size_px / 2 - centre_xy
 
     def warped(image: Floats, method: int) -> Floats:
@@ -30,6 +30,8 @@ def random_crop(
     crop_label = np.where(warped(label, cv2.INTER_NEAREST) == UNKNOWN, UNKNOWN, 0).astype(np.uint8)
     # Below one half, so that a thin label survives shrinking in one piece.
     crop_label[warped((label == CRACK) * np.uint8(255), cv2.INTER_LINEAR) > 110] = CRACK
+    if zoom < 0.7:  # Warping does not average the pixels that it skips.
+        rgb = cv2.GaussianBlur(rgb, (0, 0), 0.35 / zoom)
     crop = warped(rgb, cv2.INTER_CUBIC)
     step = int(rng.choice([-1, 1]))
     return crop[:, ::step].astype(np.float32), crop_label[:, ::step].copy()

@@ -67,11 +67,16 @@ class Crops:
         return np.stack(photos), np.stack(labels)
 
     def _labelled_crop(self, rng: Generator) -> tuple[Rgb, Grey]:
-        zoom = log_uniform(rng, 0.6, 1.6 if rng.random() < 0.8 else 3)
+        zoom = log_uniform(rng, 0.55, 1.6 if rng.random() < 0.8 else 3)
         canvas, label = random_crop(rng, *self._labelled.draw(rng), self._size_px, zoom=zoom)
         if rng.random() < 0.3:
             # These leave the crack visible, and keep real photos from meaning "any line".
-            see_through = (distractors.joint, distractors.shadow, distractors.pores)
+            see_through = (
+                distractors.joint,
+                distractors.moulding,
+                distractors.shadow,
+                distractors.pores,
+            )
             see_through[rng.integers(len(see_through))](rng, canvas)
         return random_exposure(rng, canvas, blur_px=_blur_px(rng)), label
 
@@ -91,6 +96,8 @@ class Crops:
         canvas = self._surface(rng)
         if rng.random() < 0.1:
             canvas, _, _ = surfaces.brickwork(rng, canvas, self._surface(rng))
+        if rng.random() < 0.15:
+            distractors.other_surface(rng, canvas, self._surface(rng))
         distractors.paint_distractors(rng, canvas, rng.choice(4, p=[0.25, 0.3, 0.3, 0.15]))
         photo = random_exposure(rng, canvas, blur_px=rng.uniform(0.3, 1.1))
         return photo, np.zeros(canvas.shape[:2], np.uint8)
@@ -99,8 +106,10 @@ class Crops:
         if not len(self._clean) or rng.random() < 0.12:
             render = surfaces.asphalt if rng.random() < 0.65 else surfaces.concrete
             return render(rng, (self._size_px, self._size_px))
-        zoom = log_uniform(rng, 0.7, 2)
-        return random_crop(rng, *self._clean.draw(rng), self._size_px, zoom=zoom)[0]
+        rgb, label = self._clean.draw(rng)
+        # The coarse pass sees surfaces shrunk, so show them shrunk where the photo is large enough.
+        zoom = log_uniform(rng, float(np.clip(160 / min(label.shape), 0.3, 1)), 1.9)
+        return random_crop(rng, rgb, label, self._size_px, zoom=zoom)[0]
 
 
 def _blur_px(rng: Generator) -> float:

@@ -24,7 +24,7 @@ def narrowed_label(rgb: Rgb, loose: Mask) -> Grey:
     surface = cv2.blur(grey * outside, (41, 41)) / np.maximum(cv2.blur(outside, (41, 41)), 1e-3)
     depth = (surface - grey) * loose
     deepest = cv2.dilate(depth, np.ones((11, 11), np.uint8))
-    dark = ((depth > 0.45 * deepest) & (deepest > _MIN_DEPTH_LEVELS)).astype(np.uint8)
+    dark: Grey = ((depth > 0.45 * deepest) & (deepest > _MIN_DEPTH_LEVELS)).astype(np.uint8)
     dark = cv2.morphologyEx(dark, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
 
     label = tight_label(dark > 0)

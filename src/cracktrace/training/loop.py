@@ -34,7 +34,7 @@ def fit(
     A run carries on from ``checkpoint`` where that exists.
     """
     schedule = recipe.schedule
-    network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    network.to(memory_format=torch.channels_last).train()
     for layer in network.modules():
         if isinstance(layer, torch.nn.BatchNorm2d):
             layer.momentum = 0.02  # Batches are small, so average over many.
@@ -62,7 +62,7 @@ def fit(
                 f"The loss is not a number at step {step + 1}. Lower schedule.learning_rate."
             )
         optimiser.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 3.0)
         optimiser.step()
 

@@ -23,7 +23,7 @@ def to_onnx(network: torch.nn.Module, multiple_px: int) -> onnx.ModelProto:
     """Export for any batch size, and any height and width that are multiples of the given one."""
     dimension = torch.export.Dim
     sides = {2: multiple_px * dimension("rows"), 3: multiple_px * dimension("columns")}
-    network.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    network.to(memory_format=torch.contiguous_format)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # PyTorch warns of its own internals.

@@ -51,9 +51,10 @@ class TraceNet(nn.Module):
     def __init__(self, *, imagenet: bool = False) -> None:
         super().__init__()
         backbone = timm.create_model(ENCODER, pretrained=imagenet)
-        statistics = timm.data.resolve_model_data_config(backbone)
-        for name, key in (("mean", "mean"), ("spread", "std")):
-            self.register_buffer(name, 255 * torch.tensor(statistics[key]).view(1, 3, 1, 1))
+        statistics = timm.get_pretrained_cfg(ENCODER)
+        assert statistics is not None
+        for name, values in (("mean", statistics.mean), ("spread", statistics.std)):
+            self.register_buffer(name, 255 * torch.tensor(values).view(1, 3, 1, 1))
         stem = [backbone.get_submodule(name) for name in ("conv_stem", "bn1", "blocks.0")]
         self.encoder = nn.ModuleList(
             [nn.Sequential(*stem), *(backbone.get_submodule(f"blocks.{i}") for i in (1, 2))]

@@ -1,0 +1,70 @@
+import json
+
+import numpy as np
+import pytest
+from fixtures import labelled_set, save, sound_concrete
+
+
+def stripe(columns):
+    mask = np.zeros((40, 100), bool)
+    mask[20, columns] = True
+    return mask
+
+
+@pytest.fixture
+def scored(tmp_path):
+    for name in ("a", "b"):
+        save(tmp_path / f"set/images/{name}.jpg", sound_concrete(shape=(40, 100)))
+        save(tmp_path / f"set/masks/{name}.png", stripe(slice(10, 90)))
+    save(tmp_path / "guess/a.png", stripe(slice(0, 90)))
+    save(tmp_path / "guess/b.png", stripe(slice(10, 50)).astype(np.uint8))
+    return ("evaluate", tmp_path / "set", "--predictions", tmp_path / "guess")
+
+
+def test_predictions_get_the_scores_worked_by_hand(cli, scored):
+    (row,) = json.loads(cli(*scored, "--json").out)["datasets"]
+
+    assert row["precision"] == pytest.approx(120 / 130)
+    assert row["recall"] == pytest.approx(120 / 160)
+    assert row["f1"] == pytest.approx(240 / 290)
+    assert row["iou"] == pytest.approx(120 / 170)
+    assert row["cliou"] == pytest.approx(124 / (124 + 6 + 36))
+    assert row["false_alarm_rate"] is None
+    assert "0.828" in cli(*scored).out
+
+
+def test_a_missing_prediction_gives_no_score(cli, scored, tmp_path):
+    (tmp_path / "guess/b.png").unlink()
+    run = cli(*scored, "--json")
+
+    assert (run.status, run.out) == (1, "")
+    assert "b.jpg" in run.err
+
+
+def test_every_unpaired_file_is_named(cli, scored, tmp_path):
+    (tmp_path / "set/masks/b.png").rename(tmp_path / "set/masks/c.png")
+    run = cli(*scored)
+
+    assert run.status == 2
+    assert "b.jpg" in run.err
+    assert "c.png" in run.err
+
+
+def test_the_model_is_scored_on_labelled_and_crack_free_sets(cli, tmp_path):
+    labelled_set(tmp_path / "walls", 2, (200, 320))
+    save(tmp_path / "sound/Uncracked/a.png", sound_concrete())
+    save(tmp_path / "sound/cracked/unlabelled.png", sound_concrete())
+    result = json.loads(cli("evaluate", tmp_path / "walls", tmp_path / "sound", "--json").out)
+    walls, sound = result["datasets"]
+
+    assert result["mean_cliou"] == walls["cliou"] > 0.9
+    assert (sound["images"], sound["false_alarm_rate"], sound["f1"]) == (1, 0, None)
+
+
+def test_unlabelled_photos_are_crack_free_only_if_the_user_says_so(cli, tmp_path):
+    folder = labelled_set(tmp_path, 2, (200, 320)) / "images"
+    refused = cli("evaluate", folder)
+    (row,) = json.loads(cli("evaluate", "--crack-free", folder, "--json").out)["datasets"]
+
+    assert refused.status == 2
+    assert row["false_alarm_rate"] == 1

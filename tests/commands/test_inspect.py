@@ -1,0 +1,231 @@
+import os
+import re
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pytest
+from fixtures import bar, cracked_concrete, save, shaded, sound_concrete, table
+from PIL import Image
+
+import cracktrace
+from cracktrace.store.database import open_database
+
+
+@pytest.fixture
+def photos(tmp_path):
+    save(tmp_path / "photos/deck/cracked.png", cracked_concrete()[0])
+    save(tmp_path / "photos/sound.JPG", sound_concrete())
+    return tmp_path / "photos"
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "results"
+
+
+def files(folder):
+    return {
+        p.relative_to(folder).as_posix(): p.read_bytes() for p in folder.rglob("*") if p.is_file()
+    }
+
+
+def test_a_folder_gives_masks_tables_and_a_report(cli, photos, out):
+    run = cli("inspect", photos, "--out", out, "--mm-per-px", "0.2")
+    images = {row["image"]: row for row in table(out / "images.csv")}
+    (crack,) = table(out / "cracks.csv")
+
+    assert (run.status, run.out) == (0, "")
+    assert str(out / "report.html") in run.err
+    assert {name: row["cracks"] for name, row in images.items()} == {
+        "deck/cracked.png": "1",
+        "sound.JPG": "0",
+    }
+    assert float(crack["width_mean_mm"]) == pytest.approx(0.8, abs=0.06)
+    assert float(crack["length_mm"]) == pytest.approx(
+        0.2 * cracked_concrete()[2].length_px, rel=0.04
+    )
+    saved = np.asarray(Image.open(out / images["deck/cracked.png"]["mask"]))
+    assert np.array_equal(saved, cracktrace.inspect(photos / "deck/cracked.png").mask * 255)
+
+
+def test_without_a_scale_there_is_no_millimetre(cli, photos, out):
+    run = cli("inspect", photos, "--out", out)
+    rows = table(out / "images.csv") + table(out / "cracks.csv")
+    text = re.sub(
+        r"<style>.*</style>|base64,[^\"]*", "", (out / "report.html").read_text("utf-8"), flags=re.S
+    )
+
+    assert {value for row in rows for key, value in row.items() if "mm" in key} == {""}
+    assert not re.search(r"\d ?mm?\b", text + run.err)
+    assert cracktrace.inspect(photos / "deck/cracked.png").cracks[0].length_mm is None
+
+
+def test_masks_made_elsewhere_are_measured(cli, tmp_path, out):
+    for name in ("a", "unlabelled"):
+        save(tmp_path / f"in/{name}.png", shaded(bar(300, 3, 45, side_px=300)))
+    save(tmp_path / "in/labels/a.png", (bar(300, 10, 45, side_px=300) > 0.5).astype(np.uint8))
+    save(tmp_path / "in/labels/stray.png", np.zeros((5, 5), bool))
+    run = cli("inspect", tmp_path / "in", "--masks", tmp_path / "in/labels", "--out", out)
+    (crack,) = table(out / "cracks.csv")
+
+    assert run.status == 1
+    assert "stray.png" in run.err
+    assert [row["status"] for row in table(out / "images.csv")] == ["ok", "failed"]
+    assert float(crack["length_px"]) == pytest.approx(300, rel=0.01)
+    assert float(crack["width_mean_px"]) == pytest.approx(3, abs=0.2)
+
+
+def test_bad_files_fail_and_the_rest_finish(cli, photos, out):
+    whole = (photos / "sound.JPG").read_bytes()
+    for name, content in {"cut.jpg": whole[:900], "empty.png": b"", "text.tif": b"hello"}.items():
+        (photos / name).write_bytes(content)
+    (photos / "gone.jpg").symlink_to("nowhere")
+    run = cli("inspect", photos, "--out", out)
+    failed = {row["image"]: row for row in table(out / "images.csv") if row["status"] == "failed"}
+
+    assert run.status == 1
+    assert set(failed) == {"cut.jpg", "empty.png", "text.tif", "gone.jpg"}
+    assert all(row["error"] and row["cracks"] == row["mask"] == "" for row in failed.values())
+    assert "truncated" in failed["cut.jpg"]["error"]
+    assert "cut.jpg" in (out / "report.html").read_text("utf-8")
+    assert len(table(out / "cracks.csv")) == 1
+
+
+def test_similar_names_keep_their_own_masks(cli, tmp_path, out):
+    names = ["a.jpg", "a.png", "A.JPG", "a.jpg.png", "x/a.jpg", "裂缝é.bmp", "n" * 251 + ".jpg"]
+    for height, name in enumerate(names, start=10):
+        save(tmp_path / "in" / name, sound_concrete(shape=(height, 20)))
+    cli("inspect", tmp_path / "in", "--out", out)
+    rows = {row["image"]: row["mask"] for row in table(out / "images.csv")}
+
+    assert len({mask.lower() for mask in rows.values()}) == len(names)
+    for height, name in enumerate(names, start=10):
+        assert np.asarray(Image.open(out / rows[name])).shape == (height, 20)
+
+
+def test_names_stay_text(cli, tmp_path, out):
+    for name in (
+        '=HYPERLINK("x").png',
+        '"><img src=x onerror=alert(1)>.png',
+        os.fsdecode(b"\xe9.png"),
+    ):
+        save(tmp_path / "in" / name, cracked_concrete()[0])
+    run = cli("inspect", tmp_path / "in", "--out", out, "--title", "<script>")
+    page = (out / "report.html").read_text("utf-8")
+
+    assert run.status == 0
+    assert "<img src=x" not in page
+    assert "<script" not in page
+    assert "&lt;img src=x" in page
+    for name in ("images.csv", "cracks.csv"):
+        assert {'./=HYPERLINK("x").png', r"\xe9.png"} < {row["image"] for row in table(out / name)}
+
+
+@pytest.mark.parametrize("place", ["results", "."])
+def test_results_inside_the_input_are_not_input(cli, photos, place):
+    for out in (photos / place, photos / place, photos / "second"):
+        assert cli("inspect", photos, "--out", out).status == 0
+        assert len(table(out / "images.csv")) == 2
+
+
+def test_a_rerun_removes_its_own_stale_files_and_no_others(cli, photos, out):
+    theirs = {"notes.txt": b"1", "masks/mine.png": b"2", "report/letter.html": b"3"}
+    cli("inspect", photos, "--out", out)
+    for name, content in theirs.items():
+        (out / name).write_bytes(content)
+    (photos / "deck/cracked.png").unlink()
+
+    assert cli("inspect", photos, "--out", out).status == 0
+    assert theirs.items() <= files(out).items()
+    assert not (out / "masks/deck").exists()
+    assert table(out / "cracks.csv") == []
+
+
+@pytest.mark.parametrize(
+    "name", ["report.html", "cracks.csv", "masks/sound.png", "inspection.sqlite"]
+)
+def test_someone_elses_file_is_never_overwritten(cli, photos, out, name):
+    (out / name).parent.mkdir(parents=True)
+    (out / name).write_bytes(b"a year of work")
+
+    assert cli("inspect", photos, "--out", out, "--overwrite").status == 2
+    assert files(out) == {name: b"a year of work"}
+
+
+def test_results_of_other_photos_are_replaced_only_on_request(cli, photos, out):
+    cli("inspect", photos, "--out", out)
+    before = files(out)
+
+    assert "--overwrite" in cli("inspect", photos / "deck", "--out", out).err
+    assert cli("inspect", photos, "--out", out, "--masks", out / "masks").status == 2
+    assert files(out) == before
+    assert cli("inspect", photos / "deck", "--out", out, "--overwrite").status == 0
+    assert len(table(out / "images.csv")) == 1
+
+
+def test_a_stopped_run_calls_no_unseen_photo_crack_free(photos, out):
+    def stop_at_second(done, total, note):
+        if done == 1:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        cracktrace.inspect_files(photos, out, progress=stop_at_second)
+
+    assert [row["status"] for row in table(out / "images.csv")] == ["ok", "failed"]
+
+
+def test_a_folder_in_use_or_from_a_newer_version_is_left_alone(cli, photos, out):
+    cli("inspect", photos, "--out", out)
+    with open_database(out / "inspection.sqlite"):
+        assert "Another run" in cli("inspect", photos, "--out", out).err
+    with closing(sqlite3.connect(out / "inspection.sqlite")) as database:
+        database.execute("PRAGMA user_version = 99")
+
+    assert "newer cracktrace" in cli("inspect", photos, "--out", out).err
+    assert len(table(out / "images.csv")) == 2
+
+
+def test_the_database_returns_the_geometry(photos, out):
+    (row,) = cracktrace.inspect_files(photos, out, mm_per_px=2).cracked
+    (expected,) = cracktrace.inspect(photos / row.name, mm_per_px=2).cracks
+    with open_database(out / "inspection.sqlite") as database:
+        (crack,) = database.cracks(row)
+
+    assert (crack.length_mm, crack.flags) == (expected.length_mm, expected.flags)
+    assert np.allclose(crack.branches[0].points_xy, expected.branches[0].points_xy)
+    assert np.allclose(crack.branches[0].width_px, expected.branches[0].width_px, equal_nan=True)
+
+
+def test_a_decimal_comma_is_understood(cli, photos, out):
+    cli("inspect", photos / "sound.JPG", "--out", out, "--mm-per-px", "0,25")
+
+    assert table(out / "images.csv")[0]["mm_per_px"] == "0.25"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        *(["--mm-per-px", value] for value in ("0", "-1", "nan", "inf", "1e9", "fine")),
+        ["--model", __file__],
+        ["--model", "missing.onnx"],
+        ["--masks", "missing"],
+        ["--colour"],
+        ["missing.jpg"],
+    ],
+)
+def test_a_wrong_call_exits_with_2_and_writes_nothing(cli, photos, out, options):
+    run = cli("inspect", photos, *options, "--out", out)
+
+    assert (run.status, run.out) == (2, "")
+    assert "Error" in run.err
+    assert not out.exists()
+
+
+def test_the_demo_finds_cracks_only_where_it_drew_them(cli, out):
+    run = cli("demo", "--out", out)
+    cracks = {row["image"]: int(row["cracks"]) for row in table(out / "images.csv")}
+
+    assert run.status == 0
+    assert str(out / "report.html") in run.err
+    assert cracks == {"rendered-wall.jpg": 3, "rendered-road.jpg": 1, "rendered-sound-wall.jpg": 0}

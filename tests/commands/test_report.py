@@ -1,0 +1,76 @@
+import re
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+from fixtures import bar, save, shaded
+
+import cracktrace
+from cracktrace.export import report
+from cracktrace.export.units import length_text, width_text
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.links, self.ids, self.figures = [], set(), []
+        self.feed(path.read_text("utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        values = dict(attributes)
+        self.links += [values[key] for key in ("href", "src") if key in values]
+        self.ids.add(values.get("id"))
+        if values.get("alt"):
+            self.figures.append(values["alt"])
+
+
+def survey(tmp_path, covers):
+    for name, cover in covers.items():
+        save(tmp_path / f"in/{name}.png", shaded(cover))
+        save(tmp_path / f"masks/{name}.png", cover > 0.5)
+    cracktrace.inspect_files(tmp_path / "in", tmp_path / "out", masks=tmp_path / "masks")
+    return tmp_path / "out"
+
+
+def test_pages_run_from_worst_to_best_and_every_link_works_offline(tmp_path, monkeypatch):
+    monkeypatch.setattr(report, "PHOTOS_PER_PAGE", 2)
+    out = survey(tmp_path, {f"w{width}": bar(60, width) for width in (3, 12, 0, 5, 8)})
+    pages = {
+        path: Page(path) for path in sorted(out.rglob("*.html"), key=lambda p: (len(p.parts), p))
+    }
+
+    assert [name for page in pages.values() for name in page.figures] == [
+        f"w{width}.png" for width in (12, 8, 5, 3)
+    ]
+    assert len(pages) == 4
+    assert sum(link.startswith("data:") for link in pages[out / "report.html"].links) == 2
+    for path, page in pages.items():
+        for link in (link for link in page.links if not link.startswith("data:")):
+            name, _, anchor = link.partition("#")
+            target = (path.parent / name).resolve() if name else path
+            assert target.is_file()
+            assert not anchor or anchor in pages[target].ids
+
+
+def test_a_long_table_is_cut_but_keeps_the_widest_crack(tmp_path):
+    cover = np.zeros((900, 120))
+    cover[20:820:20, 10:110] = cover[21:820:20, 10:110] = 1
+    cover[850:859, 10:50] = 1
+    page = (survey(tmp_path, {"many": cover}) / "report.html").read_text("utf-8")
+
+    assert re.findall(r">(\d+)</text>", page) == [*map(str, range(1, 30)), "41"]
+    assert "11 more cracks" in page
+    assert str(tmp_path) not in page
+
+
+@pytest.mark.parametrize(
+    ("mm_per_px", "width", "length"),
+    [
+        (None, "2.3 px", "1,234 px"),
+        (0.02, "0.047 mm", "24.7 mm"),
+        (0.2, "0.47 mm", "247 mm"),
+        (10, "23 mm", "12.3 m"),
+    ],
+)
+def test_sizes_show_the_digits_that_the_scale_supports(mm_per_px, width, length):
+    assert (width_text(2.34, mm_per_px), length_text(1234.4, mm_per_px)) == (width, length)

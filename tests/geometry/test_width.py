@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+from fixtures import bar, shaded
+from hypothesis import given
+from hypothesis import strategies as st
+
+import cracktrace
+from cracktrace import Flag
+
+
+def measured(photo, mask):
+    (crack,) = cracktrace.inspect(photo, mask=mask).cracks
+    return crack
+
+
+@given(st.floats(0.6, 30), st.floats(0, 180), st.floats(2, 10))
+def test_width_comes_from_the_photo_however_fat_the_mask(width_px, degrees, extra_px):
+    photo = shaded(bar(160, width_px, degrees, side_px=260))
+    crack = measured(photo, bar(160, width_px + extra_px, degrees, side_px=260) > 0.5)
+
+    assert crack.width_mean_px == pytest.approx(width_px, abs=0.25, rel=0.03)
+    assert crack.width_max_px == pytest.approx(width_px, abs=0.4, rel=0.04)
+
+
+@pytest.mark.parametrize("width_px", [8, 20, 36])
+def test_a_thin_line_down_a_wide_crack_finds_its_edges(width_px):
+    photo = shaded(bar(200, width_px, 30, side_px=300))
+    crack = measured(photo, bar(200, 2, 30, side_px=300) > 0.5)
+
+    assert crack.width_mean_px == pytest.approx(width_px, rel=0.03)
+
+
+def test_a_wide_crack_need_not_be_black():
+    cover = bar(200, 10, 15)
+
+    assert measured(shaded(cover, floor=110), cover > 0.5).width_mean_px == pytest.approx(
+        10, abs=0.2
+    )
+
+
+def test_a_pore_and_a_junction_do_not_set_the_greatest_width():
+    cover = np.maximum(bar(240, 4, 0, side_px=300), bar(240, 4, 60, side_px=300))
+    cover[np.hypot(*(np.indices(cover.shape) - np.array([150, 60])[:, None, None])) < 4.5] = 1
+
+    assert measured(shaded(cover), cover > 0.5).width_max_px == pytest.approx(4, abs=0.4)
+
+
+def test_the_greatest_width_is_found_where_the_crack_opens():
+    cover = np.maximum(bar(240, 3, side_px=300), np.roll(bar(50, 8, side_px=300), 60, axis=1))
+    crack = measured(shaded(cover), cover > 0.5)
+
+    assert crack.width_max_px == pytest.approx(8, abs=0.3)
+    assert crack.width_mean_px == pytest.approx((190 * 3 + 50 * 8) / 240, abs=0.2)
+    assert 185 < crack.widest_xy[0] < 235
+
+
+def test_a_shadows_edge_beside_the_crack_does_not_widen_it():
+    cover = bar(200, 6, side_px=260)
+    photo = shaded(cover).astype(float)
+    photo[:130] *= 0.6
+
+    assert measured(photo, cover > 0.5).width_mean_px == pytest.approx(6, abs=0.3)
+
+
+def test_flags_say_how_far_to_trust_a_width():
+    mask = bar(100, 5, side_px=160) > 0.5
+    blank = measured(np.full((160, 160, 3), 150, np.uint8), mask)
+
+    assert measured(shaded(bar(100, 1, side_px=160)), mask).flags == (Flag.HAIRLINE,)
+    assert measured(shaded(bar(100, 4, side_px=160)), mask).flags == ()
+    assert blank.flags == (Flag.WIDTH_FROM_MASK,)
+    assert blank.width_mean_px == pytest.approx(5, abs=0.5)

@@ -1,0 +1,35 @@
+import numpy as np
+
+from cracktrace.segment.card import Decision
+from cracktrace.segment.decision import crack_mask, fused
+
+DECISION = Decision(link_threshold=0.2, sure_threshold=0.9, min_sure_extent_px=30, min_elongation=4)
+
+
+def test_short_unsure_and_round_pieces_are_dropped():
+    probability = np.zeros((200, 200), np.uint8)
+    probability[10:13, 10:100] = 250
+    expected = probability > 0
+    probability[30:33, 10:30] = 250
+    probability[50:53, 10:150] = 200
+    probability[100:140, 100:140] = 250
+
+    assert np.array_equal(crack_mask(probability, DECISION), expected)
+
+
+def test_a_faint_stretch_joins_a_crack_and_a_faint_fringe_does_not_fatten_it():
+    probability = np.zeros((40, 200), np.uint8)
+    probability[19:24, 10:190] = 60
+    probability[20:23, 10:190] = 255 - 160 * np.sin(np.linspace(0, np.pi, 180)) ** 8
+    mask = crack_mask(probability, DECISION)
+
+    assert mask[21, 10:190].all()
+    assert mask[:, 30].sum() == 3
+
+
+def test_the_coarse_pass_adds_wide_cracks_only():
+    coarse = np.zeros((60, 60), np.uint8)
+    coarse[10:12] = coarse[30:40] = 255
+    result = fused(np.zeros((180, 180), np.uint8), coarse, 5) > 127
+
+    assert np.flatnonzero(result[:, 90]).tolist() == list(range(90, 120))

@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cracktrace.synthetic import distractors
+from cracktrace.synthetic.random_scenes import add_random_cracks
+from cracktrace.synthetic.strokes import Stroke, draw
+
+
+@given(st.floats(0.4, 20), st.floats(-0.6, 0.6))
+def test_a_stroke_covers_its_width_times_its_length(width_px, slope):
+    canvas = np.zeros((300, 200, 3), np.float32)
+    ends_xy = np.array([[-50, 150.3 - 150 * slope], [250, 150.3 + 150 * slope]])
+    draw(canvas, Stroke.through(ends_xy, width_px), np.ones(3))
+
+    assert canvas[..., 0].sum() == pytest.approx(width_px * 200 * np.hypot(1, slope), rel=0.02)
+
+
+@given(st.integers(0, 1000))
+def test_a_random_cracks_mask_lies_on_its_dark_pixels(seed):
+    canvas = np.full((128, 128, 3), 160, np.float32)
+    mask = add_random_cracks(np.random.default_rng(seed), canvas)
+
+    assert mask.any()
+    assert mask.flat[canvas.mean(axis=2).argmin()] or canvas.min() > 90
+
+
+def test_distractors_are_seeded_and_finite():
+    canvases = np.full((2, 96, 128, 3), 160, np.float32)
+    for canvas in canvases:
+        distractors.paint_distractors(np.random.default_rng(1), canvas, 150)
+
+    assert np.array_equal(*canvases)
+    assert np.isfinite(canvases).all()
+    assert canvases.std() > 1
