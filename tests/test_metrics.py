@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cracktrace.metrics.counts import Counts, centre_line_counts, pixel_counts
-from cracktrace.metrics.tally import Tally
+from cracktrace.metrics.paired import compare, holm, sign_flip_p
 
 
 def line(row, columns=slice(10, 90), rows=1):
@@ -41,15 +41,17 @@ def test_cliou_ignores_how_wide_a_label_is_drawn():
     assert centre_line_counts(line(23), line(20, rows=7)).iou == 1
 
 
-def test_counts_are_pooled_and_false_alarms_need_a_crack_free_image():
-    tally, empty = Tally(), line(0, slice(0))
-    tally.add(line(5, slice(10)), empty)
-    tally.add(empty, empty)
+def test_holm_and_sign_flips_give_the_worked_values():
+    assert holm([0.01, 0.04, 0.03, 0.005, 0.2]) == pytest.approx([0.04, 0.09, 0.09, 0.025, 0.2])
+    assert sign_flip_p(np.array([1.0, 2, 3, -1])) == 6 / 16
+    assert sign_flip_p(np.ones(60)) == 1 / 100_001
 
-    assert {k: v for k, v in tally.scores().items() if v is not None} == {"false_alarm_rate": 0.5}
 
-    tally.add(line(20), line(20))
-    tally.add(empty, line(20, slice(20)))
+def test_a_real_gain_is_significant_and_noise_or_a_tie_is_not():
+    noise = np.random.default_rng(0).normal(size=100)
+    noise = (noise - noise.mean()) / noise.std()
+    result = compare({"gain": noise + 0.5, "noise": noise, "tie": np.zeros(100)})
 
-    assert tally.scores()["f1"] == pytest.approx(160 / (160 + 10 + 20))
-    assert tally.scores()["false_alarm_rate"] == 0.5
+    assert [c.is_significant for c in result.values()] == [True, False, False]
+    assert (result["gain"].low, result["gain"].high) == pytest.approx((0.304, 0.696), abs=0.01)
+    assert (result["tie"].win_rate, result["tie"].p) == (0, 1)

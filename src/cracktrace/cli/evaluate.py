@@ -7,23 +7,15 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from cracktrace.cli.terminal import progress_shown
-from cracktrace.core.errors import UsageError
-
-SCORE_NAMES = {
-    "f1": "F1",
-    "iou": "IoU",
-    "precision": "Precision",
-    "recall": "Recall",
-    "cliou": "clIoU",
-    "false_alarm_rate": "False alarms",
-}
+from cracktrace.cli.terminal import aligned, progress_shown
+from cracktrace.core.errors import UsageError, did_you_mean
 
 
 def evaluate(
     *datasets: Annotated[Path, Parameter(name="DATASET")],
     model: Path | None = None,
     predictions: Path | None = None,
+    protocol: str = "pooled",
     crack_free: list[Path] | None = None,
     as_json: Annotated[bool, Parameter(name="--json")] = False,
 ) -> int:
@@ -32,55 +24,77 @@ def evaluate(
     Args:
         datasets: Folders that hold images/ and masks/, or crack-free photos in uncracked/.
         model: A model.onnx from `cracktrace train`, in place of the bundled model.
-        predictions: Score the masks in this folder. Several data sets need a subfolder each,
-            named like the set.
+        predictions: Score the masks or probability maps in this folder. Several data sets need
+            a subfolder each, named like the set.
+        protocol: pooled, cghn-net, cghn-net-no-opening, bgcrack or best-threshold.
         crack_free: A folder of photos that are known to have no cracks. May be repeated.
         as_json: Print only JSON.
     """
     from cracktrace.datasets.folders import read_dataset
-    from cracktrace.evaluation import scoring
+    from cracktrace.evaluation.predictors import (
+        FolderPredictor,
+        ModelPredictor,
+        Predictor,
+        prediction_folders,
+    )
+    from cracktrace.evaluation.protocols import PROTOCOLS
+    from cracktrace.evaluation.scoring import score
     from cracktrace.segment.model import load_model
     from cracktrace.sources.discovery import printable
 
     if model is not None and predictions is not None:
         raise UsageError("Give --model or --predictions, not both.")
-    folders = [*datasets, *(crack_free or [])]
-    if not folders:
+    if (rules := PROTOCOLS.get(protocol.lower())) is None:
+        raise UsageError(
+            f"There is no protocol {protocol}.{did_you_mean(protocol, PROTOCOLS)} "
+            f"Choose from {', '.join(PROTOCOLS)}."
+        )
+    if not (folders := [*datasets, *(crack_free or [])]):
         raise UsageError("Name at least one data set: cracktrace evaluate DATASET")
-    sets = [read_dataset(folder, crack_free=folder not in datasets) for folder in folders]
-    result: dict[str, Any] = {"protocol": scoring.PROTOCOL}
+    sets = [
+        read_dataset(folder, crack_free=folder not in datasets, red_strokes=rules.red_strokes)
+        for folder in folders
+    ]
+    result: dict[str, Any] = {"protocol": rules.name, "protocol_note": rules.description}
+    predictors: list[Predictor]
     if predictions is None:
         loaded = load_model(model)
-        predictors = [scoring.from_model(loaded)] * len(sets)
+        predictors = [ModelPredictor(loaded.segmenter)] * len(sets)
         result |= {"model": loaded.name, "model_sha256": loaded.sha256}
     else:
-        sources = scoring.prediction_folders(predictions, folders)
-        predictors = list(map(scoring.from_folder, sources, sets))
+        predictors = list(map(FolderPredictor, prediction_folders(predictions, folders), sets))
         result |= {"predictions": str(predictions)}
 
     rows: list[dict[str, Any]] = []
-    for folder, samples, predict in zip(folders, sets, predictors, strict=True):
+    for folder, samples, predictor in zip(folders, sets, predictors, strict=True):
         with progress_shown(f"Scoring {folder.name}") as progress:
-            tally = scoring.score(samples, predict, progress=progress)
-        counts = {"images": tally.images, "crack_free_images": tally.crack_free_images}
-        rows.append({"dataset": printable(folder), **counts, **tally.scores()})
-    clious = [row["cliou"] for row in rows if row["cliou"] is not None]
-    result |= {"datasets": rows, "mean_cliou": fmean(clious) if clious else None}
-    print(json.dumps(result, indent=2) if as_json else _table(result))
+            scored = score(samples, predictor, rules, progress=progress)
+        clean = sum(not image.has_crack for image in scored.images)
+        counts = {"images": len(samples), "crack_free_images": clean}
+        rows.append({"dataset": printable(folder), **counts, **scored.scores})
+    result["datasets"] = rows
+    if "cliou" in scored.scores:
+        clious = [row["cliou"] for row in rows if row["cliou"] is not None]
+        result["mean_cliou"] = fmean(clious) if clious else None
+    print(json.dumps(result, indent=2) if as_json else _table(result, list(scored.scores)))
     return 0
 
 
-def _table(result: dict[str, Any]) -> str:
-    rows = [["Data set", "Images", *SCORE_NAMES.values()]]
-    for row in result["datasets"]:
-        scores = ["-" if row[key] is None else f"{row[key]:.3f}" for key in SCORE_NAMES]
-        rows.append([row["dataset"], str(row["images"]), *scores])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [
-        "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
-        for name, *cells in rows
+def _table(result: dict[str, Any], keys: list[str]) -> str:
+    from cracktrace.evaluation.scoring import score_name, score_text
+
+    sets = result["datasets"]
+    rows = [
+        ("Data set", *(row["dataset"] for row in sets)),
+        ("Images", *(str(row["images"]) for row in sets)),
     ]
-    if len(rows) > 2 and result["mean_cliou"] is not None:
+    rows += [
+        (score_name(key), *(score_text(key, row[key]) for row in sets))
+        for key in keys
+        if any(row[key] is not None for row in sets)
+    ]
+    # The longer side runs down the screen.
+    lines = [aligned(list(zip(*rows, strict=True)) if len(sets) > 2 else rows)]
+    if len(sets) > 1 and result.get("mean_cliou") is not None:
         lines.append(f"Mean clIoU of the sets with cracks: {result['mean_cliou']:.3f}")
-    lines.append(f"Protocol: {result['protocol']} (counts summed over each set, at full size)")
-    return "\n".join(lines)
+    return "\n".join([*lines, f"Protocol {result['protocol']}: {result['protocol_note']}."])

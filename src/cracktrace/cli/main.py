@@ -7,6 +7,7 @@ from cyclopts import App, CycloptsError, Parameter
 from cracktrace import __version__
 from cracktrace.cli.evaluate import evaluate
 from cracktrace.cli.inspect import demo, inspect
+from cracktrace.cli.research import explain, profile, study
 from cracktrace.cli.terminal import say
 from cracktrace.cli.train import train
 from cracktrace.core.errors import CracktraceError, MissingExtraError, UsageError
@@ -22,6 +23,9 @@ app.command(demo, sort_key=0)
 app.command(inspect, sort_key=1)
 app.command(evaluate, sort_key=2)
 app.command(train, sort_key=3)
+app.command(study, sort_key=4)
+app.command(profile, sort_key=5)
+app.command(explain, sort_key=6)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

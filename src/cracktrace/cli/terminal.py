@@ -2,8 +2,9 @@
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 
 from cracktrace.core.progress import Progress
 
@@ -12,6 +13,15 @@ _LOG_EVERY_S = 15
 
 def say(message: str) -> None:
     print(_inert(message), file=sys.stderr, flush=True)
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    """Lay out a table with names on the left and figures to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
+        for name, *cells in rows
+    )
 
 
 @contextmanager
@@ -39,12 +49,19 @@ def progress_shown(action: str) -> Iterator[Progress]:
 
 def _logged(action: str) -> Progress:
     due_s = 0.0
+    first: tuple[float, int] | None = None
 
     def log(done: int, total: int, note: str) -> None:
-        nonlocal due_s
-        if time.monotonic() >= due_s:
-            due_s = time.monotonic() + _LOG_EVERY_S
-            say(f"{action} {done}/{total}: {note}")
+        nonlocal due_s, first
+        now_s = time.monotonic()
+        if first is None or done < first[1]:
+            first = (now_s, done)
+        if now_s >= due_s:
+            due_s, left = now_s + _LOG_EVERY_S, ""
+            if done > first[1]:
+                left_s = (now_s - first[0]) / (done - first[1]) * (total - done)
+                left = f", {timedelta(seconds=round(left_s))} left"
+            say(f"{action} {done}/{total}{left}: {note}")
 
     return log
 

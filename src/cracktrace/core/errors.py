@@ -1,7 +1,8 @@
 """The errors that cracktrace raises on purpose. Each message names a cause and a way out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from difflib import get_close_matches
 
 
 class CracktraceError(Exception):
@@ -18,6 +19,12 @@ class ImageError(CracktraceError):
 
 class MissingExtraError(CracktraceError):
     """An optional part of cracktrace is not installed."""
+
+
+def did_you_mean(typed: str, choices: Iterable[str]) -> str:
+    """Return a sentence to append to a message, or nothing if no choice is close."""
+    nearest = get_close_matches(typed.lower(), list(choices), n=1)
+    return f" Did you mean {nearest[0]}?" if nearest else ""
 
 
 @contextmanager

@@ -1,38 +1,68 @@
-"""Reading a data set's folder: ``images/`` with ``masks/``, and crack-free photos."""
+"""A data set's folder: ``images/`` with ``masks/`` and ``edges/``, and crack-free photos."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import repeat
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
 from cracktrace.core.arrays import Mask, Rgb
 from cracktrace.core.errors import CracktraceError, ImageError, UsageError
 from cracktrace.sources.discovery import PhotoFile, find_photos
-from cracktrace.sources.mask import read_mask
+from cracktrace.sources.mask import read_mask, read_strokes
 from cracktrace.sources.pairing import MaskFolder
 from cracktrace.sources.photo import read_photo
 
 _CRACK_FREE_NAMES = {"uncracked", "crackfree", "nocrack", "noncrack", "noncracked", "negative"}
+_SPLIT_NAMES = {
+    "train": {"train", "training"},
+    "validation": {"val", "valid", "validation"},
+    "test": {"test", "testing"},
+}
 
 
 @dataclass(frozen=True, slots=True)
 class Sample:
-    """A photo and its mask file. A photo without one is known to be crack-free."""
+    """A photo and its label files. A photo without a mask is known to be crack-free."""
 
     photo: PhotoFile
     mask_path: Path | None
+    edge_path: Path | None = None
+    red_strokes: bool = False
 
     def load(self) -> tuple[Rgb, Mask]:
-        try:
+        with self._naming_the_photo():
             rgb = read_photo(self.photo.path)
             if self.mask_path is None:
                 return rgb, np.zeros(rgb.shape[:2], bool)
-            return rgb, read_mask(self.mask_path, rgb.shape)
+            return rgb, (read_strokes if self.red_strokes else read_mask)(self.mask_path, rgb.shape)
+
+    def load_edges(self, shape: tuple[int, ...]) -> Mask | None:
+        with self._naming_the_photo():
+            return None if self.edge_path is None else read_mask(self.edge_path, shape)
+
+    @contextmanager
+    def _naming_the_photo(self) -> Iterator[None]:
+        try:
+            yield
         except CracktraceError as error:
             raise ImageError(f"{self.photo.path}: {error}") from error
 
 
-def read_dataset(folder: Path, *, crack_free: bool = False) -> list[Sample]:
+def split_folder(root: Path, split: Literal["train", "validation", "test"]) -> Path | None:
+    """Return the folder of one split, under any of its usual names and in any letter case."""
+    found = [child for child in root.glob("*/") if _plain(child) in _SPLIT_NAMES[split]]
+    if len(found) > 1:
+        raise UsageError(f"{found[0]} and {found[1]} could both be the {split} split. Rename one.")
+    return found[0] if found else None
+
+
+def read_dataset(
+    folder: Path, *, crack_free: bool = False, red_strokes: bool = False
+) -> list[Sample]:
     """List a data set's samples.
 
     A photo without a mask counts as crack-free only where its folder's name says so, or the
@@ -41,9 +71,12 @@ def read_dataset(folder: Path, *, crack_free: bool = False) -> list[Sample]:
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder.")
     children = {_plain(child): child for child in sorted(folder.iterdir()) if child.is_dir()}
-    samples = []
+    samples: list[Sample] = []
     if "images" in children and "masks" in children:
-        samples += _paired(children["images"], children["masks"])
+        photos = find_photos([children["images"]]).photos
+        masks = _paired(photos, children["masks"])
+        edges = _paired(photos, children["edges"]) if "edges" in children else repeat(None)
+        samples += map(Sample, photos, masks, edges, repeat(red_strokes))
     clean_folders = [child for name, child in children.items() if name in _CRACK_FREE_NAMES]
     declared = crack_free or _plain(folder.resolve()) in _CRACK_FREE_NAMES
     if declared and not samples and not clean_folders:
@@ -52,7 +85,9 @@ def read_dataset(folder: Path, *, crack_free: bool = False) -> list[Sample]:
     if samples:
         return samples
 
-    nested = [str(child) for child in children.values() if (child / "images").is_dir()]
+    nested = [
+        str(child) for child in children.values() if "images" in map(_plain, child.glob("*/"))
+    ]
     if nested:
         raise UsageError(f"{folder} holds several sets. Name one of: {', '.join(nested)}.")
     raise UsageError(
@@ -65,19 +100,17 @@ def _plain(folder: Path) -> str:
     return "".join(letter for letter in folder.name.lower() if letter.isalnum())
 
 
-def _paired(image_folder: Path, mask_folder: Path) -> list[Sample]:
-    photos = find_photos([image_folder]).photos
-    masks = MaskFolder(mask_folder, photos)
-    samples, faults = [], []
+def _paired(photos: list[PhotoFile], label_folder: Path) -> list[Path]:
+    labels = MaskFolder(label_folder, photos)
+    paths, faults = [], []
     for photo in photos:
         try:
-            samples.append(Sample(photo, masks.mask_of(photo)))
+            paths.append(labels.mask_of(photo))
         except ImageError as error:
             faults.append(f"{photo.name}: {error}")
-    faults += [f"{name}: There is no photo for this mask." for name in masks.unused()]
+    faults += [f"{name}: There is no photo for this mask." for name in labels.unused()]
     if faults:
         raise UsageError(
-            f"The photos and masks in {image_folder.parent} do not pair up:\n  "
-            + "\n  ".join(faults)
+            f"The photos and the files in {label_folder} do not pair up:\n  " + "\n  ".join(faults)
         )
-    return samples
+    return paths

@@ -1,10 +1,9 @@
 """images.csv and cracks.csv."""
 
-import csv
-from collections.abc import Iterable
 from pathlib import Path
 
 from cracktrace.core.results import Crack
+from cracktrace.export.text_tables import is_formula, write_csv
 from cracktrace.store.database import Database, ImageRow
 from cracktrace.store.folder import CRACKS_CSV, IMAGES_CSV
 
@@ -22,17 +21,9 @@ _CRACK_COLUMNS = (
 
 def write_tables(database: Database, folder: Path) -> None:
     images = database.images()
-    _write(folder / IMAGES_CSV, _IMAGE_COLUMNS, map(_image_row, images))
+    write_csv(folder / IMAGES_CSV, _IMAGE_COLUMNS, map(_image_row, images))
     cracks = (_crack_row(image, crack) for image in images for crack in database.cracks(image))
-    _write(folder / CRACKS_CSV, _CRACK_COLUMNS, cracks)
-
-
-def _write(path: Path, columns: tuple[str, ...], rows: Iterable[dict[str, object]]) -> None:
-    # Without the byte-order mark, Excel garbles every name that is not ASCII.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.DictWriter(file, columns)
-        writer.writeheader()
-        writer.writerows(rows)
+    write_csv(folder / CRACKS_CSV, _CRACK_COLUMNS, cracks)
 
 
 def _image_row(image: ImageRow) -> dict[str, object]:
@@ -68,8 +59,7 @@ def _crack_row(image: ImageRow, crack: Crack) -> dict[str, object]:
 
 def _identity(image: ImageRow) -> dict[str, object]:
     # "./" keeps a spreadsheet from running the name as a formula, and it is still the same path.
-    is_formula = image.name.lstrip().startswith(("=", "+", "-", "@")) or image.name[0].isspace()
-    return {"image_id": image.id, "image": "./" + image.name if is_formula else image.name}
+    return {"image_id": image.id, "image": "./" * is_formula(image.name) + image.name}
 
 
 def _size(name: str, size_px: float | None, mm_per_px: float | None) -> dict[str, float]:

@@ -38,6 +38,6 @@ def inspect(
     if mask is not None:
         crack_mask = read_mask(mask, rgb.shape)
     else:
-        crack_mask = (model if isinstance(model, Model) else load_model(model)).segment(rgb)
+        crack_mask = (model if isinstance(model, Model) else load_model(model)).segmenter.mask(rgb)
     cracks = measure_cracks(crack_mask, cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), mm_per_px=mm_per_px)
     return Inspection(crack_mask, cracks, mm_per_px)

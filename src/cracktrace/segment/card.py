@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 METADATA_KEY = "cracktrace"
 FORMAT_VERSION = 1
@@ -24,11 +24,15 @@ class Tiling(Settings):
         context_px: Overlap kept around each tile. Where it covers the network's whole field
             of view, tiling changes no pixel of the result.
         tile_px: The longest side given to the network at once, context included.
+        fixed_size: The network takes only tiles of exactly ``tile_px``.
+        shrink: The network learnt from photos made this many times smaller, and sees them so.
     """
 
     multiple_px: int = Field(ge=1, le=1024)
     context_px: int = Field(ge=0, le=1024)
     tile_px: int = Field(ge=32, le=4096)
+    fixed_size: bool = False
+    shrink: float = Field(default=1, ge=1, le=256)
 
 
 class Decision(Settings):
@@ -63,10 +67,11 @@ class Credit(Settings):
 
 
 class ModelCard(Settings):
-    """Describes a network that maps (N, 3, H, W) RGB in 0-255 to (N, 1, H, W) probabilities."""
+    """Describes a network that maps (1, 3, H, W) RGB in 0-255 to (1, 1, H, W) probabilities."""
 
     format_version: Literal[1] = 1
     network: str
+    network_settings: dict[str, JsonValue] = {}
     tiling: Tiling
     decision: Decision
     licence: str = ""
@@ -74,4 +79,5 @@ class ModelCard(Settings):
     trained_on: tuple[Credit, ...] = ()
     steps: int = 0
     rebuild: str = ""
+    validation_protocol: str = "pooled"
     validation_scores: dict[str, float | None] = {}

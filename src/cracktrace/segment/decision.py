@@ -3,23 +3,8 @@
 import cv2
 import numpy as np
 
-from cracktrace.core.arrays import Grey, Ints, Mask, Rgb
-from cracktrace.segment.card import Decision, Tiling
-from cracktrace.segment.tiling import Network, probability_map
-
-# A picture smaller than this shows the network too little to judge.
-_MIN_COARSE_SIDE_PX = 32
-
-
-def crack_probability(network: Network, rgb: Rgb, tiling: Tiling, decision: Decision) -> Grey:
-    """Run the network at full size, and again at a smaller size for wide cracks."""
-    fine = probability_map(network, rgb, tiling)
-    height, width = fine.shape
-    factor = decision.coarse_factor
-    if factor == 1 or min(height, width) < factor * _MIN_COARSE_SIDE_PX:
-        return fine
-    small = cv2.resize(rgb, (width // factor, height // factor), interpolation=cv2.INTER_AREA)
-    return fused(fine, probability_map(network, small, tiling), decision.coarse_min_width_px)
+from cracktrace.core.arrays import Grey, Ints, Mask
+from cracktrace.segment.card import Decision
 
 
 def fused(fine: Grey, coarse: Grey, min_width_px: int) -> Grey:

@@ -10,10 +10,10 @@ import numpy as np
 import onnxruntime
 from pydantic import ValidationError
 
-from cracktrace.core.arrays import Floats, Mask, Rgb
+from cracktrace.core.arrays import Floats, Rgb
 from cracktrace.core.errors import CracktraceError, UsageError
 from cracktrace.segment.card import FORMAT_VERSION, METADATA_KEY, ModelCard
-from cracktrace.segment.decision import crack_mask, crack_probability
+from cracktrace.segment.segmenter import Segmenter
 
 BUNDLED_MODEL = Path(__file__).parents[1] / "models" / "tracenet.onnx"
 
@@ -52,6 +52,7 @@ class Model:
         self.name = path.name
         self.sha256 = hashlib.sha256(content).hexdigest()
         self.card = _read_card(path, self._session.get_modelmeta().custom_metadata_map)
+        self.segmenter = Segmenter(self.predict, self.card.tiling, self.card.decision)
 
     def predict(self, tile: Rgb) -> Floats:
         """Return crack probabilities for a tile whose sides suit the card's tiling."""
@@ -64,12 +65,6 @@ class Model:
         if output.shape != (1, 1, *tile.shape[:2]) or not 0 <= output.min() <= output.max() < 1.001:
             raise CracktraceError(f"The model {self.name} gave no probability for each pixel.")
         return np.asarray(output[0, 0])
-
-    def segment(self, rgb: Rgb) -> Mask:
-        """Return the mask of the cracks in an upright photo."""
-        card = self.card
-        probability = crack_probability(self.predict, rgb, card.tiling, card.decision)
-        return crack_mask(probability, card.decision)
 
 
 @cache

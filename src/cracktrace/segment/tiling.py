@@ -1,6 +1,6 @@
 """Running a network over a photo of any size, in bounded memory and without seams."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import product
 from typing import NamedTuple, TypeAlias
 
@@ -23,13 +23,32 @@ class _Span(NamedTuple):
 def probability_map(network: Network, rgb: Rgb, tiling: Tiling) -> Grey:
     """Return each pixel's crack probability, on a scale of 0 to 255 to save memory."""
     result = np.empty(rgb.shape[:2], np.uint8)
-    for rows, columns in product(_spans(rgb.shape[0], tiling), _spans(rgb.shape[1], tiling)):
-        tile = rgb[rows.seen, columns.seen]
-        below, right = (-side % tiling.multiple_px for side in tile.shape[:2])
-        tile = cv2.copyMakeBorder(tile, 0, below, 0, right, cv2.BORDER_REFLECT)
-        kept = network(tile)[rows.kept_in_tile, columns.kept_in_tile]
-        result[rows.kept, columns.kept] = np.rint(kept * 255)
+    for window, probability in _tiles(network, rgb, tiling):
+        result[window] = np.rint(probability * 255)
     return result
+
+
+def exact_probability_map(network: Network, rgb: Rgb, tiling: Tiling) -> Floats:
+    """Return the probabilities unrounded, as soft scores need them."""
+    result = np.empty(rgb.shape[:2], np.float32)
+    for window, probability in _tiles(network, rgb, tiling):
+        result[window] = probability
+    return result
+
+
+def padded(tile: Rgb, tiling: Tiling) -> Rgb:
+    """Mirror a tile's bottom and right until the network can take it."""
+    unit = tiling.tile_px if tiling.fixed_size else tiling.multiple_px
+    below, right = (-side % unit for side in tile.shape[:2])
+    return cv2.copyMakeBorder(tile, 0, below, 0, right, cv2.BORDER_REFLECT)
+
+
+def _tiles(
+    network: Network, rgb: Rgb, tiling: Tiling
+) -> Iterator[tuple[tuple[slice, slice], Floats]]:
+    for rows, columns in product(_spans(rgb.shape[0], tiling), _spans(rgb.shape[1], tiling)):
+        probability = network(padded(rgb[rows.seen, columns.seen], tiling))
+        yield (rows.kept, columns.kept), probability[rows.kept_in_tile, columns.kept_in_tile]
 
 
 def _spans(size_px: int, tiling: Tiling) -> list[_Span]:

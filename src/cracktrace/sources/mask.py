@@ -1,13 +1,14 @@
 """A crack mask, however it was saved."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from cracktrace.core.arrays import Grey, Mask
+from cracktrace.core.arrays import Floats, Grey, Mask
 from cracktrace.core.errors import CracktraceError, ImageError
 from cracktrace.sources.decoding import decode
 from cracktrace.sources.photo import ImageLike, read_photo, upright
@@ -29,26 +30,55 @@ def read_mask(source: ImageLike, shape: tuple[int, ...], *, may_be_full: bool = 
     Raises:
         ImageError: The mask is unreadable, does not fit the photo, or could mean two things.
     """
-    name = f"The mask {Path(source).name}" if isinstance(source, str | PathLike) else "The mask"
-    try:
-        mask = _binarised(_levels(source))
-    except CracktraceError as error:
-        raise ImageError(f"{name} cannot be used. {error}") from error
+    with _naming(source):
+        mask = _binarised(_levels(source), may_be_full=may_be_full)
+        _check_shape(mask, [shape[:2]])
+        if not may_be_full and mask.mean() > 0.5:
+            raise ImageError(
+                f"It marks {mask.mean():.0%} of the photo as crack, so it looks black on white, or "
+                "drawn over the photo. Cracks must be light on black."
+            )
+    return mask
 
-    if mask.shape != shape[:2]:
+
+def read_strokes(path: Path, shape: tuple[int, ...]) -> Mask:
+    """Return the red strokes drawn over a photo. A plain mask is read as such."""
+    with _naming(path):
+        rgb = read_photo(path)
+        strokes = (rgb[..., 0] > 150) & (rgb[..., 1] < 80) & (rgb[..., 2] < 80)
+        _check_shape(strokes, [shape[:2]])
+    is_plain = np.mean((rgb < _RIPPLE_LEVELS // 3) | (rgb > 255 - _RIPPLE_LEVELS // 3)) > 0.9
+    return read_mask(path, shape) if is_plain and not strokes.any() else strokes
+
+
+def read_probability(path: Path, shapes: Sequence[tuple[int, ...]]) -> Floats:
+    """Return a prediction of one of the given shapes as probabilities. A mask gives 0 and 1."""
+    with _naming(path):
+        levels = _levels(path)
+        _check_shape(levels, shapes)
+    if levels.max() > 1 and len(np.unique(levels)) > 2:
+        return np.asarray(levels / 255, np.float32)
+    return _binarised(levels).astype(np.float32)
+
+
+@contextmanager
+def _naming(source: ImageLike) -> Iterator[None]:
+    try:
+        yield
+    except CracktraceError as error:
+        name = f" {Path(source).name}" if isinstance(source, str | PathLike) else ""
+        raise ImageError(f"The mask{name} cannot be used. {error}") from error
+
+
+def _check_shape(mask: Grey, shapes: Sequence[tuple[int, ...]]) -> None:
+    if mask.shape not in shapes:
         advice = "Save it at the photo's size."
-        if mask.shape == (shape[1], shape[0]):
+        if mask.shape[::-1] == shapes[0]:
             advice = "It may have been drawn before the photo's EXIF rotation: turn it to match."
         raise ImageError(
-            f"{name} is {mask.shape[1]} x {mask.shape[0]} pixels but its photo, upright, is "
-            f"{shape[1]} x {shape[0]}. {advice}"
+            f"It is {mask.shape[1]} x {mask.shape[0]} pixels but its photo, upright, is "
+            f"{shapes[0][1]} x {shapes[0][0]}. {advice}"
         )
-    if not may_be_full and mask.mean() > 0.5:
-        raise ImageError(
-            f"{name} marks {mask.mean():.0%} of the photo as crack, so it looks black on white. "
-            "Invert it: cracks must be light on black."
-        )
-    return mask
 
 
 def _levels(source: ImageLike) -> Grey:
@@ -83,13 +113,17 @@ def _brightest_channel(samples: Grey) -> Grey:
     return np.asarray(np.maximum(np.maximum(rgb[..., 0], rgb[..., 1]), rgb[..., 2]))
 
 
-def _binarised(levels: Grey) -> Mask:
+def _binarised(levels: Grey, *, may_be_full: bool = True) -> Mask:
     counts = Image.fromarray(levels.astype(np.uint8)).histogram()
     values = np.flatnonzero(counts).tolist()
     if len(values) <= 2:  # The brighter of two values is the crack; one value must be black.
         return np.asarray(levels > (values[0] if len(values) == 2 else 0))
     if len(values) <= _MOST_CLASSES:
         raise _several_classes(values)
+    if np.median(levels) > _RIPPLE_LEVELS and not may_be_full:
+        raise ImageError(
+            "Its background is not black: it is black on white, or drawn over the photo."
+        )
     # Soft edges and probability maps: the nearer of black and white wins.
     return np.asarray(levels > 127)
 

@@ -9,8 +9,11 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 
 from cracktrace.core.errors import UsageError
+from cracktrace.segment.model import BUNDLED_MODEL
 
 FORMAT_VERSION = 1
+CHECKPOINT, WEIGHTS = "checkpoint.safetensors", "weights.safetensors"
+BUNDLED_WEIGHTS = BUNDLED_MODEL.with_suffix(".safetensors")
 
 
 def save_checkpoint(

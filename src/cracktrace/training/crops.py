@@ -9,41 +9,31 @@ from cracktrace.synthetic import distractors, surfaces
 from cracktrace.synthetic.noise import log_uniform
 from cracktrace.synthetic.random_scenes import add_joint_crack, add_random_cracks
 from cracktrace.training.augment import random_crop, random_exposure
-from cracktrace.training.labels import narrowed_label, tight_label
-from cracktrace.training.recipe import Recipe
+from cracktrace.training.labels import tight_label
+from cracktrace.training.photo_cache import PhotoCache
+from cracktrace.training.recipe import Recipe, Source
 from cracktrace.training.split import SplitSource
-
-_CACHE_BYTES = 2**30
 
 
 class _Pool:
     """Photos of one kind, drawn by their folders' weights."""
 
     def __init__(self, splits: list[SplitSource], *, labelled: bool) -> None:
-        self._photos: list[tuple[Sample, bool]] = []
+        samples: list[tuple[Sample, Source]] = []
         weights: list[float] = []
         for split in splits:
-            samples = [s for s in split.training if (s.mask_path is not None) == labelled]
-            self._photos += [(sample, split.source.labels == "loose") for sample in samples]
-            weights += [split.source.weight / len(samples) for _ in samples]
+            own = [s for s in split.training if (s.mask_path is not None) == labelled]
+            samples += [(sample, split.source) for sample in own]
+            weights += [split.source.weight / len(own) for _ in own]
+        self._photos = PhotoCache(samples)
         self._shares = np.array(weights) / (sum(weights) or 1)
-        self._cache: dict[int, tuple[Rgb, Grey]] = {}
-        self._cached_bytes = 0
 
     def __len__(self) -> int:
         return len(self._photos)
 
     def draw(self, rng: Generator) -> tuple[Rgb, Grey]:
-        index = int(rng.choice(len(self._photos), p=self._shares))
-        if index in self._cache:
-            return self._cache[index]
-        sample, is_loose = self._photos[index]
-        rgb, mask = sample.load()
-        label = narrowed_label(rgb, mask) if is_loose else tight_label(mask)
-        if self._cached_bytes < _CACHE_BYTES:
-            self._cache[index] = rgb, label
-            self._cached_bytes += rgb.nbytes + label.nbytes
-        return rgb, label
+        photo = self._photos[int(rng.choice(len(self._photos), p=self._shares))]
+        return photo.rgb, photo.label
 
 
 class Crops:
@@ -51,7 +41,7 @@ class Crops:
 
     def __init__(self, recipe: Recipe, splits: list[SplitSource]) -> None:
         self._recipe = recipe
-        self._size_px = recipe.schedule.crop_px
+        self._size_px = recipe.input.crop_px
         self._labelled = _Pool(splits, labelled=True)
         self._clean = _Pool(splits, labelled=False)
 

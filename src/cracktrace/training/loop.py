@@ -2,94 +2,166 @@
 
 import math
 import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+import numpy as np
 import torch
+from lightning_fabric import Fabric
 
+from cracktrace.core.arrays import Grey
 from cracktrace.core.errors import CracktraceError
 from cracktrace.core.progress import Progress
-from cracktrace.training.checkpoint import read_facts, restore, save_checkpoint
-from cracktrace.training.crops import Crops
-from cracktrace.training.labels import CRACK, UNKNOWN
-from cracktrace.training.losses import tracenet_loss
-from cracktrace.training.networks.tracenet import TraceNet
-from cracktrace.training.recipe import Recipe
+from cracktrace.training.checkpoint import CHECKPOINT, WEIGHTS, read_facts, restore, save_checkpoint
+from cracktrace.training.losses.objective import Objective
+from cracktrace.training.networks.contract import CrackNetwork
+from cracktrace.training.recipe import Recipe, Schedule
 
-_CHECKPOINT_EVERY_S = 60
+CHECKPOINT_EVERY_S = 60
 _WARM_UP_SHARE = 0.05
 
 
-def fit(
-    network: TraceNet,
-    crops: Crops,
-    recipe: Recipe,
-    checkpoint: Path,
-    *,
-    run_id: str,
-    minutes: float | None,
-    progress: Progress,
-) -> int:
-    """Train until the recipe's steps or the minutes are spent, and return the steps taken.
+@dataclass(slots=True)
+class History:
+    """A run so far: the loss of every step, and the step and score of every validation."""
 
-    A run carries on from ``checkpoint`` where that exists.
+    losses: list[float] = field(default_factory=list)
+    checks: list[tuple[int, float]] = field(default_factory=list)
+    last_check: int = 0
+    spent_s: float = 0.0
+
+    @property
+    def steps(self) -> int:
+        return len(self.losses)
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
     """
-    schedule = recipe.schedule
+    Attributes:
+        batch: Makes a step's arrays, from the step's number alone.
+        validate: Scores the network as it stands; higher is better.
+        facts: Saved with every checkpoint.
+    """
+
+    network: CrackNetwork
+    recipe: Recipe
+    batch: Callable[[int], tuple[Grey, ...]]
+    validate: Callable[[], float]
+    steps: int
+    budget_s: float
+    folder: Path
+    facts: dict[str, object]
+
+    def share_done(self, history: History) -> float:
+        return min(1.0, max(history.steps / self.steps, history.spent_s / self.budget_s))
+
+
+def fit(job: Job, fabric: Fabric, progress: Progress) -> History:
+    """Train until the steps or the time are spent, carrying on from the folder's checkpoint.
+
+    The weights to keep, the best or else the last, are left in the folder.
+    """
+    schedule, validation = job.recipe.schedule, job.recipe.validation
+    objective, optimiser = fabric.setup(*_prepared(job, fabric))
+    peak_rates = [group["lr"] for group in optimiser.param_groups]
+    history = History()
+    if (job.folder / CHECKPOINT).exists():
+        restore(job.folder / CHECKPOINT, job.network, optimiser)
+        history = History(**read_facts(job.folder / CHECKPOINT)["history"])
+
+    started_s, saved_s = time.monotonic() - history.spent_s, history.spent_s
+    while (share := job.share_done(history)) < 1:
+        for group, peak_rate in zip(optimiser.param_groups, peak_rates, strict=True):
+            group["lr"] = peak_rate * _rate_share(schedule, share)
+        loss = objective(*_my_batch(job, history.steps, fabric))
+        mean_loss = float(fabric.all_reduce(loss.detach().clone()))  # type: ignore[arg-type]
+        if not math.isfinite(mean_loss):
+            raise _diverged(history)
+        optimiser.zero_grad()
+        fabric.backward(loss)
+        if schedule.clip_norm:
+            fabric.clip_gradients(
+                objective, optimiser, max_norm=schedule.clip_norm, error_if_nonfinite=False
+            )
+        optimiser.step()
+        history.losses.append(mean_loss)
+        # All processes go by one clock, or they would disagree on when to stop.
+        history.spent_s = fabric.broadcast(time.monotonic() - started_s)
+
+        share = job.share_done(history)
+        due = int(share * validation.checks + 1e-9)
+        is_check = due > history.last_check and (due >= validation.first_check or share == 1)
+        if is_check or share == 1 or history.spent_s - saved_s >= CHECKPOINT_EVERY_S:
+            if not all(value.isfinite().all() for value in job.network.state_dict().values()):
+                raise _diverged(history)
+            history.last_check, saved_s = due, history.spent_s
+            if fabric.is_global_zero:
+                _save(job, optimiser, history, is_check=is_check)
+            fabric.barrier()
+        total = max(history.steps, round(history.steps / share))
+        progress(history.steps, total, f"loss {np.mean(history.losses[-50:]):.3f}")
+    return history
+
+
+def _prepared(job: Job, fabric: Fabric) -> tuple[Objective, torch.optim.Optimizer]:
+    schedule, network = job.recipe.schedule, job.network
     network.to(memory_format=torch.channels_last).train()
     for layer in network.modules():
         if isinstance(layer, torch.nn.BatchNorm2d):
-            layer.momentum = 0.02  # Batches are small, so average over many.
-    optimiser = _optimiser(network, recipe)
-    peak_rates = [group["lr"] for group in optimiser.param_groups]
-    step, spent_s = 0, 0.0
-    if checkpoint.exists():
-        restore(checkpoint, network, optimiser)
-        facts = read_facts(checkpoint)
-        step, spent_s = facts["step"], facts["spent_s"]
-    budget_s = math.inf if minutes is None else 60 * minutes
-
-    def share_done() -> float:
-        return max(step / schedule.steps, spent_s / budget_s)
-
-    started_s, saved_s, mean_loss = time.monotonic() - spent_s, spent_s, None
-    while share_done() < 1:
-        for group, peak_rate in zip(optimiser.param_groups, peak_rates, strict=True):
-            group["lr"] = peak_rate * _rate_share(share_done())
-        photos, labels = map(torch.from_numpy, crops.batch(step))
-        crack, known = (labels == CRACK)[:, None].float(), (labels != UNKNOWN)[:, None].float()
-        loss = tracenet_loss(network(photos.permute(0, 3, 1, 2).float()), crack, known, recipe.loss)
-        if not loss.isfinite():
-            raise CracktraceError(
-                f"The loss is not a number at step {step + 1}. Lower schedule.learning_rate."
-            )
-        optimiser.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 3.0)
-        optimiser.step()
-
-        step, spent_s = step + 1, time.monotonic() - started_s
-        if spent_s - saved_s > _CHECKPOINT_EVERY_S or share_done() >= 1:
-            facts = {"run_id": run_id, "step": step, "spent_s": spent_s}
-            save_checkpoint(checkpoint, network, optimiser, facts)
-            saved_s = spent_s
-        mean_loss = 0.98 * (mean_loss or loss.item()) + 0.02 * loss.item()
-        progress(step, max(step, round(step / share_done())), f"loss {mean_loss:.3f}")
-    return step
+            layer.momentum = schedule.batch_norm_momentum
+    if fabric.world_size > 1 and fabric.device.type == "cuda":
+        torch.nn.SyncBatchNorm.convert_sync_batchnorm(network)
+    groups = [
+        {
+            "params": [
+                p
+                for name, p in network.body.named_parameters()
+                if name.startswith("encoder.") == is_encoder
+            ],
+            "lr": schedule.learning_rate * share,
+        }
+        for is_encoder, share in ((True, schedule.encoder_rate_share), (False, 1))
+    ]
+    # Without weight decay, this is the papers' Adam.
+    optimiser = torch.optim.AdamW(groups, weight_decay=schedule.weight_decay)
+    return Objective(network, job.recipe.loss), optimiser
 
 
-def _optimiser(network: TraceNet, recipe: Recipe) -> torch.optim.Optimizer:
-    schedule = recipe.schedule
-    encoder = list(network.encoder.parameters())
-    decoder = [p for name, p in network.named_parameters() if not name.startswith("encoder.")]
-    return torch.optim.AdamW(
-        [
-            {"params": encoder, "lr": schedule.learning_rate * schedule.encoder_rate_share},
-            {"params": decoder, "lr": schedule.learning_rate},
-        ],
-        weight_decay=schedule.weight_decay,
+def _my_batch(job: Job, step: int, fabric: Fabric) -> list[torch.Tensor]:
+    """Return this process's share of the batch, and seed the step's dropout."""
+    rank = fabric.global_rank
+    torch.manual_seed(int(np.random.default_rng([job.recipe.seed, step, rank]).integers(2**62)))
+    shares = (np.ascontiguousarray(part[rank :: fabric.world_size]) for part in job.batch(step))
+    return [torch.from_numpy(share).to(fabric.device) for share in shares]
+
+
+def _save(job: Job, optimiser: torch.optim.Optimizer, history: History, *, is_check: bool) -> None:
+    keep = not job.recipe.validation.checks
+    if is_check:
+        job.network.eval()
+        score = job.validate()
+        job.network.train()
+        keep = all(score > earlier for _, earlier in history.checks)
+        history.checks.append((history.steps, score))
+    if keep:
+        save_checkpoint(
+            job.folder / WEIGHTS, job.network, None, {**job.facts, "step": history.steps}
+        )
+    facts = {**job.facts, "history": asdict(history)}
+    save_checkpoint(job.folder / CHECKPOINT, job.network, optimiser, facts)
+
+
+def _diverged(history: History) -> CracktraceError:
+    return CracktraceError(
+        f"The loss stopped being a number after step {history.steps}. The last good checkpoint, if "
+        "there was one, is kept. Lower schedule.learning_rate, and train into a new folder."
     )
 
 
-def _rate_share(share_done: float) -> float:
-    """Warm up, then fall along a cosine to zero."""
+def _rate_share(schedule: Schedule, share_done: float) -> float:
+    if schedule.decay == "none":
+        return 1.0
     warm_up = min(1.0, 0.05 + share_done / _WARM_UP_SHARE)
     return warm_up * (1 + math.cos(math.pi * share_done)) / 2

@@ -7,7 +7,7 @@ from pathlib import Path
 import onnx
 import torch
 
-from cracktrace.segment.card import METADATA_KEY, ModelCard
+from cracktrace.segment.card import METADATA_KEY, ModelCard, Tiling
 
 
 class _Probabilities(torch.nn.Module):
@@ -19,20 +19,23 @@ class _Probabilities(torch.nn.Module):
         return torch.sigmoid(self.network(rgb).crack)
 
 
-def to_onnx(network: torch.nn.Module, multiple_px: int) -> onnx.ModelProto:
-    """Export for any batch size, and any height and width that are multiples of the given one."""
-    dimension = torch.export.Dim
-    sides = {2: multiple_px * dimension("rows"), 3: multiple_px * dimension("columns")}
-    network.to(memory_format=torch.contiguous_format)
+def to_onnx(network: torch.nn.Module, tiling: Tiling) -> onnx.ModelProto:
+    """Export for one tile at a time, of any size that the tiling may ask for."""
+    unit, dimension = tiling.multiple_px, torch.export.Dim
+    if tiling.fixed_size:
+        example, free = torch.zeros(1, 3, tiling.tile_px, tiling.tile_px), {}
+    else:
+        example = torch.zeros(1, 3, 4 * unit, 6 * unit)
+        free = {2: unit * dimension("rows"), 3: unit * dimension("columns")}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # PyTorch warns of its own internals.
         program = torch.onnx.export(
             _Probabilities(network).eval(),
-            (torch.zeros(2, 3, 4 * multiple_px, 6 * multiple_px),),
+            (example,),
             input_names=["rgb"],
             output_names=["crack"],
-            dynamic_shapes=({0: dimension("batch"), **sides},),
+            dynamic_shapes=(free,),
             verbose=False,
         )
     assert program is not None

@@ -1,48 +1,99 @@
-"""A recipe: everything that decides a training run, as a validated TOML file."""
+"""A recipe: everything that decides a training run. docs/training.md explains each key."""
 
 import re
-import tomllib
-from difflib import get_close_matches
+from functools import reduce
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from cracktrace.core.errors import UsageError
+from cracktrace.core.errors import UsageError, did_you_mean
+from cracktrace.evaluation.protocols import PROTOCOLS
 from cracktrace.segment.card import Credit, Decision, Probability, Settings
+from cracktrace.training.settings_file import Table, find_file, layered, read_table, validated
 
 _BUILT_IN = Path(__file__).with_name("recipes")
+_MAX_BASES = 16
+
+
+class Network(BaseModel):
+    """A name or import path. Every other key is a setting of that network."""
+
+    model_config = ConfigDict(extra="allow", frozen=True)
+    name: str = "tracenet"
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.model_extra or {}
+
+
+class Input(Settings):
+    colour: Literal["rgb", "grey"] = "rgb"
+    range: Literal["imagenet", "unit", "signed"] = "imagenet"
+    resize_px: int = Field(default=0, ge=0, le=4096)
+    crop_px: int = Field(default=256, ge=32, le=2048)
+    augmentation: Literal["tracenet", "cghn-net", "none"] = "tracenet"
+    near_crack_share: float = Field(default=0, ge=0, le=1)
 
 
 class Schedule(Settings):
-    steps: int = Field(default=1500, ge=1)
+    steps: int = Field(default=0, ge=0)
+    epochs: int = Field(default=0, ge=0)
     batch_size: int = Field(default=8, ge=2)
-    crop_px: int = Field(default=256, ge=64, le=2048, multiple_of=16)
     learning_rate: float = Field(default=1e-3, gt=0)
-    encoder_rate_share: float = Field(default=0.35, ge=0)
-    weight_decay: float = Field(default=0.02, ge=0)
+    decay: Literal["cosine", "none"] = "cosine"
+    encoder_rate_share: float = Field(default=1, ge=0)
+    weight_decay: float = Field(default=0, ge=0)
+    clip_norm: float = Field(default=0, ge=0)
+    batch_norm_momentum: float = Field(default=0.1, gt=0, le=1)
+
+    @model_validator(mode="after")
+    def _has_a_length(self) -> Self:
+        if not self.steps and not self.epochs:
+            raise ValueError("give steps or epochs")
+        return self
+
+    def total_steps(self, photo_count: int) -> int:
+        """Return the run's length. Where both are given, the shorter of steps and epochs."""
+        by_epochs = self.epochs * -(-photo_count // self.batch_size)
+        return min(length for length in (self.steps, by_epochs) if length)
 
 
 class Loss(Settings):
+    base: Literal["tracenet", "cghn-net", "bgcrack"] = "tracenet"
     edge_weight: float = Field(default=0.5, ge=0)
-    hnbs_weight: float = Field(default=0.01, ge=0)
-    hnbs_tau: Probability = 0.35
-    hnbs_rho: Probability = 0.005
+    gradient_weight: float = Field(default=0, ge=0)
+    mining: Literal["hnbs", "ohem", "none"] = "hnbs"
+    mining_weight: float = Field(default=0.01, ge=0)
+    tau: Probability = 0.35
+    rho: Probability = 0.005
+
+
+class Validation(Settings):
+    """With ``checks``, the best of that many evenly spaced checkpoints is kept, not the last."""
+
+    protocol: str = "pooled"
+    score: str = "f1"
+    checks: int = Field(default=0, ge=0)
+    first_check: int = Field(default=1, ge=1)
+
+    @model_validator(mode="after")
+    def _names_a_score(self) -> Self:
+        if self.protocol not in PROTOCOLS:
+            raise ValueError(
+                f"there is no protocol {self.protocol}.{did_you_mean(self.protocol, PROTOCOLS)}"
+            )
+        if self.score not in (choices := PROTOCOLS[self.protocol].rising_scores):
+            raise ValueError(f"score must be one of this protocol's: {', '.join(choices)}")
+        return self
 
 
 class Source(Settings):
-    """One folder below the data set's root.
-
-    Attributes:
-        weight: How often it is drawn, against the other folders of its kind.
-        labels: ``loose`` masks are narrowed to the dark pixels inside them.
-        group_pattern: The part of a file name that crops of one photo share. Validation takes
-            whole groups.
-    """
+    """One folder below the data set's root."""
 
     folder: str = "."
     weight: float = Field(default=1.0, gt=0)
-    labels: Literal["tight", "loose"] = "tight"
+    labels: Literal["tight", "loose", "red-strokes"] = "tight"
     validation_share: float = Field(default=0.15, ge=0, lt=1)
     group_pattern: re.Pattern[str] = re.compile(".+")
     authors: str = ""
@@ -55,11 +106,11 @@ class Source(Settings):
 
 
 class Mix(Settings):
-    """How often each kind of crop is drawn, against the others."""
+    """How often tracenet's augmentation draws each kind of crop, against the others."""
 
-    labelled: float = Field(default=0.7, ge=0)
-    rendered: float = Field(default=0.15, ge=0)
-    crack_free: float = Field(default=0.15, ge=0)
+    labelled: float = Field(default=1, ge=0)
+    rendered: float = Field(default=0, ge=0)
+    crack_free: float = Field(default=0, ge=0)
 
     @model_validator(mode="after")
     def _shows_cracks(self) -> Self:
@@ -69,46 +120,44 @@ class Mix(Settings):
 
 
 class Recipe(Settings):
-    network: Literal["tracenet"] = "tracenet"
-    start: Literal["bundled", "imagenet", "random"] = "bundled"
-    seed: int = Field(default=0, ge=0)
+    start: Literal["bundled", "imagenet", "random"] = "random"
+    seed: int = Field(default=0, ge=0, lt=2**32)
     licence: str = ""
     rebuild: str = ""
-    schedule: Schedule = Schedule()
-    loss: Loss = Loss()
+    network: Network = Network()
+    input: Input = Input()
     mix: Mix = Mix()
+    loss: Loss = Loss()
+    schedule: Schedule
+    validation: Validation = Validation()
     decision: Decision | None = None
     sources: tuple[Source, ...] = Field(default=(Source(),), min_length=1)
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        is_default = self.network.name == "tracenet" and all(self.network.settings.values())
+        if self.start == "bundled" and not is_default:
+            raise ValueError('only the whole tracenet can start from "bundled": set start')
+        if self.input.augmentation == "tracenet":
+            if self.input.resize_px or self.input.near_crack_share:
+                raise ValueError("tracenet's augmentation takes no resize_px or near_crack_share")
+        elif self.mix != Mix():
+            raise ValueError("only tracenet's augmentation takes a mix")
+        return self
 
 
 def load_recipe(name_or_path: str) -> Recipe:
     """Read a built-in recipe by name, or a TOML file."""
-    built_in = {path.stem: path for path in sorted(_BUILT_IN.glob("*.toml"))}
-    path = built_in.get(name_or_path.lower(), Path(name_or_path))
-    if not path.is_file():
-        raise UsageError(
-            f"There is no recipe {name_or_path}. Give a TOML file or one of: {', '.join(built_in)}."
-        )
-    try:
-        return Recipe.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except ValidationError as error:
-        faults = "\n  ".join(_explained(dict(fault)) for fault in error.errors())
-        raise UsageError(f"The recipe {path} has faults:\n  {faults}") from error
-    except ValueError as error:
-        raise UsageError(f"The recipe {path} is not TOML in UTF-8: {error}") from error
+    return validated(Recipe, recipe_table(name_or_path), f"The recipe {name_or_path}")
 
 
-def _explained(fault: dict[str, Any]) -> str:
-    place = ".".join(map(str, fault["loc"]))
-    if fault["type"] != "extra_forbidden":
-        return f"{place}: {fault['msg']}"
-    keys = [
-        key
-        for table in (Recipe, Schedule, Loss, Mix, Decision, Source)
-        for key in table.model_fields
-    ]
-    typed = fault["loc"][-1]
-    if typed in keys:
-        return f"{place}: this key belongs in another table."
-    nearest = get_close_matches(typed.lower(), keys, n=1)
-    return f"{place}: unknown key." + (f" Did you mean {nearest[0]}?" if nearest else "")
+def recipe_table(name_or_path: str, *, beside: Path = Path()) -> Table:
+    """Return a recipe's keys, laid over those of the recipe that it names as its ``base``."""
+    layers = []
+    for _ in range(_MAX_BASES):
+        path = find_file(name_or_path, _BUILT_IN, beside=beside)
+        layers.append(read_table(path))
+        if "base" not in layers[-1]:
+            return reduce(layered, reversed(layers))
+        name_or_path, beside = str(layers[-1].pop("base")), path.parent
+    raise UsageError(f"The bases of {path} go round in a circle, or over {_MAX_BASES} deep.")

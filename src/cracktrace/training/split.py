@@ -2,10 +2,12 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from statistics import median
 
 from cracktrace.core.errors import UsageError
-from cracktrace.datasets.folders import Sample, read_dataset
+from cracktrace.datasets.folders import Sample, read_dataset, split_folder
 from cracktrace.training.recipe import Source
 
 
@@ -17,12 +19,17 @@ class SplitSource:
 
 
 def split_source(root: Path, source: Source) -> SplitSource:
-    """Hold out whole groups, picked by a hash of their names so that every run agrees."""
-    samples = read_dataset(root / source.folder)
+    """Use the validation folder, or hold out whole groups, picked by a hash of their names."""
+    folder = root / source.folder
+    read = partial(read_dataset, red_strokes=source.labels == "red-strokes")
+    samples = read(split_folder(folder, "train") or folder)
+    if validation := split_folder(folder, "validation"):
+        return SplitSource(source, samples, read(validation))
     held_out: set[str] = set()
     for is_labelled in (True, False):
         groups = {_group(s, source) for s in samples if (s.mask_path is not None) == is_labelled}
-        count = min(round(source.validation_share * len(groups)), len(groups) - 1)
+        count = round(source.validation_share * len(groups))
+        count = min(max(count, source.validation_share > 0), len(groups) - 1)
         ranked = sorted(groups, key=lambda group: hashlib.sha256(group.encode()).digest())
         held_out.update(ranked[: max(count, 0)])
     return SplitSource(
@@ -32,16 +39,24 @@ def split_source(root: Path, source: Source) -> SplitSource:
     )
 
 
-def check_labels(splits: list[SplitSource]) -> None:
-    """Read every sample once, so that a bad file stops the run now and not an hour in."""
-    has_crack = False
+def check_labels(splits: list[SplitSource]) -> float:
+    """Read every sample now, so that a bad file does not stop the run an hour in.
+
+    Returns:
+        The side, in pixels, of a square as large as the median training photo.
+    """
+    has_crack, areas_px2 = False, []
     for split in splits:
         for sample in split.validation:
             sample.load()
         for sample in split.training:
-            has_crack |= bool(sample.load()[1].any())
+            _, mask = sample.load()
+            sample.load_edges(mask.shape)
+            has_crack |= bool(mask.any())
+            areas_px2.append(mask.size)
     if not has_crack:
         raise UsageError("No training mask holds a crack pixel. Cracks must be light on black.")
+    return float(median(areas_px2) ** 0.5)
 
 
 def _group(sample: Sample, source: Source) -> str:

@@ -1,1 +1,1 @@
-"""Crack networks. Each maps (N, 3, H, W) RGB in 0-255 to crack and edge logits."""
+"""Crack networks, and the registry that builds them by name."""

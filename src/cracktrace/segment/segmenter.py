@@ -1,0 +1,40 @@
+"""A network with its tiling and thresholds, whatever runs it."""
+
+from dataclasses import dataclass
+
+import cv2
+
+from cracktrace.core.arrays import Grey, Mask, Rgb
+from cracktrace.segment.card import Decision, Tiling
+from cracktrace.segment.decision import crack_mask, fused
+from cracktrace.segment.tiling import Network, probability_map
+
+# A picture smaller than this shows the network too little to judge.
+_MIN_COARSE_SIDE_PX = 32
+
+
+@dataclass(frozen=True, slots=True)
+class Segmenter:
+    network: Network
+    tiling: Tiling
+    decision: Decision
+
+    def probability(self, rgb: Rgb) -> Grey:
+        """Run the network at its own scale, and again at a smaller one for wide cracks."""
+        seen = shrunk(rgb, self.tiling.shrink)
+        result = probability_map(self.network, seen, self.tiling)
+        factor = self.decision.coarse_factor
+        if factor > 1 and min(result.shape) >= factor * _MIN_COARSE_SIDE_PX:
+            coarse = probability_map(self.network, shrunk(seen, factor), self.tiling)
+            result = fused(result, coarse, self.decision.coarse_min_width_px)
+        return cv2.resize(result, (rgb.shape[1], rgb.shape[0]), interpolation=cv2.INTER_LINEAR)
+
+    def mask(self, rgb: Rgb) -> Mask:
+        return crack_mask(self.probability(rgb), self.decision)
+
+
+def shrunk(rgb: Rgb, factor: float) -> Rgb:
+    if factor == 1:
+        return rgb
+    size = [max(1, int(side / factor)) for side in (rgb.shape[1], rgb.shape[0])]
+    return cv2.resize(rgb, size, interpolation=cv2.INTER_AREA)

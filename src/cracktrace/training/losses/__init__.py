@@ -1,0 +1,1 @@
+"""Loss terms, and the sums of them that each method trains with."""

@@ -1,0 +1,120 @@
+"""Networks by name, or by import path."""
+
+import inspect
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from pydantic import TypeAdapter, ValidationError
+from torch import nn
+
+from cracktrace.core.errors import CracktraceError, UsageError, did_you_mean
+from cracktrace.segment.card import Tiling
+from cracktrace.training.networks import library
+from cracktrace.training.networks.bgcrack.network import BGCrack
+from cracktrace.training.networks.contract import CrackNetwork
+from cracktrace.training.networks.tracenet import TraceNet
+from cracktrace.training.networks.unet import UNet, UNetPlusPlus
+from cracktrace.training.recipe import Input, Network
+
+_SLIM, _LARGE = (32, 64, 128, 256, 512), (64, 128, 256, 512, 1024)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """``published_px`` is the input size at which the network's cost is usually quoted."""
+
+    build: Callable[..., nn.Module]
+    published_px: int
+
+
+NETWORKS = {
+    "tracenet": Entry(TraceNet, 512),
+    "cghn-net": Entry(partial(UNet, se=True, gate="cgsg"), 256),
+    "bgcrack": Entry(BGCrack, 512),
+    # As in CGHN-Net's paper.
+    "unet": Entry(UNet, 256),
+    "attention-unet": Entry(partial(UNet, gate="standard"), 256),
+    "unet++": Entry(UNetPlusPlus, 256),
+    "segformer-b0": Entry(library.segformer_b0, 256),
+    # As in BGCrack's.
+    "unet-slim": Entry(partial(UNet, widths=_SLIM), 512),
+    "unet-large": Entry(partial(UNet, widths=_LARGE), 512),
+    "attention-unet-large": Entry(partial(UNet, widths=_LARGE, gate="cgsg", up="resize"), 512),
+    "unet++-slim": Entry(partial(UNetPlusPlus, widths=_SLIM, up="bilinear", bias=True), 512),
+    "deeplabv3+": Entry(library.deeplab_v3_plus, 512),
+}
+
+
+def entry_of(name: str) -> Entry:
+    if name.lower() in NETWORKS:
+        return NETWORKS[name.lower()]
+    if ":" not in name:
+        raise UsageError(
+            f"There is no network {name}.{did_you_mean(name, NETWORKS)} "
+            f"Choose from {', '.join(NETWORKS)}, or give an import path as package.module:Class."
+        )
+    try:
+        found = pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise UsageError(f"{name} cannot be imported: {error}. Is it on PYTHONPATH?") from error
+    # Recipes get shared, and must not be able to call just any function.
+    if not (isinstance(found, type) and issubclass(found, nn.Module)):
+        raise UsageError(f"{name} is not a subclass of torch.nn.Module.")
+    return Entry(found, 512)
+
+
+def build_network(choice: Network, handling: Input, *, imagenet: bool = False) -> CrackNetwork:
+    """Build a network with fresh weights; with ``imagenet``, its encoder's are downloaded."""
+    build = entry_of(choice.name).build
+    settings = _checked_settings(build, choice, imagenet=imagenet)
+    try:
+        return CrackNetwork(build(**settings), handling)
+    except (TypeError, ValueError, KeyError, IndexError, RuntimeError) as error:
+        raise UsageError(f"The network {choice.name} cannot be built: {error}") from error
+    except OSError as error:
+        raise CracktraceError(f"The pretrained encoder cannot be downloaded: {error}") from error
+
+
+def multiple_px(network: CrackNetwork) -> int:
+    """Return what the sides of the network's input must be multiples of."""
+    return int(getattr(network.body, "multiple_px", 32))
+
+
+def tiling_of(network: CrackNetwork, *, trained_px: int, shrink: float = 1.0) -> Tiling:
+    multiple = multiple_px(network)
+    if isinstance(network.body, TraceNet):
+        return Tiling(multiple_px=multiple, context_px=160, tile_px=1536, shrink=shrink)
+    if isinstance(network.body, UNet | UNetPlusPlus):
+        return Tiling(multiple_px=multiple, context_px=64, tile_px=640, shrink=shrink)
+    # Spectra, attention and global pooling all change their meaning with the input's size.
+    return Tiling(
+        multiple_px=1,
+        context_px=trained_px // 8,
+        tile_px=trained_px,
+        fixed_size=True,
+        shrink=shrink,
+    )
+
+
+def _checked_settings(
+    build: Callable[..., nn.Module], choice: Network, *, imagenet: bool
+) -> dict[str, object]:
+    parameters = dict(inspect.signature(build).parameters)
+    settings = dict(choice.settings)
+    if imagenet and "imagenet" not in parameters:
+        raise UsageError(f'{choice.name} has no pretrained encoder. Set start = "random".')
+    if ":" not in choice.name:
+        parameters.pop("imagenet", None)
+        for key, value in settings.items():
+            if key not in parameters:
+                raise UsageError(
+                    f"network.{key}: {choice.name} has no such setting."
+                    f"{did_you_mean(key, parameters)}"
+                )
+            try:
+                settings[key] = TypeAdapter(parameters[key].annotation).validate_python(value)
+            except ValidationError as error:
+                raise UsageError(f"network.{key}: {error.errors()[0]['msg']}") from error
+    return settings | ({"imagenet": True} if imagenet else {})

@@ -1,0 +1,71 @@
+"""TOML files that users type: found by name or path, layered, and checked key by key."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ValidationError
+
+from cracktrace.core.errors import UsageError, did_you_mean
+
+Table = dict[str, Any]
+Model = TypeVar("Model", bound=BaseModel)
+
+_MAX_BYTES = 1_000_000
+
+
+def find_file(name_or_path: str, built_in_folder: Path, *, beside: Path = Path()) -> Path:
+    built_in = {path.stem: path for path in sorted(built_in_folder.glob("*.toml"))}
+    path = built_in.get(name_or_path.lower(), beside / name_or_path)
+    if not path.is_file():
+        raise UsageError(
+            f"There is no file {path}.{did_you_mean(name_or_path, built_in)} "
+            f"The built-in names are: {', '.join(built_in)}."
+        )
+    return path
+
+
+def read_table(path: Path) -> Table:
+    if path.stat().st_size > _MAX_BYTES:
+        raise UsageError(f"{path} is over 1 MB, too large for a file of settings.")
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{path} is not TOML in UTF-8: {error}") from error
+
+
+def layered(base: Table, changes: Table) -> Table:
+    """Lay changes over a table. One that names another network drops the first one's settings."""
+    if changes.get("name", base.get("name")) != base.get("name"):
+        return changes
+    both = (
+        key for key in changes if isinstance(changes[key], dict) and isinstance(base.get(key), dict)
+    )
+    return base | changes | {key: layered(base[key], changes[key]) for key in both}
+
+
+def validated(model: type[Model], table: Table, where: str) -> Model:
+    try:
+        return model.model_validate(table)
+    except ValidationError as error:
+        faults = "\n  ".join(_explained(model, dict(fault)) for fault in error.errors())
+        raise UsageError(f"{where} has faults:\n  {faults}") from error
+
+
+def _explained(model: type[BaseModel], fault: Table) -> str:
+    place = ".".join(map(str, fault["loc"])) or "as a whole"
+    if fault["type"] != "extra_forbidden":
+        return f"{place}: {fault['msg'].removeprefix('Value error, ')}"
+    typed = ".".join(part for part in fault["loc"] if isinstance(part, str))
+    keys = _keys(model)
+    misplaced = [key for key in keys if key.rpartition(".")[2] == fault["loc"][-1]]
+    return f"{place}: unknown key.{did_you_mean(misplaced[0] if misplaced else typed, keys)}"
+
+
+def _keys(model: type[BaseModel]) -> list[str]:
+    keys = list(model.model_fields)
+    for name, field in model.model_fields.items():
+        for kind in (field.annotation, *get_args(field.annotation)):
+            if isinstance(kind, type) and issubclass(kind, BaseModel):
+                keys += [f"{name}.{key}" for key in _keys(kind)]
+    return keys

@@ -1,0 +1,1 @@
+"""Training several variants over several seeds, and comparing them."""

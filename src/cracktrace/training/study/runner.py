@@ -1,0 +1,129 @@
+"""Training and scoring every run of a study. What is finished is never done twice."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from cracktrace.core.errors import UsageError
+from cracktrace.core.progress import Progress, silent
+from cracktrace.datasets.folders import Sample, read_dataset, split_folder
+from cracktrace.evaluation.predictors import ModelPredictor
+from cracktrace.evaluation.protocols import PROTOCOLS, Scores
+from cracktrace.evaluation.scoring import score
+from cracktrace.segment.model import Model
+from cracktrace.training.hardware import Hardware
+from cracktrace.training.networks.registry import build_network
+from cracktrace.training.run import MODEL, fingerprint, run_identity, train
+from cracktrace.training.split import split_source
+from cracktrace.training.study.plan import Study, Variant
+
+FORMAT_VERSION = 1
+VALIDATION, TEST = "validation", "test"
+_MARKER, _SCORES = "study.json", "scores.json"
+
+
+@dataclass(frozen=True, slots=True)
+class SetScores:
+    """One run's scores on one set: the protocol's summary, and each image's own."""
+
+    summary: Scores
+    images: list[dict[str, float]]
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    variant: str
+    seed: int
+    model: Path
+    sets: dict[str, SetScores]
+
+
+def scored_sets(study: Study) -> dict[str, list[Sample]]:
+    """Return the validation photos, the test split and each crack-free folder, by name."""
+    recipe = study.shared_recipe
+    splits = [split_source(study.data, source) for source in recipe.sources]
+    sets = {VALIDATION: [sample for split in splits for sample in split.validation]}
+    if not any(sample.mask_path for sample in sets[VALIDATION]):
+        raise UsageError("A study needs labelled validation photos, and none is held out.")
+    if study.uses_test:
+        sets[TEST] = []
+        for source in recipe.sources:
+            if folder := split_folder(study.data / source.folder, "test"):
+                sets[TEST] += read_dataset(folder, red_strokes=source.labels == "red-strokes")
+        if not sets[TEST]:
+            raise UsageError(
+                f'{study.data} has no test folder. Add one, or set score_on = "validation".'
+            )
+    for folder in study.crack_free:
+        name = f"crack-free {folder.resolve().name}"
+        sets[f"{name} {len(sets)}" if name in sets else name] = read_dataset(
+            folder, crack_free=True
+        )
+    return sets
+
+
+def run_study(
+    study: Study,
+    sets: dict[str, list[Sample]],
+    out: Path,
+    *,
+    minutes: float | None = None,
+    hardware: Hardware | None = None,
+    progress: Progress = silent,
+) -> list[Run]:
+    for variant in study.variants:  # A misspelt setting should not wait for its turn.
+        build_network(variant.recipe.network, variant.recipe.input)
+    _claim(out)
+    splits = [split_source(study.data, source) for source in study.shared_recipe.sources]
+    sets_id = json.dumps({name: fingerprint(samples) for name, samples in sets.items()})
+    protocol = PROTOCOLS[study.shared_recipe.validation.protocol]
+
+    def finished(variant: Variant, seed: int, label: str) -> Run:
+        folder = out / "runs" / variant.folder_name / f"seed-{seed}"
+        recipe = variant.recipe.model_copy(update={"seed": seed})
+        inputs = f"{run_identity(recipe, splits)} {recipe.decision} {minutes} {sets_id}"
+        inputs_id, record = hashlib.sha256(inputs.encode()).hexdigest(), folder / _SCORES
+        saved = json.loads(record.read_bytes()) if record.exists() else {}
+        if saved.get("inputs") != inputs_id or not (folder / MODEL).exists():
+
+            def labelled(done: int, total: int, note: str) -> None:
+                progress(done, total, f"{label}: {note}")
+
+            train(study.data, folder, recipe, minutes=minutes, hardware=hardware, progress=labelled)
+            predictor = ModelPredictor(Model(folder / MODEL).segmenter)
+            saved = {"format_version": FORMAT_VERSION, "inputs": inputs_id, "sets": {}}
+            for name, samples in sets.items():
+                result = score(samples, predictor, protocol, progress=labelled)
+                saved["sets"][name] = asdict(
+                    SetScores(result.scores, [i.scores for i in result.images])
+                )
+            partial = record.with_suffix(".partial")
+            partial.write_text(json.dumps(saved), encoding="utf-8")
+            partial.replace(record)
+        scores = {name: SetScores(**values) for name, values in saved["sets"].items()}
+        return Run(variant.name, seed, folder / MODEL, scores)
+
+    jobs = [(variant, seed) for seed in study.seeds for variant in study.variants]
+    return [
+        finished(variant, seed, f"run {number} of {len(jobs)}")
+        for number, (variant, seed) in enumerate(jobs, start=1)
+    ]
+
+
+def _claim(out: Path) -> None:
+    marker = out / _MARKER
+    if marker.exists():
+        try:
+            version = json.loads(marker.read_bytes())["format_version"]
+        except (ValueError, KeyError, TypeError) as error:
+            raise UsageError(
+                f"{marker} is not from a cracktrace study. Choose another --out."
+            ) from error
+        if version > FORMAT_VERSION:
+            raise UsageError(f"{out} was written by a newer cracktrace. Upgrade to carry it on.")
+    elif out.is_file() or (out.exists() and any(out.iterdir())):
+        raise UsageError(f"{out} is not empty and holds no study. Choose another --out.")
+    else:
+        out.mkdir(parents=True, exist_ok=True)
+        marker.write_text(json.dumps({"format_version": FORMAT_VERSION}), encoding="utf-8")

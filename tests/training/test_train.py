@@ -1,0 +1,191 @@
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from fixtures import cracked_concrete, labelled_set, save, table
+from safetensors.torch import load_file
+
+import cracktrace
+from cracktrace.segment.model import bundled_model
+from cracktrace.training import loop, run
+from cracktrace.training.checkpoint import BUNDLED_WEIGHTS, read_facts, restore
+from cracktrace.training.networks.registry import build_network
+from cracktrace.training.recipe import Recipe, load_recipe
+
+
+def same_weights(first, second, **tolerance):
+    a, b = (load_file(folder / "checkpoint.safetensors") for folder in (first, second))
+    return all(torch.allclose(a[key], b[key], **tolerance or {"rtol": 0, "atol": 0}) for key in a)
+
+
+def test_the_default_recipe_fine_tunes_the_bundled_model_within_its_minutes(cli, dataset, tmp_path):
+    result = cli("train", dataset, "--out", tmp_path, "--minutes", 0.02)
+    model = cracktrace.Model(tmp_path / "model.onnx")
+
+    assert result.status == 0
+    assert 0 < model.card.steps < 100
+    assert bundled_model().sha256 in model.card.started_from
+    assert model.card.validation_scores["cliou"] > 0.7
+    assert len(cracktrace.inspect(cracked_concrete()[0], model=model).cracks) == 1
+
+
+def test_the_bundled_weights_are_those_of_the_bundled_model():
+    recipe = load_recipe("tracenet-open")
+    network, tile = (
+        build_network(recipe.network, recipe.input).eval(),
+        cracked_concrete(shape=(96, 128))[0],
+    )
+    restore(BUNDLED_WEIGHTS, network)
+
+    assert np.abs(network.predict(tile) - bundled_model().predict(tile)).max() < 1e-3
+    assert Recipe.model_validate(read_facts(BUNDLED_WEIGHTS)["recipe"]).schedule == recipe.schedule
+    assert bundled_model().card.decision == recipe.decision
+
+
+def test_a_stopped_run_ends_exactly_as_an_unbroken_one(dataset, recipe, tmp_path):
+    def stop(done, total, note):
+        if done == 6:
+            raise KeyboardInterrupt
+
+    settings, steps = load_recipe(str(recipe())), []
+    card = run.train(dataset, tmp_path / "whole", settings)
+    with pytest.raises(KeyboardInterrupt):
+        run.train(dataset, tmp_path / "broken", settings, progress=stop)
+    run.train(dataset, tmp_path / "broken", settings, progress=lambda done, *_: steps.append(done))
+    curves = table(tmp_path / "whole/curves.csv")
+    checks = {
+        int(row["step"]): float(row["validation_iou"]) for row in curves if row["validation_iou"]
+    }
+
+    assert steps == list(range(5, 13))
+    assert same_weights(tmp_path / "whole", tmp_path / "broken")
+    assert curves == table(tmp_path / "broken/curves.csv")
+    assert list(checks) == [4, 8, 12]
+    assert card.steps == max(checks, key=checks.get)
+    assert card.validation_scores["iou"] == pytest.approx(max(checks.values()), abs=0.01)
+
+
+def test_the_best_checkpoint_is_kept_and_not_the_last(dataset, recipe, tmp_path, monkeypatch):
+    scores, real_fit = iter([0.2, 0.9, 0.5]), loop.fit
+    monkeypatch.setattr(
+        run, "fit", lambda job, *rest: real_fit(replace(job, validate=lambda: next(scores)), *rest)
+    )
+
+    assert run.train(dataset, tmp_path / "run", load_recipe(str(recipe()))).steps == 8
+
+
+def test_a_nan_loss_stops_the_run_and_keeps_the_last_good_checkpoint(
+    cli, dataset, recipe, tmp_path, monkeypatch
+):
+    factors, forward = iter([1.0] * 5 + [float("nan")]), loop.Objective.forward
+    monkeypatch.setattr(loop.Objective, "forward", lambda *given: forward(*given) * next(factors))
+    result = cli("train", dataset, "--out", tmp_path / "run", "--recipe", recipe())
+    checkpoint = tmp_path / "run/checkpoint.safetensors"
+
+    assert result.status == 1
+    assert "after step 5" in result.err
+    assert len(read_facts(checkpoint)["history"]["losses"]) == 4
+    assert all(value.isfinite().all() for value in load_file(checkpoint).values())
+    assert not (tmp_path / "run/model.onnx").exists()
+
+
+def test_two_processes_learn_what_one_does(cli, dataset, recipe, tmp_path):
+    # Without batch norm and dropout, and with a loss per image, the split cannot matter.
+    path = recipe('network.name = "plugin:Plain"\nloss.base = "bgcrack"')
+    arguments = ["train", dataset, "--recipe", path, "--device", "cpu", "--out"]
+    cli(*arguments, tmp_path / "one")
+    command = [sys.executable, "-m", "cracktrace", *arguments, tmp_path / "two", "--devices", "2"]
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
+    two = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=400)
+
+    assert two.returncode == 0, two.stderr
+    assert two.stderr.count("Model:") == 1
+    assert same_weights(tmp_path / "one", tmp_path / "two", rtol=1e-2, atol=1e-3)
+
+
+def test_mixed_precision_trains(cli, dataset, recipe, tmp_path):
+    result = cli(
+        "train",
+        dataset,
+        "--out",
+        tmp_path / "run",
+        "--recipe",
+        recipe(),
+        "--device",
+        "cpu",
+        "--mixed-precision",
+    )
+    losses = [float(row["loss"]) for row in table(tmp_path / "run/curves.csv")]
+
+    assert result.status == 0
+    assert losses[-1] < losses[0]
+
+
+def test_empty_labels_are_refused(cli, tmp_path):
+    labelled_set(tmp_path / "set")
+    for path in (tmp_path / "set/masks").iterdir():
+        save(path, np.zeros((96, 128), bool))
+
+    assert (
+        "No training mask holds a crack"
+        in cli("train", tmp_path / "set", "--out", tmp_path / "run").err
+    )
+
+
+def test_another_run_or_model_is_never_overwritten(cli, dataset, recipe, tmp_path):
+    (tmp_path / "theirs").mkdir()
+    (tmp_path / "theirs/model.onnx").write_text("theirs")
+    cli("train", dataset, "--out", tmp_path / "run", "--recipe", recipe())
+
+    for folder in ("run", "theirs"):
+        before = (tmp_path / folder / "model.onnx").read_bytes()
+        assert (
+            cli("train", dataset, "--out", tmp_path / folder, "--recipe", recipe("seed = 1")).status
+            == 2
+        )
+        assert (tmp_path / folder / "model.onnx").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ("schedule.learning_rat = 1", "Did you mean schedule.learning_rate?"),
+        ("batch_size = 4", "Did you mean schedule.batch_size?"),
+        ("[[sources]]\nfoldr = 'x'", "Did you mean sources.folder?"),
+        ("loss.tau = 1.5", "loss.tau: Input should be less than 1"),
+        ("validation.score = 'fp_area'", "dice, iou"),
+        ("network.name = 'bgcrak'", "Did you mean bgcrack?"),
+        ("network = { name = 'bgcrack', hfi = false }", "Did you mean hfie?"),
+        ("network = { name = 'unet', gate = 'csgs' }", "'cgsg'"),
+        ("network = { name = 'os:system', command = 'true' }", "not a subclass"),
+        ("network.name = 'plugin:TwoClasses'", "must return crack logits"),
+        ("input.crop_px = 50", "multiple of 32"),
+        ("start = 'bundled'", "only the whole tracenet"),
+        ("[schedule", "not TOML"),
+    ],
+)
+def test_a_faulty_recipe_names_its_fault(cli, dataset, recipe, tmp_path, changes, message):
+    result = cli("train", dataset, "--out", tmp_path / "run", "--recipe", recipe(changes))
+
+    assert result.status == 2
+    assert message in result.err
+
+
+@pytest.mark.parametrize(
+    "command",
+    [["train", "x", "--out", "y"], ["profile", "unet"], ["explain", "x", "y", "--out", "z"]],
+)
+def test_without_the_extra_the_install_command_is_given(command):
+    program = "import sys; sys.modules['torch'] = None; import cracktrace.__main__"
+    result = subprocess.run(
+        [sys.executable, "-c", program, *command], capture_output=True, text=True
+    )
+
+    assert result.returncode == 2
+    assert result.stderr.count("\n") == 1
+    assert 'pip install ".[train]"' in result.stderr
