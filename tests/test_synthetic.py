@@ -23,7 +23,7 @@ def test_a_random_cracks_mask_lies_on_its_dark_pixels(seed):
     mask = add_random_cracks(np.random.default_rng(seed), canvas)
 
     assert mask.any()
-    assert mask.flat[canvas.mean(axis=2).argmin()] or canvas.min() > 90
+    assert np.percentile(canvas[mask].mean(axis=1), 10) < 0.98 * np.median(canvas[~mask])
 
 
 def test_distractors_are_seeded_and_finite():

@@ -68,3 +68,23 @@ def test_unlabelled_photos_are_crack_free_only_if_the_user_says_so(cli, tmp_path
 
     assert refused.status == 2
     assert row["false_alarm_rate"] == 1
+
+
+def test_no_photo_is_left_out_silently(cli, tmp_path):
+    for name in ("set/images/a.png", "set/labels/a.png", "set/uncracked/b.png"):
+        save(tmp_path / name, sound_concrete())
+    (row,) = json.loads(cli("evaluate", "--crack-free", tmp_path / "set", "--json").out)["datasets"]
+
+    assert "no folder named masks" in cli("evaluate", tmp_path / "set").err
+    assert row["images"] == 3
+
+
+def test_labelled_and_crack_free_photos_may_share_a_name(cli, tmp_path):
+    for name in ("images", "uncracked"):
+        save(tmp_path / f"set/{name}/1.jpg", sound_concrete(shape=(40, 100)))
+        save(tmp_path / f"guess/{name}/1.png", stripe(slice(50 * (name == "images"))))
+    save(tmp_path / "set/masks/1.png", stripe(slice(50)))
+    run = cli("evaluate", tmp_path / "set", "--predictions", tmp_path / "guess", "--json")
+    (row,) = json.loads(run.out)["datasets"]
+
+    assert (row["f1"], row["false_alarm_rate"]) == (1, 0)

@@ -93,7 +93,17 @@ def test_bad_files_fail_and_the_rest_finish(cli, photos, out):
 
 
 def test_similar_names_keep_their_own_masks(cli, tmp_path, out):
-    names = ["a.jpg", "a.png", "A.JPG", "a.jpg.png", "x/a.jpg", "裂缝é.bmp", "n" * 251 + ".jpg"]
+    names = [
+        "a.jpg",
+        "a.png",
+        "A.JPG",
+        "a.jpg.png",
+        "x/a.jpg",
+        "b.jpg",
+        "b.png/c.jpg",
+        "裂缝é.bmp",
+        "n" * 251 + ".jpg",
+    ]
     for height, name in enumerate(names, start=10):
         save(tmp_path / "in" / name, sound_concrete(shape=(height, 20)))
     cli("inspect", tmp_path / "in", "--out", out)
@@ -151,6 +161,36 @@ def test_someone_elses_file_is_never_overwritten(cli, photos, out, name):
 
     assert cli("inspect", photos, "--out", out, "--overwrite").status == 2
     assert files(out) == {name: b"a year of work"}
+
+
+def test_a_file_in_the_place_of_a_failed_photos_mask_is_not_ours(cli, photos, out):
+    (photos / "bad.jpg").write_text("not a photo")
+    cli("inspect", photos, "--out", out)
+    (out / "masks/bad.png").write_text("theirs")
+    cli("inspect", photos, "--out", out)
+
+    assert (out / "masks/bad.png").read_text() == "theirs"
+
+
+def test_photos_in_the_output_folder_are_not_dropped_silently(cli, photos):
+    assert "not inspected" in cli("inspect", photos, "--out", photos / "deck").err
+
+
+def test_masks_may_lie_beside_their_photos(cli, tmp_path, out):
+    photo, mask, _ = cracked_concrete()
+    save(tmp_path / "in/a.jpg", photo)
+    save(tmp_path / "in/a_mask.png", mask)
+
+    assert cli("inspect", tmp_path / "in", "--masks", tmp_path / "in", "--out", out).status == 0
+    assert [row["image"] for row in table(out / "cracks.csv")] == ["a.jpg"]
+
+
+def test_the_demo_leaves_real_results_alone(cli, photos, out):
+    cli("inspect", photos, "--out", out)
+    before = files(out)
+
+    assert cli("demo", "--out", out).status == 2
+    assert files(out) == before
 
 
 def test_results_of_other_photos_are_replaced_only_on_request(cli, photos, out):

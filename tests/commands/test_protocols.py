@@ -104,3 +104,10 @@ def test_ois_lets_each_image_pick_its_threshold_and_ods_does_not(scores):
 
 def test_a_misspelt_protocol_is_corrected(cli, tmp_path):
     assert "Did you mean cghn-net?" in cli("evaluate", tmp_path, "--protocol", "cghnnet").err
+
+
+def test_a_hairline_that_resizing_erases_does_not_make_its_photo_crack_free(scores):
+    pairs = [(boxes(np.s_[row], side_px=512),) * 2 for row in (100, 101)]
+    row = scores("cghn-net-no-opening", *pairs)
+
+    assert (row["dice"], row["crack_free_images"]) == (1, 0)

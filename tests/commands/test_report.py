@@ -8,6 +8,7 @@ from fixtures import bar, save, shaded
 import cracktrace
 from cracktrace.export import report
 from cracktrace.export.units import length_text, width_text
+from cracktrace.store import folder
 
 
 class Page(HTMLParser):
@@ -33,7 +34,8 @@ def survey(tmp_path, covers):
 
 
 def test_pages_run_from_worst_to_best_and_every_link_works_offline(tmp_path, monkeypatch):
-    monkeypatch.setattr(report, "PHOTOS_PER_PAGE", 2)
+    for module in (report, folder):
+        monkeypatch.setattr(module, "PHOTOS_PER_PAGE", 2)
     out = survey(tmp_path, {f"w{width}": bar(60, width) for width in (3, 12, 0, 5, 8)})
     pages = {
         path: Page(path) for path in sorted(out.rglob("*.html"), key=lambda p: (len(p.parts), p))

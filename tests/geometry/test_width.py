@@ -54,6 +54,16 @@ def test_the_greatest_width_is_found_where_the_crack_opens():
     assert 185 < crack.widest_xy[0] < 235
 
 
+@pytest.mark.parametrize("spacing_px", [30, 45])
+def test_side_branches_do_not_hide_a_wide_trunk(spacing_px):
+    cover = np.zeros((200, 500))
+    cover[94:106, 20:260] = cover[99:102, 260:480] = 1
+    for x in range(40, 260, spacing_px):
+        cover[50:94, x : x + 3] = 1
+
+    assert measured(shaded(cover), cover > 0).width_max_px == pytest.approx(12, abs=0.3)
+
+
 def test_a_shadows_edge_beside_the_crack_does_not_widen_it():
     cover = bar(200, 6, side_px=260)
     photo = shaded(cover).astype(float)

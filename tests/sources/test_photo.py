@@ -111,6 +111,17 @@ def test_a_truncated_jpeg_that_decoders_would_fill_in_fails(tmp_path, filler):
         read_photo(path)
 
 
+def test_a_harmless_jpeg_warning_hides_no_loss(tmp_path):
+    path = save(tmp_path / "a.jpg", cracked_concrete()[0])
+    padded = path.read_bytes().replace(b"\xff\xdb", b"\0\0\xff\xdb", 1)
+    path.write_bytes(padded)
+    assert read_photo(path).shape == (200, 320, 3)
+
+    path.write_bytes(padded[: len(padded) // 2] + b"\xff\xd9")
+    with pytest.raises(ImageError, match="truncated"):
+        read_photo(path)
+
+
 def test_a_phone_jpeg_with_a_second_frame_and_a_trailer_is_read(tmp_path):
     frames = [Image.new("RGB", (32, 24), (level,) * 3) for level in (200, 20)]
     path = save(

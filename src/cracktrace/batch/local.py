@@ -14,11 +14,10 @@ from cracktrace.core.progress import Progress, silent
 from cracktrace.core.results import checked_scale
 from cracktrace.export.report import write_report
 from cracktrace.export.tables import write_tables
-from cracktrace.pipeline.inspection import inspect
-from cracktrace.segment.model import Model, load_model
+from cracktrace.pipeline.inspection import read_and_inspect
+from cracktrace.segment.model import Model, ModelLike, load_model
 from cracktrace.sources.discovery import PhotoFile, find_photos, printable
-from cracktrace.sources.pairing import MaskFolder
-from cracktrace.sources.photo import read_photo
+from cracktrace.sources.pairing import MaskFolder, is_named_as_mask
 from cracktrace.store.database import Database, ImageRow, RunInfo, open_database
 from cracktrace.store.folder import DATABASE, ResultsFolder, is_our_output, planned_rows
 from cracktrace.store.summary import Summary
@@ -33,7 +32,7 @@ def inspect_files(
     out: AnyPath,
     *,
     mm_per_px: float | None = None,
-    model: AnyPath | None = None,
+    model: ModelLike | None = None,
     masks: AnyPath | None = None,
     title: str = DEFAULT_TITLE,
     overwrite: bool = False,
@@ -52,11 +51,11 @@ def inspect_files(
     if model is not None and masks is not None:
         raise UsageError("Give --model or --masks, not both.")
     paths = [Path(path) for path in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
-    mask_paths = [] if masks is None else [Path(masks)]
+    masks = None if masks is None else Path(masks)
     folder = ResultsFolder(Path(out))
-    folder.check_usable(read_from=paths + mask_paths)
-    photos = _photos(paths, [folder.root, *mask_paths], warn)
-    finder = load_model(model) if masks is None else _mask_folder(Path(masks), photos, warn)
+    folder.check_usable(read_from=paths if masks is None else [*paths, masks])
+    photos = _photos(paths, folder.root, masks, warn)
+    finder = load_model(model) if masks is None else _mask_folder(masks, photos, warn)
     run = RunInfo(
         title=printable(title),
         started=datetime.now().astimezone().isoformat(timespec="seconds"),
@@ -94,11 +93,8 @@ def _inspect_one(
     database: Database,
 ) -> None:
     try:
-        rgb = read_photo(photo.path)
-        if isinstance(finder, Model):
-            result = inspect(rgb, mm_per_px=mm_per_px, model=finder)
-        else:
-            result = inspect(rgb, mm_per_px=mm_per_px, mask=finder.mask_of(photo))
+        model, mask = (finder, None) if isinstance(finder, Model) else (None, finder.mask_of(photo))
+        rgb, result = read_and_inspect(photo.path, mm_per_px=mm_per_px, model=model, mask=mask)
     except CracktraceError as error:
         database.add_failure(row.id, printable(str(error)))
     except Exception as error:  # One strange photo must not cost the rest of the survey.
@@ -109,12 +105,16 @@ def _inspect_one(
 
 
 def _photos(
-    inputs: list[Path], not_input: list[Path], warn: Callable[[str], None]
+    inputs: list[Path], out: Path, masks: Path | None, warn: Callable[[str], None]
 ) -> list[PhotoFile]:
-    skipped = {path.resolve() for path in not_input}
-    found = find_photos(
-        inputs, skip_folder=lambda folder: folder.resolve() in skipped or is_our_output(folder)
-    )
+    out, masks = out.resolve(), masks and masks.resolve()
+
+    def skip_folder(folder: Path) -> bool:
+        if folder.resolve() == out and find_photos([out], skip_folder=is_our_output).photos:
+            warn(f"The photos in {folder} are not inspected, because it is the output folder.")
+        return folder.resolve() in (out, masks) or is_our_output(folder)
+
+    found = find_photos(inputs, skip_folder=skip_folder)
     if found.other_files:
         kinds = Counter(path.suffix.lower() or "no extension" for path in found.other_files)
         listed = ", ".join(f"{kind} ({count})" for kind, count in kinds.most_common(8))
@@ -124,6 +124,8 @@ def _photos(
             f"There are no photos in {', '.join(map(str, inputs))}. "
             "cracktrace reads JPEG, PNG, TIFF, BMP, WebP and HEIC."
         )
+    if masks in [path.resolve() for path in inputs]:  # The masks lie beside their photos.
+        return [photo for photo in found.photos if not is_named_as_mask(photo.name)]
     return found.photos
 
 
@@ -136,7 +138,7 @@ def _mask_folder(path: Path, photos: list[PhotoFile], warn: Callable[[str], None
         except ImageError as error:
             faults.append(f"{photo.name}: {error}")
     if len(faults) == len(photos):
-        raise UsageError(f"No photo has a mask of its name in {path}. {faults[0]}")
+        raise UsageError(f"No photo has a mask of its name in {path}. {''.join(faults[:1])}")
     if unused := masks.unused():
         warn(f"Masks without a photo: {', '.join(unused)}.")
     return masks

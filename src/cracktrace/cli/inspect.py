@@ -77,13 +77,16 @@ def demo(*, out: Path = Path("cracktrace-demo")) -> int:
     """
     from PIL import Image
 
-    from cracktrace.store.folder import ResultsFolder
+    from cracktrace.store.folder import DATABASE, ResultsFolder
     from cracktrace.synthetic.demo_scenes import MM_PER_PX, demo_photos
 
     photos = out / "rendered-photos"
     ResultsFolder(out).check_usable(read_from=[])
+    if (out / DATABASE).exists() != photos.exists():
+        raise UsageError(f"{out} holds something other than a demo. Choose another --out.")
+    rendered = demo_photos()
     photos.mkdir(parents=True, exist_ok=True)
-    for name, rgb in demo_photos().items():
+    for name, rgb in rendered.items():
         Image.fromarray(rgb).save(photos / f"rendered-{name}.jpg", quality=92)
     title = "Crack inspection report (rendered demo)"
     return inspect([photos], out=out, mm_per_px=str(MM_PER_PX), title=title)

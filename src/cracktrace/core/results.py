@@ -85,7 +85,7 @@ def checked_scale(mm_per_px: object) -> float | None:
     if mm_per_px is None:
         return None
     low, high = MM_PER_PX_RANGE
-    if isinstance(mm_per_px, Real) and low <= float(mm_per_px) <= high:
+    if mm_per_px is not True and isinstance(mm_per_px, Real) and low <= float(mm_per_px) <= high:
         return float(mm_per_px)
     raise UsageError(
         f"The scale must be a number from {low:g} to {high:g} millimetres per pixel, "

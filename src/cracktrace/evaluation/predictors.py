@@ -1,7 +1,6 @@
 """Where the predictions that are scored come from: a network, or a folder of pictures."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -14,7 +13,7 @@ from cracktrace.core.errors import ImageError, UsageError
 from cracktrace.datasets.folders import Sample
 from cracktrace.segment.segmenter import Segmenter, shrunk
 from cracktrace.segment.tiling import exact_probability_map
-from cracktrace.sources.mask import read_mask, read_probability
+from cracktrace.sources.mask import read_probability
 from cracktrace.sources.pairing import MaskFolder
 
 
@@ -52,17 +51,22 @@ class FolderPredictor:
         self._files = MaskFolder(folder, [sample.photo for sample in samples])
 
     def mask(self, sample: Sample, rgb: Rgb) -> Mask:
-        with _naming(sample):
-            return read_mask(self._files.mask_of(sample.photo), rgb.shape, may_be_full=True)
+        return np.asarray(self.raw(sample, rgb) > 0.5)
 
     def levels(self, sample: Sample, rgb: Rgb) -> Grey:
         return np.asarray(np.rint(255 * self.raw(sample, rgb)), np.uint8)
 
     def raw(self, sample: Sample, rgb: Rgb, *, square_px: int = 0) -> Floats:
-        with _naming(sample):
+        try:
             shapes = [rgb.shape[:2], (square_px, square_px)]
             probability = read_probability(self._files.mask_of(sample.photo), shapes)
-        return squared(probability, square_px) if square_px else probability
+        except ImageError as error:
+            raise ImageError(f"The prediction for {sample.photo.name}: {error}") from error
+        if not square_px:
+            return probability
+        if np.isin(probability, (0, 1)).all():  # A mask is resized as its label is.
+            return squared_label(probability > 0, square_px).astype(np.float32)
+        return squared(probability, square_px)
 
 
 def squared(image: Floats, size_px: int) -> Floats:
@@ -87,11 +91,3 @@ def prediction_folders(root: Path, datasets: Sequence[Path]) -> list[Path]:
             f"Several data sets need a folder of predictions each. Missing: {', '.join(missing)}."
         )
     return [root / name for name in names]
-
-
-@contextmanager
-def _naming(sample: Sample) -> Iterator[None]:
-    try:
-        yield
-    except ImageError as error:
-        raise ImageError(f"The prediction for {sample.photo.name}: {error}") from error

@@ -65,18 +65,19 @@ def post_processed(mask: Mask, *, opening: bool = True) -> Mask:
     return np.asarray(is_large[pieces.astype(int)] & (pixels > 0))
 
 
-def _mask_scores(predicted: Mask, label: Mask) -> dict[str, float]:
+def _mask_scores(predicted: Mask, label: Mask, *, has_crack: bool) -> dict[str, float]:
     counts = pixel_counts(predicted, label)
-    if not label.any():
+    if not has_crack:
         return {
             "false_alarm_rate": float(predicted.any()),
             "crack_free_fp_area": counts.spurious / label.size,
         }
+    undefined = float(counts == Counts())  # Resizing can empty a label, and two empties agree.
     return {
-        "dice": counts.f1 or 0.0,
-        "iou": counts.iou or 0.0,
-        "precision": counts.precision or 0.0,
-        "recall": counts.recall or 0.0,
+        "dice": counts.f1 or undefined,
+        "iou": counts.iou or undefined,
+        "precision": counts.precision or undefined,
+        "recall": counts.recall or undefined,
         "fp_area": counts.spurious / label.size,
     }
 
@@ -94,7 +95,7 @@ def _measure_pooled(predictor: Predictor, sample: Sample, rgb: Rgb, label: Mask)
         "background": pixel_counts(~predicted, ~label),
         "lines": centre_line_counts(predicted, label),
     }
-    scores = _mask_scores(predicted, label)
+    scores = _mask_scores(predicted, label, has_crack=bool(label.any()))
     if label.any():
         scores |= {"f1": scores.pop("dice"), "cliou": counts["lines"].iou or 0.0}
     return ImageResult(bool(label.any()), scores, counts)
@@ -122,16 +123,19 @@ def _measure_cghn(
     predictor: Predictor, sample: Sample, rgb: Rgb, label: Mask, *, opening: bool
 ) -> ImageResult:
     raw = predictor.raw(sample, rgb, square_px=_CGHN_SIZE_PX) > 0.5
-    small = squared_label(label, _CGHN_SIZE_PX)
-    scores = _mask_scores(post_processed(raw, opening=opening), small)
-    scores |= {f"raw_{name}": value for name, value in _mask_scores(raw, small).items()}
-    return ImageResult(bool(small.any()), scores)
+    small, has_crack = squared_label(label, _CGHN_SIZE_PX), bool(label.any())
+    scores = _mask_scores(post_processed(raw, opening=opening), small, has_crack=has_crack)
+    scores |= {
+        f"raw_{name}": value
+        for name, value in _mask_scores(raw, small, has_crack=has_crack).items()
+    }
+    return ImageResult(has_crack, scores)
 
 
 def _measure_bgcrack(predictor: Predictor, sample: Sample, rgb: Rgb, label: Mask) -> ImageResult:
     probability = predictor.raw(sample, rgb).astype(float)
     if not label.any():  # Soft Dice would be about 0 here, however good the model.
-        return ImageResult(False, _mask_scores(probability >= 0.5, label))
+        return ImageResult(False, _mask_scores(probability >= 0.5, label, has_crack=False))
     counts = pixel_counts(probability >= 0.5, label)
     overlap, total = probability[label].sum(), probability.sum() + label.sum()
     scores = {

@@ -10,10 +10,17 @@ from cracktrace.core.results import Crack, Flag
 from cracktrace.export.overlay import Overlay, overlay
 from cracktrace.export.units import counted, length_text, width_text
 from cracktrace.store.database import Database, ImageRow
-from cracktrace.store.folder import INDEX_PAGE, REPORT, REPORT_FILES, page_name, preview_name
+from cracktrace.store.folder import (
+    INDEX_PAGE,
+    PHOTOS_PER_PAGE,
+    REPORT,
+    REPORT_FILES,
+    page_count,
+    page_name,
+    preview_name,
+)
 from cracktrace.store.summary import Summary
 
-PHOTOS_PER_PAGE = 40
 CRACKS_PER_TABLE = 30
 
 _FLAG_NOTES = {
@@ -25,8 +32,8 @@ _FLAG_NOTES = {
     Flag.LEAVES_PHOTO: ("Leaves photo", "It reaches the photo's edge, so it may be longer."),
     Flag.WIDTH_FROM_MASK: (
         "Width from mask",
-        "The photo shows no dark opening to measure, so the width is that of the mask and is "
-        "probably too high.",
+        "The photo shows no dark opening to measure, so the width is that of the mask and may "
+        "be far off.",
     ),
 }
 
@@ -44,7 +51,7 @@ class _Figure:
 def write_report(database: Database, folder: Path) -> None:
     summary = Summary.of(database.images())
     ranked = list(enumerate(summary.cracked + summary.crack_free, start=1))
-    page_count = max(1, -(-len(ranked) // PHOTOS_PER_PAGE))
+    pages = page_count(len(ranked))
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("cracktrace.export"),
         autoescape=True,
@@ -62,7 +69,7 @@ def write_report(database: Database, folder: Path) -> None:
         run=run,
         summary=summary,
         ranked=ranked,
-        page_count=page_count,
+        page_count=pages,
         flag_notes=_FLAG_NOTES,
         page_path=_page_path,
         photo_path=lambda rank: f"{_page_path((rank - 1) // PHOTOS_PER_PAGE + 1)}#photo-{rank}",
@@ -73,13 +80,13 @@ def write_report(database: Database, folder: Path) -> None:
         page = templates.get_template(template).render(path=path, **values)
         (folder / path).write_text(page, encoding="utf-8")
 
-    for number in range(1, page_count + 1):
+    for number in range(1, pages + 1):
         figures = [
             _figure(database, rank, image, folder, embed=number == 1)
             for rank, image in ranked[(number - 1) * PHOTOS_PER_PAGE : number * PHOTOS_PER_PAGE]
         ]
         write("page.html", _page_path(number), number=number, figures=figures)
-    if page_count > 1:
+    if pages > 1:
         write("index.html", f"{REPORT_FILES}/{INDEX_PAGE}", number=None)
 
 

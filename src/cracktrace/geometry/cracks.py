@@ -1,6 +1,6 @@
 """Every crack in a mask, traced and measured."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import replace
 
 import cv2
@@ -61,9 +61,9 @@ def _crack(
         flags.append(Flag.WIDTH_FROM_MASK)
     branches = _blanked_at_junctions(list(map(Branch, lines_xy, widths)), radii_px)
 
-    mean_px = float(np.nanmean(np.concatenate([branch.width_px for branch in branches])))
+    mean_px = _mean_width_px(branches)
     max_px, widest_xy = _widest(branches, window=2 * max(_SUSTAINED_PX, int(mean_px)) + 1)
-    if mean_px < _HAIRLINE_PX:
+    if mean_px < _HAIRLINE_PX and Flag.WIDTH_FROM_MASK not in flags:
         flags.append(Flag.HAIRLINE)
     return Crack(
         number=0,
@@ -84,15 +84,26 @@ def _pixels(points_xy: Floats, shape: tuple[int, ...]) -> tuple[Ints, Ints]:
 
 def _blanked_at_junctions(branches: list[Branch], radii_px: list[Floats]) -> list[Branch]:
     """Drop the readings near a junction, where a section across one branch runs along another."""
-    meeting = Counter(tuple(branch.points_xy[end]) for branch in branches for end in (0, -1))
-    blanked = []
-    for branch, radii in zip(branches, radii_px, strict=True):
-        width_px = branch.width_px.copy()
+    widths_px = [branch.width_px.copy() for branch in branches]
+    meeting: dict[tuple[float, ...], list[tuple[float, Floats]]] = defaultdict(list)
+    for branch, radii, width_px in zip(branches, radii_px, widths_px, strict=True):
         for end, from_end in ((0, width_px), (-1, width_px[::-1])):
-            if meeting[tuple(branch.points_xy[end])] > 2:
-                from_end[: int(2 * radii[end]) + 3] = np.nan
-        blanked.append(Branch(branch.points_xy, width_px))
-    return blanked if any(np.isfinite(branch.width_px).any() for branch in blanked) else branches
+            meeting[tuple(branch.points_xy[end])].append((float(np.median(radii)), from_end))
+    for arms in (arms for arms in meeting.values() if len(arms) > 2):
+        arms.sort(key=lambda arm: -arm[0])
+        for rank, (_, from_end) in enumerate(arms):
+            # The two widest arms are the trunk, which a thin side branch disturbs only briefly.
+            disturbing_px = arms[2 if rank < 2 else 0][0]
+            from_end[: int(2.5 * disturbing_px) + 3] = np.nan
+    if not any(np.isfinite(width_px).any() for width_px in widths_px):
+        return branches
+    return [Branch(b.points_xy, width_px) for b, width_px in zip(branches, widths_px, strict=True)]
+
+
+def _mean_width_px(branches: list[Branch]) -> float:
+    """Weigh each branch by its whole length, however much of it could be read."""
+    read = [branch.width_px for branch in branches if np.isfinite(branch.width_px).any()]
+    return float(np.average(list(map(np.nanmean, read)), weights=list(map(len, read))))
 
 
 def _widest(branches: list[Branch], *, window: int) -> tuple[float, tuple[float, float]]:
@@ -107,6 +118,7 @@ def _widest(branches: list[Branch], *, window: int) -> tuple[float, tuple[float,
             medians = medians[size // 2 : len(readable) - (size - 1) // 2]
             peaks = np.flatnonzero(medians == medians.max())
             x, y = branch.points_xy[readable[size // 2 + peaks[len(peaks) // 2]]].tolist()
-            candidates.append((size, float(medians.max()), (x, y)))
+            # A stub counts only where no branch is long enough.
+            candidates.append((min(size, _SUSTAINED_PX), float(medians.max()), (x, y)))
     _, width_px, place_xy = max(candidates)
     return width_px, place_xy

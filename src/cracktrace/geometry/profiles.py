@@ -73,7 +73,7 @@ def measure_dips(profiles: Floats, step_px: Floats, search_px: Floats) -> Dips:
     width_px = resolved * half_px + (1 - resolved) * np.minimum(area_px, half_px)
     # The edge of a shadow is dark on one side and rises only on the other.
     shallow, deep = depth.min(axis=0), depth.max(axis=0)
-    is_dip = (shallow >= _MIN_DEPTH_LEVELS) & (shallow > deep / 5)
+    is_dip = (shallow >= _MIN_DEPTH_LEVELS) & (shallow > deep / 5) & (width_px > 0)
     return Dips(np.where(is_dip, width_px, np.nan), np.where(is_dip, shallow, 0))
 
 

@@ -1,14 +1,13 @@
 """Segment, trace and measure one photo."""
 
-import os
-
 import cv2
 
+from cracktrace.core.arrays import Rgb
 from cracktrace.core.errors import UsageError
 from cracktrace.core.results import Inspection, checked_scale
 from cracktrace.geometry.cracks import measure_cracks
-from cracktrace.segment.model import Model, load_model
-from cracktrace.sources.mask import read_mask
+from cracktrace.segment.model import ModelLike, load_model
+from cracktrace.sources.mask import check_alignment, read_mask
 from cracktrace.sources.photo import ImageLike, read_photo
 
 
@@ -16,7 +15,7 @@ def inspect(
     image: ImageLike,
     *,
     mm_per_px: float | None = None,
-    model: Model | str | os.PathLike[str] | None = None,
+    model: ModelLike | None = None,
     mask: ImageLike | None = None,
 ) -> Inspection:
     """Find and measure the cracks in one photo.
@@ -31,13 +30,21 @@ def inspect(
         ImageError: The photo or the mask cannot be read, or they do not fit each other.
         UsageError: An argument makes no sense.
     """
+    return read_and_inspect(image, mm_per_px=mm_per_px, model=model, mask=mask)[1]
+
+
+def read_and_inspect(
+    image: ImageLike, *, mm_per_px: float | None, model: ModelLike | None, mask: ImageLike | None
+) -> tuple[Rgb, Inspection]:
+    """Do as ``inspect`` does, and return the upright photo too."""
     mm_per_px = checked_scale(mm_per_px)
     if model is not None and mask is not None:
         raise UsageError("Give a model or a mask, not both.")
     rgb = read_photo(image)
-    if mask is not None:
-        crack_mask = read_mask(mask, rgb.shape)
+    if mask is None:
+        crack_mask = load_model(model).segmenter.mask(rgb)
     else:
-        crack_mask = (model if isinstance(model, Model) else load_model(model)).segmenter.mask(rgb)
+        crack_mask = read_mask(mask, rgb.shape)
+        check_alignment(crack_mask, rgb, image)
     cracks = measure_cracks(crack_mask, cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), mm_per_px=mm_per_px)
-    return Inspection(crack_mask, cracks, mm_per_px)
+    return rgb, Inspection(crack_mask, cracks, mm_per_px)

@@ -5,6 +5,7 @@ import json
 import os
 from functools import cache
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import onnxruntime
@@ -72,9 +73,14 @@ def bundled_model() -> Model:
     return Model()
 
 
-def load_model(path: str | os.PathLike[str] | None) -> Model:
-    """Open a model file, or the bundled model where there is no path."""
-    return bundled_model() if path is None else Model(path)
+ModelLike: TypeAlias = Model | str | os.PathLike[str]
+
+
+def load_model(model: ModelLike | None) -> Model:
+    """Open a model file unless it is open already. None is the bundled model."""
+    if isinstance(model, Model):
+        return model
+    return bundled_model() if model is None else Model(model)
 
 
 def _read_card(path: Path, metadata: dict[str, str]) -> ModelCard:

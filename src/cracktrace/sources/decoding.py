@@ -2,11 +2,12 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from os import PathLike
 from pathlib import Path
 
 import simplejpeg
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from cracktrace.core.errors import CracktraceError, ImageError, needs_extra
 
@@ -45,9 +46,18 @@ def decode(path: Path) -> Image.Image:
             _refuse_several_pages(image)
         image.load()
         if image.format in ("JPEG", "MPO"):
-            _refuse_lost_jpeg_data(path)
+            _refuse_lost_jpeg_data(path, image)
         ImageOps.exif_transpose(image, in_place=True)
         return image
+
+
+def orientation_of(source: str | PathLike[str] | Image.Image) -> int:
+    """Return a photo's EXIF orientation, from its header alone. 1 is upright."""
+    with decoding_errors(), ExitStack() as stack:
+        image = (
+            source if isinstance(source, Image.Image) else stack.enter_context(Image.open(source))
+        )
+        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
 
 
 def check_size(width_px: int, height_px: int) -> None:
@@ -92,9 +102,13 @@ def _refuse_several_pages(image: Image.Image) -> None:
         image.seek(0)
 
 
-def _refuse_lost_jpeg_data(path: Path) -> None:
+def _refuse_lost_jpeg_data(path: Path, image: Image.Image) -> None:
     try:
         simplejpeg.decode_jpeg(path.read_bytes(), "GRAY", min_height=1, min_width=1, strict=True)
     except ValueError as error:
         if any(loss in str(error).lower() for loss in _JPEG_LOSSES):
             raise
+        # Only the first warning is told. Behind a harmless one, the grey fill gives a loss away.
+        last_row = image.crop((0, image.height - 1, image.width, image.height)).convert("L")
+        if last_row.getextrema() == (128, 128):
+            raise ValueError("its lower part is missing") from error

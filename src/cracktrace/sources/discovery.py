@@ -42,7 +42,8 @@ def find_photos(
             raise UsageError(f"{given} does not exist.")
         root = path if path.is_dir() else path.parent
         for file in _walk(path, skip_folder) if path.is_dir() else [path]:
-            if _is_system_file(file.name):
+            is_hidden_but_named = file == path and file.name[0] == "." and file.name[:2] != "._"
+            if _is_system_file(file.name) and not (is_hidden_but_named and file.suffix):
                 continue
             if file == path or file.suffix.lower() in IMAGE_SUFFIXES:
                 below_root.setdefault(file, (root, file.relative_to(root)))

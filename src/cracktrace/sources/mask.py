@@ -1,64 +1,95 @@
-"""A crack mask, however it was saved."""
+"""A photo's mask or prediction, however it was saved."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
+import cv2
 import numpy as np
-from PIL import Image
+from PIL import ExifTags, Image
 
-from cracktrace.core.arrays import Floats, Grey, Mask
-from cracktrace.core.errors import CracktraceError, ImageError
-from cracktrace.sources.decoding import decode
+from cracktrace.core.arrays import Floats, Grey, Mask, Rgb
+from cracktrace.core.errors import CracktraceError, ImageError, UsageError
+from cracktrace.sources.decoding import decode, orientation_of
+from cracktrace.sources.mask_levels import (
+    RIPPLE_LEVELS,
+    array_levels,
+    as_label,
+    as_probability,
+    image_levels,
+)
 from cracktrace.sources.photo import ImageLike, read_photo, upright
 
-# JPEG leaves faint ripples on a black ground.
-_RIPPLE_LEVELS = 48
-# More values than this are the shades of a soft edge, not classes.
-_MOST_CLASSES = 8
+_TURN_IT = "It may have been drawn before the photo's EXIF rotation: turn it to match."
 
 
-def read_mask(source: ImageLike, shape: tuple[int, ...], *, may_be_full: bool = False) -> Mask:
+def read_mask(source: ImageLike, shape: tuple[int, ...]) -> Mask:
     """Return the mask of a photo whose upright shape is ``shape``.
-
-    Args:
-        source: Light cracks on black: 0/255, 0/1, 1-bit, palette, colour or JPEG.
-        shape: The photo's height and width.
-        may_be_full: Accept a mask that is mostly crack, as a poor model's prediction may be.
 
     Raises:
         ImageError: The mask is unreadable, does not fit the photo, or could mean two things.
     """
+    if not isinstance(source, np.ndarray | Image.Image | str | PathLike):
+        raise UsageError(
+            f"A mask is a path, a Pillow image or an array, not {type(source).__name__}."
+        )
     with _naming(source):
-        mask = _binarised(_levels(source), may_be_full=may_be_full)
+        if isinstance(source, np.ndarray):
+            is_map = source.dtype.kind == "f" and source.size > 0 and source.max() <= 1
+            mask = as_label(array_levels(source > 0.5 if is_map else source), is_jpeg=False)
+        else:
+            given = source if isinstance(source, Image.Image) else decode(Path(source))
+            mask = as_label(image_levels(upright(given)), is_jpeg=given.format == "JPEG")
         _check_shape(mask, [shape[:2]])
-        if not may_be_full and mask.mean() > 0.5:
+        if mask.mean() > 0.5:
             raise ImageError(
-                f"It marks {mask.mean():.0%} of the photo as crack, so it looks black on white, or "
-                "drawn over the photo. Cracks must be light on black."
+                f"It marks {mask.mean():.0%} of the photo as crack, so it looks black on white. "
+                "Cracks must be light on black."
             )
     return mask
 
 
 def read_strokes(path: Path, shape: tuple[int, ...]) -> Mask:
-    """Return the red strokes drawn over a photo. A plain mask is read as such."""
+    """Return the red strokes drawn over a photo. A mask without the photo is read as a mask."""
     with _naming(path):
-        rgb = read_photo(path)
-        strokes = (rgb[..., 0] > 150) & (rgb[..., 1] < 80) & (rgb[..., 2] < 80)
-        _check_shape(strokes, [shape[:2]])
-    is_plain = np.mean((rgb < _RIPPLE_LEVELS // 3) | (rgb > 255 - _RIPPLE_LEVELS // 3)) > 0.9
-    return read_mask(path, shape) if is_plain and not strokes.any() else strokes
+        image = decode(path)
+        if (
+            not image.has_transparency_data
+            or np.asarray(image.convert("RGBA"))[..., 3].min() == 255
+        ):
+            rgb = read_photo(image)
+            brightest = rgb.max(axis=2)
+            if np.mean((brightest < RIPPLE_LEVELS // 3) | (brightest == 255)) < 0.8:
+                _check_shape(brightest, [shape[:2]])
+                return np.asarray((rgb[..., 0] > 150) & (rgb[..., 1] < 80) & (rgb[..., 2] < 80))
+    return read_mask(path, shape)
 
 
 def read_probability(path: Path, shapes: Sequence[tuple[int, ...]]) -> Floats:
     """Return a prediction of one of the given shapes as probabilities. A mask gives 0 and 1."""
     with _naming(path):
-        levels = _levels(path)
+        levels = image_levels(decode(path))
         _check_shape(levels, shapes)
-    if levels.max() > 1 and len(np.unique(levels)) > 2:
-        return np.asarray(levels / 255, np.float32)
-    return _binarised(levels).astype(np.float32)
+    return as_probability(levels)
+
+
+def check_alignment(mask: Mask, rgb: Rgb, photo: ImageLike) -> None:
+    """Refuse a mask drawn before an EXIF turn that keeps the photo's shape, such as a half turn."""
+    orientation = 1 if isinstance(photo, np.ndarray) else orientation_of(photo)
+    if orientation == 1 or not mask.any():
+        return
+    unturned = Image.fromarray(mask)
+    unturned.getexif()[ExifTags.Base.Orientation] = orientation
+    turned = np.asarray(upright(unturned))
+    if turned.shape == mask.shape:
+        grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+        around = cv2.blur(grey, (101, 101))
+        as_given, if_turned = (around[m].mean() - grey[m].mean() for m in (mask, turned))
+        if if_turned > 2 * max(as_given, 0) + 3:
+            raise ImageError(
+                f"The mask misses the photo's dark lines, but would fit if turned. {_TURN_IT}"
+            )
 
 
 @contextmanager
@@ -72,64 +103,8 @@ def _naming(source: ImageLike) -> Iterator[None]:
 
 def _check_shape(mask: Grey, shapes: Sequence[tuple[int, ...]]) -> None:
     if mask.shape not in shapes:
-        advice = "Save it at the photo's size."
-        if mask.shape[::-1] == shapes[0]:
-            advice = "It may have been drawn before the photo's EXIF rotation: turn it to match."
+        advice = _TURN_IT if mask.shape[::-1] == shapes[0] else "Save it at the photo's size."
         raise ImageError(
             f"It is {mask.shape[1]} x {mask.shape[0]} pixels but its photo, upright, is "
             f"{shapes[0][1]} x {shapes[0][0]}. {advice}"
         )
-
-
-def _levels(source: ImageLike) -> Grey:
-    """Return how strongly each pixel is marked."""
-    if isinstance(source, np.ndarray):
-        if source.dtype.kind == "f" and source.size and source.max() <= 1:
-            source = source > 0.5
-        return _brightest_channel(source)
-    image = upright(source) if isinstance(source, Image.Image) else decode(Path(source))
-    if image.mode.startswith(("I", "F")):
-        return _levels(np.asarray(image))
-    if image.mode in ("1", "L") and not image.has_transparency_data:
-        levels = np.asarray(image.convert("L"))
-    else:
-        rgba = np.asarray(image.convert("RGBA"))
-        levels, alpha = _brightest_channel(rgba[..., :3]), rgba[..., 3]
-        # On a transparent layer, whatever was drawn is the crack, even in black.
-        levels = alpha if (alpha == 0).mean() > 0.5 else np.where(alpha > 0, levels, 0)
-    if image.format == "JPEG" and levels.max() > _RIPPLE_LEVELS:
-        # Its strokes may be of any colour, and are surrounded by ripples.
-        return np.asarray(levels > np.percentile(levels[levels > _RIPPLE_LEVELS], 90) / 2)
-    return levels
-
-
-def _brightest_channel(samples: Grey) -> Grey:
-    if samples.ndim == 2 and samples.dtype == np.uint8:
-        return samples
-    rgb = read_photo(samples)
-    colours = [colour for _, colour in Image.fromarray(rgb).getcolors(_MOST_CLASSES) or []]
-    if len(colours) > 2:
-        raise _several_classes(colours)
-    return np.asarray(np.maximum(np.maximum(rgb[..., 0], rgb[..., 1]), rgb[..., 2]))
-
-
-def _binarised(levels: Grey, *, may_be_full: bool = True) -> Mask:
-    counts = Image.fromarray(levels.astype(np.uint8)).histogram()
-    values = np.flatnonzero(counts).tolist()
-    if len(values) <= 2:  # The brighter of two values is the crack; one value must be black.
-        return np.asarray(levels > (values[0] if len(values) == 2 else 0))
-    if len(values) <= _MOST_CLASSES:
-        raise _several_classes(values)
-    if np.median(levels) > _RIPPLE_LEVELS and not may_be_full:
-        raise ImageError(
-            "Its background is not black: it is black on white, or drawn over the photo."
-        )
-    # Soft edges and probability maps: the nearer of black and white wins.
-    return np.asarray(levels > 127)
-
-
-def _several_classes(values: Sequence[object]) -> ImageError:
-    return ImageError(
-        f"It holds several classes (values {', '.join(map(str, values))}). "
-        "Save it with cracks as 255 and everything else as 0."
-    )

@@ -17,6 +17,10 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
+def is_named_as_mask(name: str) -> bool:
+    return _MASK_ENDING.search(folded(_stem(name))) is not None
+
+
 class MaskFolder:
     """The masks in a folder, looked up by photo.
 

@@ -13,6 +13,7 @@ from cracktrace.core.errors import UsageError
 from cracktrace.core.results import Branch, Crack, Flag, Inspection
 
 FORMAT_VERSION = 1
+NOT_REACHED = "The run stopped before this photo was inspected."
 _APPLICATION_ID = int.from_bytes(b"CRTR")
 _POINT_TYPE = np.dtype("<f4")
 
@@ -84,7 +85,7 @@ class ImageRow:
     name: str
     source: str
     mask: str
-    error: str | None = "The run stopped before this photo was inspected."
+    error: str | None = NOT_REACHED
     width_px: int | None = None
     height_px: int | None = None
     mm_per_px: float | None = None

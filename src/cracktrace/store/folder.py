@@ -15,7 +15,7 @@ from cracktrace.core.arrays import Mask, Rgb
 from cracktrace.core.errors import UsageError
 from cracktrace.sources.discovery import PhotoFile, printable
 from cracktrace.sources.pairing import folded
-from cracktrace.store.database import ImageRow
+from cracktrace.store.database import NOT_REACHED, ImageRow
 
 DATABASE = "inspection.sqlite"
 REPORT = "report.html"
@@ -25,6 +25,8 @@ MASKS = "masks"
 REPORT_FILES = "report"
 INDEX_PAGE = "all-photos.html"
 
+PHOTOS_PER_PAGE = 40
+
 _PREVIEW_PX = 1400
 _CRACK_FREE_PREVIEW_PX = 640
 # File systems allow 255 bytes.
@@ -33,6 +35,10 @@ _MAX_STEM_BYTES = 230
 
 def preview_name(image_id: int) -> str:
     return f"preview-{image_id}.jpg"
+
+
+def page_count(photo_count: int) -> int:
+    return max(1, -(-photo_count // PHOTOS_PER_PAGE))
 
 
 def page_name(number: int) -> str:
@@ -48,7 +54,11 @@ def planned_rows(photos: Sequence[PhotoFile]) -> list[ImageRow]:
     """Number the photos, and name their masks so that none overwrites another on any system."""
     stems = [photo.name.removesuffix(PurePosixPath(photo.name).suffix) for photo in photos]
     uses = Counter(map(folded, stems))
-    rows, taken = [], set()
+    # A folder named a.png is in the way of a mask too.
+    folders = {
+        folded(str(folder)) for photo in photos for folder in PurePosixPath(photo.name).parents
+    }
+    rows, taken = [], {name.removesuffix(".png") for name in folders if name.endswith(".png")}
     for number, (photo, stem) in enumerate(zip(photos, stems, strict=True), start=1):
         folder, slash, name = (stem if uses[folded(stem)] == 1 else photo.name).rpartition("/")
         mask = folder + slash + name.encode()[:_MAX_STEM_BYTES].decode(errors="ignore")
@@ -80,6 +90,9 @@ class ResultsFolder:
 
     def clear_for(self, rows: Sequence[ImageRow], earlier: Sequence[ImageRow]) -> None:
         """Delete what the earlier run wrote, and nothing else."""
+        finished = [row for row in earlier if row.error is None]
+        # The photo at which a run was killed may have its pictures but not yet its result.
+        earlier = finished + [row for row in earlier if row.error == NOT_REACHED][:1]
         ours = {folded(row.mask) for row in earlier}
         self._refuse_existing([row.mask for row in rows if folded(row.mask) not in ours])
         pages = self.root / REPORT_FILES
@@ -93,7 +106,7 @@ class ResultsFolder:
         for path in (
             *(self.root / name for name in (REPORT, IMAGES_CSV, CRACKS_CSV)),
             pages / INDEX_PAGE,
-            *(pages / page_name(number) for number in range(2, len(earlier) + 1)),
+            *(pages / page_name(number) for number in range(2, page_count(len(finished)) + 1)),
             *(pages / preview_name(row.id) for row in earlier),
             *masks,
         ):

@@ -48,7 +48,9 @@ def validated(model: type[Model], table: Table, where: str) -> Model:
     try:
         return model.model_validate(table)
     except ValidationError as error:
-        faults = "\n  ".join(_explained(model, dict(fault)) for fault in error.errors())
+        # A list whose only item is faulty is reported as too short as well.
+        causes = [fault for fault in error.errors() if fault["type"] != "too_short"]
+        faults = "\n  ".join(_explained(model, dict(fault)) for fault in causes or error.errors())
         raise UsageError(f"{where} has faults:\n  {faults}") from error
 
 

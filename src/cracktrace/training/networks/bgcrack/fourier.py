@@ -25,11 +25,16 @@ def from_spectrum(spectrum: Tensor, *, by_matrices: bool) -> Tensor:
     real, imaginary = spectrum.chunk(2, dim=1)
     height, columns = real.shape[2:]
     width = 2 * (columns - 1)
+    if not by_matrices:
+        rows = torch.fft.ifft(torch.complex(real, imaginary), dim=2, norm="forward")
+        # An edited spectrum is not conjugate-symmetric, and cuFFT's result for one is undefined.
+        has_phase = real.new_tensor([0.0, *[1.0] * (columns - 2), 0.0])
+        features: Tensor = torch.fft.irfft(
+            torch.complex(rows.real, rows.imag * has_phase), norm="forward"
+        )
+        return features
     # Columns that stand for their mirror image too count twice.
     counts = real.new_tensor([1.0, *[2.0] * (columns - 2), 1.0])[:, None]
-    if not by_matrices:
-        features: Tensor = torch.fft.irfft2(torch.complex(real, imaginary), norm="forward")
-        return features
     row_cos, row_sin = _waves(height, height, real)
     column_cos, column_sin = (counts * wave for wave in _waves(width, columns, real))
     even, odd = row_cos @ real - row_sin @ imaginary, row_sin @ real + row_cos @ imaginary
