@@ -7,9 +7,7 @@ from hypothesis import settings
 
 from cracktrace.cli.main import main
 
-settings.register_profile(
-    "seeded", derandomize=True, deadline=None, max_examples=40, database=None
-)
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
 

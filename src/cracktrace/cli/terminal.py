@@ -1,5 +1,6 @@
 """Messages and progress, on standard error."""
 
+import math
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -48,18 +49,19 @@ def progress_shown(action: str) -> Iterator[Progress]:
 
 
 def _logged(action: str) -> Progress:
-    due_s = 0.0
-    first: tuple[float, int] | None = None
+    due_s, previous = 0.0, math.inf
+    first_s, first_done = 0.0, 0
 
     def log(done: int, total: int, note: str) -> None:
-        nonlocal due_s, first
+        nonlocal due_s, previous, first_s, first_done
         now_s = time.monotonic()
-        if first is None or done < first[1]:
-            first = (now_s, done)
+        if done < previous:  # A new count has begun.
+            first_s, first_done = now_s, done
+        previous = done
         if now_s >= due_s:
             due_s, left = now_s + _LOG_EVERY_S, ""
-            if done > first[1]:
-                left_s = (now_s - first[0]) / (done - first[1]) * (total - done)
+            if done > first_done:
+                left_s = (now_s - first_s) / (done - first_done) * (total - done)
                 left = f", {timedelta(seconds=round(left_s))} left"
             say(f"{action} {done}/{total}{left}: {note}")
 
