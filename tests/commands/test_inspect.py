@@ -264,8 +264,9 @@ def test_a_wrong_call_exits_with_2_and_writes_nothing(cli, photos, out, options)
 
 def test_the_demo_finds_cracks_only_where_it_drew_them(cli, out):
     run = cli("demo", "--out", out)
-    cracks = {row["image"]: int(row["cracks"]) for row in table(out / "images.csv")}
+    lengths_px = {row["image"]: float(row["length_px"]) for row in table(out / "images.csv")}
+    drawn_px = {"rendered-wall.jpg": 2740, "rendered-road.jpg": 1880, "rendered-sound-wall.jpg": 0}
 
     assert run.status == 0
     assert str(out / "report.html") in run.err
-    assert cracks == {"rendered-wall.jpg": 3, "rendered-road.jpg": 1, "rendered-sound-wall.jpg": 0}
+    assert lengths_px == pytest.approx(drawn_px, rel=0.04)

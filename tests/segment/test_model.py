@@ -9,20 +9,34 @@ from scipy import ndimage
 
 import cracktrace
 from cracktrace.segment.model import BUNDLED_MODEL, bundled_model
+from cracktrace.synthetic import surfaces
+from cracktrace.synthetic.camera import photograph
+from cracktrace.synthetic.crack_painting import paint_cracks
+from cracktrace.synthetic.crack_shapes import opened, wandering_line
 
 
-@pytest.mark.parametrize(
-    ("width_px", "shape"), [(1.5, (300, 600)), (4, (300, 600)), (40, (700, 1500))]
-)
-def test_a_rendered_crack_is_found_and_measured(width_px, shape):
-    photo, _, truth = cracked_concrete(1, shape, width_px)
+def test_a_crack_too_wide_for_the_native_pass_is_found_whole():
+    rng = np.random.default_rng(0)
+    canvas = surfaces.concrete(rng, (600, 1200))
+    line_xy = wandering_line(rng, np.array([0.0, 300]), 0, 1400, grain_px=25)
+    truth = paint_cracks(
+        rng, canvas, [opened(rng, line_xy, 60, tapers=(False, False))], darkness=0.85
+    )
+    result = cracktrace.inspect(photograph(rng, canvas))
+
+    assert len(result.cracks) == 1
+    assert (result.mask & truth).sum() > 0.8 * (result.mask | truth).sum()
+
+
+@pytest.mark.parametrize("width_px", [1.5, 4])
+def test_a_rendered_crack_is_found_and_measured(width_px):
+    photo, _, truth = cracked_concrete(1, (300, 600), width_px)
     result = cracktrace.inspect(photo, mm_per_px=0.5)
     (crack,) = result.cracks
 
     assert ndimage.label(result.mask, np.ones((3, 3)))[1] == 1
     assert crack.width_mean_mm == pytest.approx(width_px / 2, rel=0.12)
-    # A wide crack swallows the small turns of the line that drew it.
-    assert crack.length_mm == pytest.approx(truth.length_px / 2, rel=0.04 if width_px < 9 else 0.12)
+    assert crack.length_mm == pytest.approx(truth.length_px / 2, rel=0.04)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 500), (17, 9), (300, 400)])

@@ -29,11 +29,8 @@ def widths_px(grey: Grey, points_xy: Floats, mask_half_width_px: Floats) -> Floa
         reach_px = widening * (2 * search_px[stations] + 8)
         return _dips(grey, points_xy[stations], tangents[stations], search_px[stations], reach_px)
 
-    # A mask may be a thin line down a wide crack. Then a longer look finds a far deeper dip.
     few = slice(None, None, len(points_xy) // 12 + 1)
-    depths = {widening: np.median(dips_at(few, widening).depth_levels) for widening in (1, 2, 4)}
-    deepest = max(depths.values())
-    widening = next(w for w, depth in depths.items() if depth >= 0.7 * deepest - 10)
+    widening = _widening({w: dips_at(few, w) for w in (1, 2, 4)}, 2 * typical_px + 11)
 
     step = _STATION_STEP * _STATIONS_AT_ONCE
     at_stations = np.concatenate(
@@ -43,6 +40,21 @@ def widths_px(grey: Grey, points_xy: Floats, mask_half_width_px: Floats) -> Floa
         ]
     )
     return np.repeat(at_stations, _STATION_STEP)[: len(points_xy)]
+
+
+def _widening(looks: dict[int, Dips], reach_px: float) -> int:
+    """Choose how far to look: a mask may be a thin line down a wide crack.
+
+    Then only a longer look finds a dip of any depth. A crack in a dark stain is deeper in a
+    longer look too, but already shows as a narrow dip in a short one.
+    """
+    depths = {widening: np.median(dips.depth_levels) for widening, dips in looks.items()}
+    deepest = max(depths.values())
+    for widening, dips in looks.items():
+        is_narrow = np.mean(dips.width_px < 0.6 * widening * reach_px) > 0.5
+        if depths[widening] >= (0.2 * deepest if is_narrow else 0.7 * deepest - 10):
+            break
+    return widening
 
 
 def _dips(

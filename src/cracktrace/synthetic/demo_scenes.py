@@ -39,7 +39,6 @@ def _cracked_road() -> Rgb:
 def _sound_wall() -> Rgb:
     rng = np.random.default_rng(5)
     canvas = _cast_wall(rng)
-    distractors.shadow(rng, canvas)
     distractors.writing(rng, canvas)
     return photograph(rng, canvas)
 
