@@ -22,7 +22,8 @@ def timed(label: str, photos: Path) -> None:
     started_s = time.perf_counter()
     command = [sys.executable, "-m", "cracktrace", "inspect", str(photos), "--out", str(out)]
     _, status, usage = os.wait4(subprocess.Popen(command, stderr=subprocess.DEVNULL).pid, 0)
-    assert status == 0
+    if status:
+        sys.exit(f"{label}: the command failed")
     peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     page_bytes = max(page.stat().st_size for page in out.rglob("*.html"))
     print(
