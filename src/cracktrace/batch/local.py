@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TypeAlias
 
-from cracktrace.core.errors import CracktraceError, ImageError, UsageError
+from cracktrace.core.errors import CracktraceError, UsageError
 from cracktrace.core.progress import Progress, silent
 from cracktrace.core.results import checked_scale
 from cracktrace.export.report import write_report
@@ -131,12 +131,7 @@ def _photos(
 
 def _mask_folder(path: Path, photos: list[PhotoFile], warn: Callable[[str], None]) -> MaskFolder:
     masks = MaskFolder(path, photos)
-    faults = []
-    for photo in photos:
-        try:
-            masks.mask_of(photo)
-        except ImageError as error:
-            faults.append(f"{photo.name}: {error}")
+    faults = masks.faults(photos)
     if len(faults) == len(photos):
         raise UsageError(f"No photo has a mask of its name in {path}. {''.join(faults[:1])}")
     if unused := masks.unused():

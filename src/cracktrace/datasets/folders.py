@@ -125,15 +125,10 @@ def _plain(folder: Path) -> str:
 
 def _paired(photos: list[PhotoFile], label_folder: Path) -> list[Path]:
     labels = MaskFolder(label_folder, photos)
-    paths, faults = [], []
-    for photo in photos:
-        try:
-            paths.append(labels.mask_of(photo))
-        except ImageError as error:
-            faults.append(f"{photo.name}: {error}")
+    faults = labels.faults(photos)
     faults += [f"{name}: There is no photo for this mask." for name in labels.unused()]
     if faults:
         raise UsageError(
             f"The photos and the files in {label_folder} do not pair up:\n  " + "\n  ".join(faults)
         )
-    return paths
+    return [labels.mask_of(photo) for photo in photos]

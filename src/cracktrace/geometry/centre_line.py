@@ -1,4 +1,4 @@
-"""Smooth centre lines from pixel paths, and their length and direction."""
+"""Smooth centre lines from pixel paths, and their direction."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from cracktrace.core.arrays import Floats, Mask
+from cracktrace.core.polylines import resample
 from cracktrace.geometry.graph import PixelPath
 from cracktrace.geometry.tips import out_to_tip
 
@@ -25,11 +26,7 @@ def centre_line(path: PixelPath, mask: Mask, half_width_px: Floats) -> Floats:
         points_xy = out_to_tip(points_xy, radii_px, mask)
     # The skeleton of a wide crack wobbles with every notch in its edges.
     smoothing_px = max(_MIN_SMOOTHING_PX, 0.5 * float(np.median(radii_px)))
-    return _evenly_spaced(_smoothed(points_xy, smoothing_px))
-
-
-def length_px(points_xy: Floats) -> float:
-    return float(_steps_px(points_xy).sum())
+    return resample(_smoothed(points_xy, smoothing_px))
 
 
 def direction_deg(lines_xy: Sequence[Floats]) -> float:
@@ -47,10 +44,6 @@ def direction_deg(lines_xy: Sequence[Floats]) -> float:
     return round(float(np.degrees(np.angle(doubled))) / 2, 1) % 180
 
 
-def _steps_px(points_xy: Floats) -> Floats:
-    return np.asarray(np.hypot(*np.diff(points_xy, axis=0).T))
-
-
 def _smoothed(points_xy: Floats, sigma_px: float) -> Floats:
     """Blur a line along itself. Mirroring it through its ends keeps them in place."""
     pad = int(4 * sigma_px) + 1
@@ -58,9 +51,3 @@ def _smoothed(points_xy: Floats, sigma_px: float) -> Floats:
     smooth_xy: Floats = ndimage.gaussian_filter1d(padded, sigma_px, axis=0)[pad:-pad]
     smooth_xy[[0, -1]] = points_xy[[0, -1]]
     return smooth_xy
-
-
-def _evenly_spaced(points_xy: Floats) -> Floats:
-    along_px = np.r_[0, np.cumsum(_steps_px(points_xy))]
-    stations_px = np.linspace(0, along_px[-1], max(2, round(along_px[-1]) + 1))
-    return np.column_stack([np.interp(stations_px, along_px, axis) for axis in points_xy.T])

@@ -8,8 +8,9 @@ import numpy as np
 from scipy import ndimage
 
 from cracktrace.core.arrays import Floats, Grey, Ints, Mask
+from cracktrace.core.polylines import length_px
 from cracktrace.core.results import Branch, Crack, Flag
-from cracktrace.geometry.centre_line import centre_line, direction_deg, length_px
+from cracktrace.geometry.centre_line import centre_line, direction_deg
 from cracktrace.geometry.graph import PixelPath, trace_skeleton
 from cracktrace.geometry.skeleton import half_widths_px, thin, without_pinholes
 from cracktrace.geometry.width import widths_px

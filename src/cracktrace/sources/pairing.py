@@ -18,7 +18,7 @@ def folded(name: str) -> str:
 
 
 def is_named_as_mask(name: str) -> bool:
-    return _MASK_ENDING.search(folded(_stem(name))) is not None
+    return _MASK_ENDING.search(folded(stem_of(name))) is not None
 
 
 class MaskFolder:
@@ -54,7 +54,7 @@ class MaskFolder:
             if not matches:
                 continue
             self._used.update(match.path for match in matches)
-            exact = [m for m in matches if _stem(m.name) in (photo.name, _stem(photo.name))]
+            exact = [m for m in matches if stem_of(m.name) in (photo.name, stem_of(photo.name))]
             if len(exact) == 1 and len(matches) > 1:  # Names that differ by letter case alone.
                 return exact[0].path
             if len(matches) == 1 and self._claims[key] == 1:
@@ -63,14 +63,24 @@ class MaskFolder:
                 f"It is unclear which photo goes with {', '.join(m.name for m in matches)}. "
                 f"Name this photo's mask {photo.name}.png."
             )
-        raise ImageError(f"There is no mask named {_stem(photo.name)}.png in the masks folder.")
+        raise ImageError(f"There is no mask named {stem_of(photo.name)}.png in the masks folder.")
+
+    def faults(self, photos: Sequence[PhotoFile]) -> list[str]:
+        """Look up every photo, and say of each that has not exactly one mask why."""
+        faults = []
+        for photo in photos:
+            try:
+                self.mask_of(photo)
+            except ImageError as error:
+                faults.append(f"{photo.name}: {error}")
+        return faults
 
     def unused(self) -> list[str]:
         """Return the masks that no photo has asked for so far."""
         return [file.name for file in self._files if file.path not in self._used]
 
 
-def _stem(name: str) -> str:
+def stem_of(name: str) -> str:
     return name.removesuffix(PurePosixPath(name).suffix)
 
 
@@ -82,5 +92,5 @@ def _same_branch(first: str, second: str) -> bool:
 
 def _keys(name: str) -> tuple[str, str, str]:
     """Return the whole name, the name without extension, and that without its folders."""
-    stem = folded(_stem(name))
+    stem = folded(stem_of(name))
     return folded(name), stem, "/" + stem.rpartition("/")[2]

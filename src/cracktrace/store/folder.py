@@ -14,7 +14,7 @@ from PIL import Image
 from cracktrace.core.arrays import Mask, Rgb
 from cracktrace.core.errors import UsageError
 from cracktrace.sources.discovery import PhotoFile, printable
-from cracktrace.sources.pairing import folded
+from cracktrace.sources.pairing import folded, stem_of
 from cracktrace.store.database import NOT_REACHED, ImageRow
 
 DATABASE = "inspection.sqlite"
@@ -52,7 +52,7 @@ def is_our_output(folder: Path) -> bool:
 
 def planned_rows(photos: Sequence[PhotoFile]) -> list[ImageRow]:
     """Number the photos, and name their masks so that none overwrites another on any system."""
-    stems = [photo.name.removesuffix(PurePosixPath(photo.name).suffix) for photo in photos]
+    stems = [stem_of(photo.name) for photo in photos]
     uses = Counter(map(folded, stems))
     # A folder named a.png is in the way of a mask too.
     folders = {

@@ -4,8 +4,9 @@ import numpy as np
 from numpy.random import Generator
 
 from cracktrace.core.arrays import Floats
+from cracktrace.core.polylines import resample
 from cracktrace.synthetic.noise import log_uniform, wave
-from cracktrace.synthetic.strokes import Stroke, resample
+from cracktrace.synthetic.strokes import Stroke
 
 
 def wandering_line(

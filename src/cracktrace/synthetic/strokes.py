@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from cracktrace.core.arrays import Floats, Ints
+from cracktrace.core.polylines import length_px, resample
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -24,7 +25,7 @@ class Stroke:
 
     @property
     def length_px(self) -> float:
-        return float(np.linalg.norm(np.diff(self.points_xy, axis=0), axis=1).sum())
+        return length_px(self.points_xy)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -51,13 +52,6 @@ class Footprint:
         outer = np.minimum(self.distance_px + 0.5, self.half_width_px)
         inner = np.maximum(self.distance_px - 0.5, -self.half_width_px)
         return np.asarray(np.clip(outer - inner, 0, 1))
-
-
-def resample(points_xy: Floats) -> Floats:
-    """Space a line's points evenly, about one pixel apart."""
-    along_px = np.r_[0, np.cumsum(np.linalg.norm(np.diff(points_xy, axis=0), axis=1))]
-    stations_px = np.linspace(0, along_px[-1], max(2, round(along_px[-1]) + 1))
-    return np.column_stack([np.interp(stations_px, along_px, axis) for axis in points_xy.T])
 
 
 def footprint(stroke: Stroke, shape: tuple[int, ...], *, margin_px: float = 1.0) -> Footprint:
