@@ -60,8 +60,8 @@ def sound_concrete(seed=0, shape=(120, 160)):
     return photograph(rng, surfaces.concrete(rng, shape))
 
 
-def labelled_set(folder, count=4, shape=(96, 128)):
-    for seed in range(count):
+def labelled_set(folder, count=4, shape=(96, 128), *, first_seed=0):
+    for seed in range(first_seed, first_seed + count):
         photo, mask, _ = cracked_concrete(seed, shape)
         save(folder / "images" / f"{seed}.png", photo)
         save(folder / "masks" / f"{seed}.png", mask)

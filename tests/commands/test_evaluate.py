@@ -41,6 +41,14 @@ def test_a_missing_prediction_gives_no_score(cli, scored, tmp_path):
     assert "b.jpg" in run.err
 
 
+def test_a_dark_red_mask_is_a_mask_and_black_on_white_is_refused(cli, scored, tmp_path):
+    save(tmp_path / "guess/b.png", stripe(slice(10, 50)) * np.uint8(100))
+    assert "0.828" in cli(*scored).out
+
+    save(tmp_path / "guess/b.png", ~stripe(slice(10, 50)))
+    assert "black on white" in cli(*scored).err
+
+
 def test_every_unpaired_file_is_named(cli, scored, tmp_path):
     (tmp_path / "set/masks/b.png").rename(tmp_path / "set/masks/c.png")
     run = cli(*scored)
@@ -75,7 +83,6 @@ def test_no_photo_is_left_out_silently(cli, tmp_path):
         save(tmp_path / name, sound_concrete())
     (row,) = json.loads(cli("evaluate", "--crack-free", tmp_path / "set", "--json").out)["datasets"]
 
-    assert "no folder named masks" in cli("evaluate", tmp_path / "set").err
     assert row["images"] == 3
 
 

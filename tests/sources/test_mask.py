@@ -5,7 +5,7 @@ from PIL import Image
 
 import cracktrace
 from cracktrace import ImageError
-from cracktrace.sources.mask import read_mask, read_probability, read_strokes
+from cracktrace.sources.mask import read_mask, read_probability
 
 MASK = (bar(80, 7, 25) > 0.5)[10:-10]
 ONES = MASK.astype(np.uint8)
@@ -65,8 +65,7 @@ def test_a_soft_half_opaque_stroke_on_a_transparent_layer_is_a_crack(tmp_path, c
     alpha = (bar(80, 7, 25)[10:-10] * 120).astype(np.uint8)
     path = save(tmp_path / "m.png", np.dstack([np.full((*MASK.shape, 3), colour, np.uint8), alpha]))
 
-    for read in (read_mask, read_strokes):
-        assert (read(path, MASK.shape) != MASK).sum() < 5
+    assert (read_mask(path, MASK.shape) != MASK).sum() < 5
 
 
 def test_a_jpeg_mask_reads_alike_from_its_path_and_from_pillow(tmp_path):

@@ -14,7 +14,7 @@ validation.checks = 3
 def dataset(tmp_path_factory):
     root = tmp_path_factory.mktemp("set")
     labelled_set(root / "Train", 6)
-    labelled_set(root / "Test", 5)
+    labelled_set(root / "Test", 5, first_seed=6)
     return root
 
 

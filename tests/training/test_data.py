@@ -1,36 +1,27 @@
-import re
-
 import numpy as np
 import pytest
-from fixtures import bar, cracked_concrete, labelled_set, save, shaded
+from fixtures import bar, labelled_set, save, shaded
 
 from cracktrace.training.crops import Crops
 from cracktrace.training.epochs import Epochs
 from cracktrace.training.labels import CRACK, UNKNOWN, narrowed_label
 from cracktrace.training.recipe import Source, load_recipe
-from cracktrace.training.split import split_source
+from cracktrace.training.split import training_data
 
 
-def test_crops_of_one_photo_stay_on_one_side(tmp_path):
-    for name in (f"{photo}-{crop}.png" for photo in range(10) for crop in range(3)):
-        for folder in ("images", "masks"):
-            save(tmp_path / folder / name, np.zeros((4, 4), np.uint8))
-    split = split_source(tmp_path, Source(validation_share=0.2, group_pattern=re.compile("^[^-]+")))
-    training, validation = (
-        {s.photo.name[0] for s in part} for part in (split.training, split.validation)
-    )
-
-    assert (len(training), len(validation), len(training | validation)) == (8, 2, 10)
+def split_of(folder, **source):
+    recipe = load_recipe("tracenet").model_copy(update={"sources": (Source(**source),)})
+    return training_data(folder, recipe).splits[0]
 
 
 def test_the_steelcrack_layout_gives_its_own_splits_and_edge_files(tmp_path, recipe):
     edges = np.zeros((64, 64), bool)
     edges[5] = True
     for split, count in (("Train", 3), ("Validation", 2), ("Test", 1)):
-        labelled_set(tmp_path / split, count, (64, 64))
-        for number in range(count):
+        labelled_set(tmp_path / split, count, (64, 64), first_seed=10 * count)
+        for number in range(10 * count, 11 * count):
             save(tmp_path / split / f"edges/{number}.png", edges)
-    split = split_source(tmp_path, Source())
+    split = split_of(tmp_path)
     _, _, batch_edges = Epochs(
         load_recipe(str(recipe('input.augmentation = "none"'))), [split]
     ).batch(0)
@@ -43,8 +34,8 @@ def test_the_steelcrack_layout_gives_its_own_splits_and_edge_files(tmp_path, rec
 def test_an_epoch_shows_every_photo_once_in_a_new_order(tmp_path, recipe):
     for number in range(8):
         save(tmp_path / f"images/{number}.png", np.full((64, 64), number, np.uint8))
-        save(tmp_path / f"masks/{number}.png", np.zeros((64, 64), bool))
-    split = split_source(tmp_path, Source(validation_share=0))
+        save(tmp_path / f"masks/{number}.png", np.eye(64, dtype=bool))
+    split = split_of(tmp_path, validation_share=0)
     epochs = Epochs(load_recipe(str(recipe('input.augmentation = "none"'))), [split])
     seen = np.concatenate([epochs.batch(step)[0][:, 0, 0, 0] for step in range(4)]).tolist()
 
@@ -60,7 +51,7 @@ def test_an_epoch_shows_every_photo_once_in_a_new_order(tmp_path, recipe):
     ],
 )
 def test_labels_follow_their_photos_through_augmentation(dataset, recipe, stream, changes):
-    batches = stream(load_recipe(str(recipe(changes))), [split_source(dataset, Source())])
+    batches = stream(load_recipe(str(recipe(changes))), [split_of(dataset)])
     for step in range(5):
         for photo, label in zip(*batches.batch(step), strict=True):
             if (label == CRACK).sum() > 50:
@@ -75,11 +66,3 @@ def test_a_loose_label_is_narrowed_to_the_crack_or_marked_unknown():
     assert (label[:, 80] == CRACK).sum() == pytest.approx(4, abs=1)
     assert (label[loose[:, 20], 20] == UNKNOWN).all()
     assert not label[~loose].any()
-
-
-def test_red_strokes_are_never_taken_for_a_plain_mask(cli, tmp_path):
-    photo, mask, _ = cracked_concrete()
-    save(tmp_path / "images/a.png", photo // 2)
-    save(tmp_path / "masks/a.png", np.where(mask[..., None], np.uint8([255, 0, 0]), photo // 2))
-
-    assert "drawn over the photo" in cli("evaluate", tmp_path).err

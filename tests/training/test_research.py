@@ -7,6 +7,7 @@ import torch
 from fixtures import cracked_concrete, save, sound_concrete, table
 from PIL import Image
 
+from cracktrace.core.progress import silent
 from cracktrace.training import profile
 from cracktrace.training.explain.maps import grad_cam
 from cracktrace.training.networks.registry import build_network
@@ -98,7 +99,10 @@ def test_every_shipped_study_builds_distinct_variants(name, dataset):
         == len(study.variants)
         >= 5
     )
-    assert ("test" in runner.scored_sets(study)) == ("sweep" not in name)
+    assert (
+        "test"
+        in runner.scored_sets(study, runner.study_data(study, dataset / "none", silent, print))
+    ) == ("sweep" not in name)
 
 
 def test_profile_gives_the_papers_operation_counts(cli):

@@ -10,12 +10,12 @@ import torch
 from fixtures import cracked_concrete, labelled_set, save, table
 from safetensors.torch import load_file
 
-import cracktrace
 from cracktrace.segment.model import bundled_model
 from cracktrace.training import loop, run
 from cracktrace.training.checkpoint import BUNDLED_WEIGHTS, read_facts, restore
 from cracktrace.training.networks.registry import build_network
 from cracktrace.training.recipe import Recipe, load_recipe
+from cracktrace.training.split import training_data
 
 
 def same_weights(first, second, **tolerance):
@@ -23,15 +23,8 @@ def same_weights(first, second, **tolerance):
     return all(torch.allclose(a[key], b[key], **tolerance or {"rtol": 0, "atol": 0}) for key in a)
 
 
-def test_the_default_recipe_fine_tunes_the_bundled_model_within_its_minutes(cli, dataset, tmp_path):
-    result = cli("train", dataset, "--out", tmp_path, "--minutes", 0.02)
-    model = cracktrace.Model(tmp_path / "model.onnx")
-
-    assert result.status == 0
-    assert 0 < model.card.steps < 100
-    assert bundled_model().sha256 in model.card.started_from
-    assert model.card.validation_scores["cliou"] > 0.7
-    assert len(cracktrace.inspect(cracked_concrete()[0], model=model).cracks) == 1
+def train(dataset, out, recipe, **options):
+    return run.train(training_data(dataset, recipe), out, recipe, **options).card
 
 
 def test_the_bundled_weights_are_those_of_the_bundled_model():
@@ -53,10 +46,10 @@ def test_a_stopped_run_ends_exactly_as_an_unbroken_one(dataset, recipe, tmp_path
             raise KeyboardInterrupt
 
     settings, steps = load_recipe(str(recipe())), []
-    card = run.train(dataset, tmp_path / "whole", settings)
+    card = train(dataset, tmp_path / "whole", settings)
     with pytest.raises(KeyboardInterrupt):
-        run.train(dataset, tmp_path / "broken", settings, progress=stop)
-    run.train(dataset, tmp_path / "broken", settings, progress=lambda done, *_: steps.append(done))
+        train(dataset, tmp_path / "broken", settings, progress=stop)
+    train(dataset, tmp_path / "broken", settings, progress=lambda done, *_: steps.append(done))
     curves = table(tmp_path / "whole/curves.csv")
     checks = {
         int(row["step"]): float(row["validation_iou"]) for row in curves if row["validation_iou"]
@@ -76,7 +69,7 @@ def test_the_best_checkpoint_is_kept_and_not_the_last(dataset, recipe, tmp_path,
         run, "fit", lambda job, *rest: real_fit(replace(job, validate=lambda: next(scores)), *rest)
     )
 
-    assert run.train(dataset, tmp_path / "run", load_recipe(str(recipe()))).steps == 8
+    assert train(dataset, tmp_path / "run", load_recipe(str(recipe()))).steps == 8
 
 
 def test_a_nan_loss_stops_the_run_and_keeps_the_last_good_checkpoint(

@@ -135,7 +135,7 @@ def _mask_folder(path: Path, photos: list[PhotoFile], warn: Callable[[str], None
     if len(faults) == len(photos):
         raise UsageError(f"No photo has a mask of its name in {path}. {''.join(faults[:1])}")
     if unused := masks.unused():
-        warn(f"Masks without a photo: {', '.join(unused)}.")
+        warn(f"Masks without a photo: {', '.join(mask.name for mask in unused)}.")
     return masks
 
 

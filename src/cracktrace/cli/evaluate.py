@@ -3,11 +3,12 @@
 import json
 from pathlib import Path
 from statistics import fmean
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from cracktrace.cli.terminal import aligned, progress_shown
+from cracktrace.cli.labels import LabelOptions
+from cracktrace.cli.terminal import aligned, progress_shown, say
 from cracktrace.core.errors import UsageError, did_you_mean
 
 
@@ -16,21 +17,25 @@ def evaluate(
     model: Path | None = None,
     predictions: Path | None = None,
     protocol: str = "pooled",
+    split: Literal["train", "validation", "test", "all"] | None = None,
     crack_free: list[Path] | None = None,
+    labels: LabelOptions = None,
     as_json: Annotated[bool, Parameter(name="--json")] = False,
 ) -> int:
     """Score a model, or a folder of predicted masks, against labels.
 
     Args:
-        datasets: Folders that hold images/ and masks/, or crack-free photos in uncracked/.
+        datasets: Photos with masks, or with LabelMe, COCO, YOLO or CVAT labels; or crack-free
+            photos in uncracked/.
         model: A model.onnx from `cracktrace train`, in place of the bundled model.
         predictions: Score the masks or probability maps in this folder. Several data sets need
             a subfolder each, named like the set.
         protocol: pooled, cghn-net, cghn-net-no-opening, bgcrack or best-threshold.
+        split: What to score of a set that has several. The default is test, or else validation.
         crack_free: A folder of photos that are known to have no cracks. May be repeated.
         as_json: Print only JSON.
     """
-    from cracktrace.datasets.folders import read_dataset
+    from cracktrace.datasets.reader import read_dataset
     from cracktrace.evaluation.predictors import (
         FolderPredictor,
         ModelPredictor,
@@ -52,9 +57,9 @@ def evaluate(
     if not (folders := [*datasets, *(crack_free or [])]):
         raise UsageError("Name at least one data set: cracktrace evaluate DATASET")
     sets = [
-        read_dataset(folder, crack_free=folder not in datasets, red_strokes=rules.red_strokes)
-        for folder in folders
-    ]
+        read_dataset(folder, labels, red_strokes=rules.red_strokes).to_score(split, say)
+        for folder in datasets
+    ] + [read_dataset(folder, crack_free=True).samples for folder in crack_free or []]
     result: dict[str, Any] = {"protocol": rules.name, "protocol_note": rules.description}
     predictors: list[Predictor]
     if predictions is None:
@@ -70,8 +75,16 @@ def evaluate(
         with progress_shown(f"Scoring {folder.name}") as progress:
             scored = score(samples, predictor, rules, progress=progress)
         clean = sum(not image.has_crack for image in scored.images)
+        splits = {sample.split for sample in samples}
         counts = {"images": len(samples), "crack_free_images": clean}
-        rows.append({"dataset": printable(folder), **counts, **scored.scores})
+        rows.append(
+            {
+                "dataset": printable(folder),
+                "split": splits.pop() if len(splits) == 1 else None,
+                **counts,
+                **scored.scores,
+            }
+        )
     result["datasets"] = rows
     if "cliou" in scored.scores:
         clious = [row["cliou"] for row in rows if row["cliou"] is not None]

@@ -7,6 +7,7 @@ from cyclopts import Parameter
 
 from cracktrace.cli.terminal import progress_shown, say
 from cracktrace.core.errors import UsageError
+from cracktrace.core.wording import counted
 
 _FAILURES_SHOWN = 10
 
@@ -35,7 +36,7 @@ def inspect(
         overwrite: Replace the results of other photos that the folder holds.
     """
     from cracktrace.batch.local import inspect_files
-    from cracktrace.export.units import counted, width_text
+    from cracktrace.export.units import width_text
     from cracktrace.store.folder import REPORT
 
     scale = None if mm_per_px is None else _typed_scale(mm_per_px)

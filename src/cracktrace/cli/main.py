@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from cracktrace import __version__
+from cracktrace.cli.audit import audit
 from cracktrace.cli.evaluate import evaluate
 from cracktrace.cli.inspect import demo, inspect
 from cracktrace.cli.research import explain, profile, study
@@ -21,11 +22,12 @@ app = App(
 )
 app.command(demo, sort_key=0)
 app.command(inspect, sort_key=1)
-app.command(evaluate, sort_key=2)
+app.command(audit, sort_key=2)
 app.command(train, sort_key=3)
-app.command(study, sort_key=4)
-app.command(profile, sort_key=5)
-app.command(explain, sort_key=6)
+app.command(evaluate, sort_key=4)
+app.command(study, sort_key=5)
+app.command(profile, sort_key=6)
+app.command(explain, sort_key=7)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from cracktrace.cli.labels import LabelOptions
 from cracktrace.cli.terminal import aligned, progress_shown, say
 from cracktrace.cli.train import Device
 from cracktrace.core.errors import needs_extra
@@ -20,6 +21,8 @@ def study(
     data: Path | None = None,
     crack_free: list[Path] | None = None,
     minutes: float | None = None,
+    group: str | None = None,
+    labels: LabelOptions = None,
     device: Device = "auto",
 ) -> int:
     """Train variants over several seeds and compare them. The same command resumes a study.
@@ -31,19 +34,25 @@ def study(
         data: A data set with train and test folders, in place of the one that the file names.
         crack_free: A folder of crack-free photos to count false alarms on. May be repeated.
         minutes: A time limit for each run's training. Faster variants then get more steps.
+        group: A regular expression for the part of a name that crops of one photo share.
         device: What to train on.
     """
+    from cracktrace.datasets.groups import group_pattern
     from cracktrace.training.study.plan import load_study
 
-    plan = load_study(file, data=data, crack_free=crack_free)
+    plan = load_study(
+        file, data=data, crack_free=crack_free, rules=labels, group_pattern=group_pattern(group)
+    )
     with needs_extra("train", "A study"):
         from cracktrace.training.hardware import Hardware
         from cracktrace.training.study import analysis, figures, runner, tables
 
-    sets = runner.scored_sets(plan)
+    with progress_shown("Auditing") as progress:
+        photos = runner.study_data(plan, out, progress, say)
+    sets = runner.scored_sets(plan, photos)
     with progress_shown("Study") as progress:
         runs = runner.run_study(
-            plan, sets, out, minutes=minutes, hardware=Hardware(device), progress=progress
+            plan, photos, sets, out, minutes=minutes, hardware=Hardware(device), progress=progress
         )
     results = analysis.Analysis(plan, runs)
     tables.write_tables(results, sets, out)

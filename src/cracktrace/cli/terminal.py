@@ -13,7 +13,7 @@ _LOG_EVERY_S = 15
 
 
 def say(message: str) -> None:
-    print(_inert(message), file=sys.stderr, flush=True)
+    print(inert(message), file=sys.stderr, flush=True)
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:
@@ -34,7 +34,7 @@ def progress_shown(action: str) -> Iterator[Progress]:
     from rich import console, progress
 
     with progress.Progress(
-        progress.TextColumn(_inert(action).replace("{", "{{").replace("}", "}}"), markup=False),
+        progress.TextColumn(inert(action).replace("{", "{{").replace("}", "}}"), markup=False),
         progress.BarColumn(bar_width=24),
         progress.MofNCompleteColumn(),
         progress.TimeRemainingColumn(),
@@ -44,7 +44,7 @@ def progress_shown(action: str) -> Iterator[Progress]:
     ) as bar:
         task = bar.add_task("", total=None)
         yield lambda done, total, note: bar.update(
-            task, completed=done, total=total, description=_inert(note)[-40:]
+            task, completed=done, total=total, description=inert(note)[-40:]
         )
 
 
@@ -68,6 +68,6 @@ def _logged(action: str) -> Progress:
     return log
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """Keep control characters in a file's name from acting on the terminal."""
     return "".join("?" if letter < " " and letter != "\n" else letter for letter in text)

@@ -1,14 +1,24 @@
 """cracktrace train."""
 
+import math
+import time
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
-from cracktrace.cli.terminal import progress_shown, say
-from cracktrace.core.errors import needs_extra
+from cracktrace.cli.labels import LabelOptions
+from cracktrace.cli.terminal import aligned, progress_shown, say
+from cracktrace.core.errors import UsageError, needs_extra
+from cracktrace.core.wording import counted
+
+if TYPE_CHECKING:
+    from cracktrace.training.run import Outcome
 
 Device = Literal["auto", "cpu", "cuda", "mps"]
+
+# More than any computer takes in the time given, so that the minutes alone end the run.
+_STEPS_TO_FILL_ANY_TIME = 10_000_000
 
 
 def train(
@@ -16,47 +26,96 @@ def train(
     /,
     *,
     out: Path,
-    recipe: str = "tracenet",
+    recipe: str | None = None,
     minutes: float | None = None,
+    group: str | None = None,
+    labels: LabelOptions = None,
     device: Device = "auto",
     devices: int = 1,
     machines: int = 1,
     mixed_precision: Annotated[bool | None, Parameter(negative="--full-precision")] = None,
 ) -> int:
-    """Train a model, and write it as model.onnx. The same command resumes a stopped run.
+    """Fine-tune the bundled model on your labels. The same command resumes a stopped run.
 
     Args:
-        dataset: A folder that holds images/ and masks/, or such folders named train and val.
-        out: The run's folder.
-        recipe: A TOML file, or one of tracenet (fine-tunes the bundled model), tracenet-open
-            (rebuilds it), cghn-net, bgcrack, cghn-net-cpu and bgcrack-cpu.
-        minutes: Fit the schedule into this time, if its steps would take longer.
+        dataset: Photos with masks, or with LabelMe, COCO, YOLO or CVAT labels.
+        out: The run's folder, for model.onnx.
+        recipe: Train otherwise: a TOML file, or one of tracenet (the default), tracenet-open
+            (rebuilds the bundled model), cghn-net, bgcrack, cghn-net-cpu and bgcrack-cpu.
+        minutes: How long to take. With a recipe, an upper limit.
+        group: A regular expression for the part of a name that crops of one photo share.
         device: What to train on.
         devices: How many GPUs, or CPU processes, share each batch on this machine.
         machines: How many machines take part. Each needs MASTER_ADDR, MASTER_PORT and NODE_RANK.
         mixed_precision: Compute in 16 bits where that is safe. It is the default on CUDA.
     """
-    from cracktrace.evaluation.scoring import score_name, score_text
+    started_s = time.monotonic()
+    from cracktrace.datasets.groups import group_pattern
     from cracktrace.training.recipe import load_recipe
 
-    settings = load_recipe(recipe)
+    if minutes is not None and not 0 < minutes < math.inf:
+        raise UsageError(f"The minutes to train must be more than 0, not {minutes}.")
+    settings, pattern = load_recipe(recipe or "tracenet"), group_pattern(group)
     with needs_extra("train", "Training"):
         from cracktrace.training import run
         from cracktrace.training.hardware import Hardware
+        from cracktrace.training.identity import MODEL, earlier_facts, earlier_recipe
+        from cracktrace.training.split import training_data
 
-    hardware = Hardware(device, devices, machines, mixed_precision)
-    with progress_shown("Training") as progress:
-        card = run.train(
-            dataset, out, settings, minutes=minutes, hardware=hardware, progress=progress
+    if recipe is None:
+        if minutes is not None:
+            schedule = settings.schedule.model_copy(update={"steps": _STEPS_TO_FILL_ANY_TIME})
+            settings = settings.model_copy(update={"schedule": schedule})
+        settings = earlier_recipe(out) or settings
+    settings = settings.reading_with(labels, pattern)
+    with progress_shown("Auditing") as progress:
+        data = training_data(
+            dataset, settings, earlier=earlier_facts(out), progress=progress, warn=say
         )
-    if card is not None:
-        scores = [
-            f"{score_name(key)} {score_text(key, value)}"
-            for key, value in card.validation_scores.items()
-            if value is not None
-        ]
-        say(f"Kept the weights of step {card.steps:,}.")
-        listed = "; ".join(scores) or "no photo was held out"
-        say(f"Validation ({card.validation_protocol} protocol): {listed}.")
-        say(f"Model: {(out / run.MODEL).absolute()}")
+    say(
+        f"Training on {counted(len(data.training), 'photo')}, "
+        f"{data.with_cracks(data.training):,} with cracks; {len(data.validation):,} more are "
+        "held out for validation."
+    )
+    with progress_shown("Training") as progress:
+        outcome = run.train(
+            data,
+            out,
+            settings,
+            minutes=minutes,
+            started_s=started_s,
+            hardware=Hardware(device, devices, machines, mixed_precision),
+            progress=progress,
+        )
+    if outcome is not None:
+        _tell(outcome)
+        say(f"Model: {(out / MODEL).absolute()}")
     return 0
+
+
+def _tell(outcome: "Outcome") -> None:
+    from cracktrace.evaluation.scoring import score_name, score_text
+    from cracktrace.training.thresholds import MIN_BETTER, merit
+
+    card, bundled = outcome.card, outcome.bundled_scores
+    say(f"Kept the weights of step {card.steps:,}, with threshold {card.decision.threshold:g}.")
+    if not card.validation_scores:
+        say("No photo was held out, so nothing is known of how good this model is.")
+        return
+    columns = {**({"Bundled": bundled} if bundled else {}), "New": card.validation_scores}
+    rows = [
+        (score_name(key), *(score_text(key, scores[key]) for scores in columns.values()))
+        for key, value in card.validation_scores.items()
+        if value is not None
+    ]
+    say(f"On {outcome.scored_on}, {card.validation_protocol} protocol:")
+    say(aligned([("", *columns), *rows]))
+    if (
+        bundled
+        and "cliou" in bundled
+        and merit(card.validation_scores) < merit(bundled) + MIN_BETTER
+    ):
+        say(
+            "The new model is no better than the bundled one on these photos. Keep to the bundled "
+            "one, or train for longer or on more photos."
+        )

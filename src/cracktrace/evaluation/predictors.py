@@ -10,7 +10,7 @@ import numpy as np
 
 from cracktrace.core.arrays import Floats, Grey, Mask, Rgb
 from cracktrace.core.errors import ImageError, UsageError
-from cracktrace.datasets.folders import Sample
+from cracktrace.datasets.sample import Sample
 from cracktrace.segment.segmenter import Segmenter, shrunk
 from cracktrace.segment.tiling import exact_probability_map
 from cracktrace.sources.mask import read_probability
@@ -62,6 +62,11 @@ class FolderPredictor:
             probability = read_probability(self._files.mask_of(sample.photo), shapes)
         except ImageError as error:
             raise ImageError(f"The prediction for {sample.photo.name}: {error}") from error
+        if np.mean(probability == 1) > 0.9 > probability.min():
+            raise ImageError(
+                f"The prediction for {sample.photo.name} is nearly all white, so it looks black "
+                "on white. Cracks must be light on black."
+            )
         if not square_px:
             return probability
         if np.isin(probability, (0, 1)).all():  # A mask is resized as its label is.

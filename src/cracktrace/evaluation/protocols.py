@@ -1,6 +1,6 @@
 """The ways of scoring a data set. Scores from different protocols cannot be compared."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from statistics import fmean
@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from cracktrace.core.arrays import Ints, Mask, Rgb
-from cracktrace.datasets.folders import Sample
+from cracktrace.datasets.sample import Sample
 from cracktrace.evaluation.predictors import Predictor, squared_label
 from cracktrace.metrics.counts import Counts, centre_line_counts, pixel_counts
 from cracktrace.metrics.thresholds import counts_by_threshold, f1_curve, two_class_miou
@@ -89,7 +89,14 @@ def _means(names: Sequence[str], results: Sequence[ImageResult]) -> Scores:
 
 
 def _measure_pooled(predictor: Predictor, sample: Sample, rgb: Rgb, label: Mask) -> ImageResult:
-    predicted = predictor.mask(sample, rgb)
+    return _pooled_result(predictor.mask(sample, rgb), label)
+
+
+def pooled_scores(predictions_and_labels: Iterable[tuple[Mask, Mask]]) -> Scores:
+    return _summarise_pooled([_pooled_result(*pair) for pair in predictions_and_labels])
+
+
+def _pooled_result(predicted: Mask, label: Mask) -> ImageResult:
     counts = {
         "pixels": pixel_counts(predicted, label),
         "background": pixel_counts(~predicted, ~label),

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cracktrace.core.errors import CracktraceError, ImageError
+from cracktrace.core.errors import CracktraceError, ImageError, UsageError
 from cracktrace.core.progress import Progress, silent
-from cracktrace.datasets.folders import Sample
+from cracktrace.datasets.classes import value_findings
+from cracktrace.datasets.findings import stop_on
+from cracktrace.datasets.sample import Sample
 from cracktrace.evaluation.predictors import Predictor
 from cracktrace.evaluation.protocols import ImageResult, Protocol, Scores
 
@@ -42,10 +44,12 @@ def score(
     progress: Progress = silent,
 ) -> SetResult:
     """Score every sample. A score of the readable part alone would flatter, so none is given."""
-    results, faults = [], []
+    results, faults, class_values = [], [], []
     for done, sample in enumerate(samples, start=1):
         try:
-            results.append(protocol.measure(predictor, sample, *sample.load()))
+            rgb, label, class_value = sample.read()
+            class_values.append((sample, class_value))
+            results.append(protocol.measure(predictor, sample, rgb, label))
         except ImageError as error:
             faults.append(str(error))
         progress(done, len(samples), sample.photo.name)
@@ -53,6 +57,9 @@ def score(
         raise CracktraceError(
             f"{len(faults)} of {len(samples)} images cannot be scored:\n  " + "\n  ".join(faults)
         )
+    stop_on(value_findings(class_values), "The labels leave it open what a crack is:")
+    if samples[0].rules.crack_class and not any(result.has_crack for result in results):
+        raise UsageError(f"No label holds the class {' or '.join(samples[0].rules.crack_class)}.")
     return SetResult(protocol.summarise(results), results)
 
 

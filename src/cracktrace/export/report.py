@@ -1,14 +1,12 @@
 """The HTML report. Its first page is one self-contained file; more photos go on further pages."""
 
-import base64
 from dataclasses import dataclass
 from pathlib import Path
 
-import jinja2
-
 from cracktrace.core.results import Crack, Flag
 from cracktrace.export.overlay import Overlay, overlay
-from cracktrace.export.units import counted, length_text, width_text
+from cracktrace.export.pages import inline_jpeg, page_templates
+from cracktrace.export.units import length_text, width_text
 from cracktrace.store.database import Database, ImageRow
 from cracktrace.store.folder import (
     INDEX_PAGE,
@@ -52,18 +50,11 @@ def write_report(database: Database, folder: Path) -> None:
     summary = Summary.of(database.images())
     ranked = list(enumerate(summary.cracked + summary.crack_free, start=1))
     pages = page_count(len(ranked))
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("cracktrace.export"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    templates = page_templates()
     run = database.run()
     templates.filters.update(
         as_width=lambda size_px: width_text(size_px, run.mm_per_px),
         as_length=lambda size_px: length_text(size_px, run.mm_per_px),
-        counted=counted,
     )
     templates.globals.update(
         run=run,
@@ -99,8 +90,7 @@ def _figure(
 ) -> _Figure:
     source = preview_name(image.id)
     if embed:
-        jpeg = (folder / REPORT_FILES / source).read_bytes()
-        source = "data:image/jpeg;base64," + base64.b64encode(jpeg).decode()
+        source = inline_jpeg((folder / REPORT_FILES / source).read_bytes())
     cracks = database.cracks(image)
     widest = max(cracks, key=lambda crack: crack.width_max_px, default=None)
     listed = cracks[:CRACKS_PER_TABLE]

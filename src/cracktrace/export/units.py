@@ -14,10 +14,6 @@ def length_text(length_px: float, mm_per_px: float | None) -> str:
     return _text(length_px, mm_per_px, step_px=5)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")
-
-
 def _text(size_px: float, mm_per_px: float | None, *, step_px: float) -> str:
     scale, unit = (1.0, "px") if mm_per_px is None else (mm_per_px, "mm")
     decimals = max(0, math.ceil(-math.log10(step_px * scale)))

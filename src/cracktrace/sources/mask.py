@@ -5,21 +5,20 @@ from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
-import cv2
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import Image
 
 from cracktrace.core.arrays import Floats, Grey, Mask, Rgb
 from cracktrace.core.errors import CracktraceError, ImageError, UsageError
 from cracktrace.sources.decoding import decode, orientation_of
 from cracktrace.sources.mask_levels import (
-    RIPPLE_LEVELS,
     array_levels,
     as_label,
     as_probability,
     image_levels,
 )
-from cracktrace.sources.photo import ImageLike, read_photo, upright
+from cracktrace.sources.orientation import fits_better, turned_upright
+from cracktrace.sources.photo import ImageLike, upright
 
 _TURN_IT = "It may have been drawn before the photo's EXIF rotation: turn it to match."
 
@@ -39,8 +38,10 @@ def read_mask(source: ImageLike, shape: tuple[int, ...]) -> Mask:
             is_map = source.dtype.kind == "f" and source.size > 0 and source.max() <= 1
             mask = as_label(array_levels(source > 0.5 if is_map else source), is_jpeg=False)
         else:
+            is_open = isinstance(source, Image.Image)
             given = source if isinstance(source, Image.Image) else decode(Path(source))
-            mask = as_label(image_levels(upright(given)), is_jpeg=given.format == "JPEG")
+            levels = image_levels(upright(given) if is_open else given)
+            mask = as_label(levels, is_jpeg=given.format == "JPEG")
         _check_shape(mask, [shape[:2]])
         if mask.mean() > 0.5:
             raise ImageError(
@@ -48,22 +49,6 @@ def read_mask(source: ImageLike, shape: tuple[int, ...]) -> Mask:
                 "Cracks must be light on black."
             )
     return mask
-
-
-def read_strokes(path: Path, shape: tuple[int, ...]) -> Mask:
-    """Return the red strokes drawn over a photo. A mask without the photo is read as a mask."""
-    with _naming(path):
-        image = decode(path)
-        if (
-            not image.has_transparency_data
-            or np.asarray(image.convert("RGBA"))[..., 3].min() == 255
-        ):
-            rgb = read_photo(image)
-            brightest = rgb.max(axis=2)
-            if np.mean((brightest < RIPPLE_LEVELS // 3) | (brightest == 255)) < 0.8:
-                _check_shape(brightest, [shape[:2]])
-                return np.asarray((rgb[..., 0] > 150) & (rgb[..., 1] < 80) & (rgb[..., 2] < 80))
-    return read_mask(path, shape)
 
 
 def read_probability(path: Path, shapes: Sequence[tuple[int, ...]]) -> Floats:
@@ -77,19 +62,11 @@ def read_probability(path: Path, shapes: Sequence[tuple[int, ...]]) -> Floats:
 def check_alignment(mask: Mask, rgb: Rgb, photo: ImageLike) -> None:
     """Refuse a mask drawn before an EXIF turn that keeps the photo's shape, such as a half turn."""
     orientation = 1 if isinstance(photo, np.ndarray) else orientation_of(photo)
-    if orientation == 1 or not mask.any():
-        return
-    unturned = Image.fromarray(mask)
-    unturned.getexif()[ExifTags.Base.Orientation] = orientation
-    turned = np.asarray(upright(unturned))
-    if turned.shape == mask.shape:
-        grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
-        around = cv2.blur(grey, (101, 101))
-        as_given, if_turned = (around[m].mean() - grey[m].mean() for m in (mask, turned))
-        if if_turned > 2 * max(as_given, 0) + 3:
-            raise ImageError(
-                f"The mask misses the photo's dark lines, but would fit if turned. {_TURN_IT}"
-            )
+    turned = turned_upright(mask, orientation)
+    if orientation != 1 and turned.shape == mask.shape and fits_better(turned, mask, rgb):
+        raise ImageError(
+            f"The mask misses the photo's dark lines, but would fit if turned. {_TURN_IT}"
+        )
 
 
 @contextmanager

@@ -13,8 +13,14 @@ from cracktrace.sources.photo import read_photo
 # JPEG leaves faint ripples on a black ground.
 RIPPLE_LEVELS = 48
 # More values than this are the shades of a soft edge, not classes.
-_MOST_CLASSES = 8
+MOST_CLASSES = 8
 _ADVICE = "Save it with cracks as 255 and everything else as 0."
+
+
+class SeveralClassesError(ImageError):
+    def __init__(self, values: Sequence[object]) -> None:
+        self.values = list(map(str, values))
+        super().__init__(f"It holds several classes (values {', '.join(self.values)}). {_ADVICE}")
 
 
 def image_levels(image: Image.Image) -> Grey:
@@ -38,16 +44,21 @@ def array_levels(samples: Floats) -> Grey:
         # Unlike a dark photo, a faint 16-bit map must stay faint.
         samples = np.rint(samples / 257).astype(np.uint8)
     rgb = read_photo(samples)
-    colours = [colour for _, colour in Image.fromarray(rgb).getcolors(_MOST_CLASSES) or []]
+    colours = [colour for _, colour in Image.fromarray(rgb).getcolors(MOST_CLASSES) or []]
     if len(colours) > 2 and np.ptp(rgb, axis=2).any():
-        raise _several_classes(colours)
+        raise SeveralClassesError(colours)
     return np.asarray(np.maximum(np.maximum(rgb[..., 0], rgb[..., 1]), rgb[..., 2]))
+
+
+def is_mostly_light(levels: Grey) -> bool:
+    return bool(2 * np.count_nonzero(levels > 127) > levels.size)
 
 
 def as_probability(levels: Grey) -> Floats:
     """Read a model's output: a mask of two values, or else a map on a scale of 255."""
     values = _values(levels)
-    if len(values) == 2 and (values[1] == 1 or values[1] > 127):
+    # A map has shades. Two values are a mask, even in a palette's dark red.
+    if len(values) == 2:
         return np.asarray(levels == values[1], np.float32)
     return np.asarray(levels / 255, np.float32)
 
@@ -57,8 +68,8 @@ def as_label(levels: Grey, *, is_jpeg: bool) -> Mask:
     values = _values(levels)
     if len(values) <= 2:  # The brighter of two values is the crack; one value must be black.
         return np.asarray(levels > (values[0] if len(values) == 2 else 0))
-    if len(values) <= _MOST_CLASSES:
-        raise _several_classes(values)
+    if len(values) <= MOST_CLASSES:
+        raise SeveralClassesError(values)
     if np.median(levels) > RIPPLE_LEVELS:
         raise ImageError(
             "Its background is not black: it is black on white, or drawn over the photo."
@@ -69,7 +80,7 @@ def as_label(levels: Grey, *, is_jpeg: bool) -> Mask:
             f"probabilities. {_ADVICE}"
         )
     if (second := _second_plateau(levels, values[-1])) is not None:
-        raise _several_classes([0, f"about {second}", values[-1]])
+        raise SeveralClassesError([0, f"about {second}", values[-1]])
     # A JPEG's strokes may be of any colour. Otherwise the nearer of black and white wins.
     full = np.percentile(levels[levels > RIPPLE_LEVELS], 90) if is_jpeg else 255
     return np.asarray(levels > full / 2)
@@ -86,7 +97,3 @@ def _second_plateau(levels: Grey, brightest: int) -> int | None:
     if len(even) < 100 or np.mean(np.abs(even - np.median(even)) <= 3) < 0.8:
         return None
     return int(np.median(even))
-
-
-def _several_classes(values: Sequence[object]) -> ImageError:
-    return ImageError(f"It holds several classes (values {', '.join(map(str, values))}). {_ADVICE}")

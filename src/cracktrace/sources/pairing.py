@@ -9,7 +9,11 @@ from pathlib import Path, PurePosixPath
 from cracktrace.core.errors import ImageError, UsageError
 from cracktrace.sources.discovery import PhotoFile, find_photos
 
-_MASK_ENDING = re.compile(r"[_\-. ](mask|gt|label|pred)$")
+_MASK_ENDING = re.compile(r"[_\-. ](mask|gt|label|lab|seg|pred)$")
+
+
+class NoMaskError(ImageError):
+    """No file could be the photo's mask."""
 
 
 def folded(name: str) -> str:
@@ -29,11 +33,13 @@ class MaskFolder:
     under fewer or further folders, provided that this could be no other photo's mask.
     """
 
-    def __init__(self, folder: Path, photos: Sequence[PhotoFile]) -> None:
-        if not folder.is_dir():
-            raise UsageError(f"{folder} is not a folder of masks.")
+    def __init__(self, masks: Path | Sequence[PhotoFile], photos: Sequence[PhotoFile]) -> None:
+        if isinstance(masks, Path):
+            if not masks.is_dir():
+                raise UsageError(f"{masks} is not a folder of masks.")
+            masks = find_photos([masks]).photos
         photo_paths = {photo.path for photo in photos}
-        self._files = [f for f in find_photos([folder]).photos if f.path not in photo_paths]
+        self._files = [file for file in masks if file.path not in photo_paths]
         self._masks: dict[str, list[PhotoFile]] = defaultdict(list)
         for file in self._files:
             _, stem, anywhere = _keys(file.name)
@@ -63,7 +69,7 @@ class MaskFolder:
                 f"It is unclear which photo goes with {', '.join(m.name for m in matches)}. "
                 f"Name this photo's mask {photo.name}.png."
             )
-        raise ImageError(f"There is no mask named {stem_of(photo.name)}.png in the masks folder.")
+        raise NoMaskError(f"There is no mask named {stem_of(photo.name)}.png in the masks folder.")
 
     def faults(self, photos: Sequence[PhotoFile]) -> list[str]:
         """Look up every photo, and say of each that has not exactly one mask why."""
@@ -75,9 +81,9 @@ class MaskFolder:
                 faults.append(f"{photo.name}: {error}")
         return faults
 
-    def unused(self) -> list[str]:
+    def unused(self) -> list[PhotoFile]:
         """Return the masks that no photo has asked for so far."""
-        return [file.name for file in self._files if file.path not in self._used]
+        return [file for file in self._files if file.path not in self._used]
 
 
 def stem_of(name: str) -> str:

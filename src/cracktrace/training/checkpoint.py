@@ -11,7 +11,7 @@ from safetensors.torch import load_file, save_file
 from cracktrace.core.errors import UsageError
 from cracktrace.segment.model import BUNDLED_MODEL
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CHECKPOINT, WEIGHTS = "checkpoint.safetensors", "weights.safetensors"
 BUNDLED_WEIGHTS = BUNDLED_MODEL.with_suffix(".safetensors")
 
@@ -44,6 +44,11 @@ def read_facts(path: Path) -> dict[str, Any]:
         raise UsageError(f"{path} is damaged, or is not a cracktrace checkpoint.") from error
     if facts["format_version"] > FORMAT_VERSION:
         raise UsageError(f"{path} was written by a newer cracktrace. Upgrade to read it.")
+    if facts["format_version"] == 1:  # Its way of saying that no pattern was given.
+        for source in facts["recipe"]["sources"]:
+            source["group_pattern"] = (
+                None if source["group_pattern"] == ".+" else source["group_pattern"]
+            )
     return facts
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from cracktrace.core.arrays import Floats, Grey, Rgb
-from cracktrace.datasets.folders import Sample
+from cracktrace.datasets.sample import Sample
 from cracktrace.synthetic import distractors, surfaces
 from cracktrace.synthetic.noise import log_uniform
 from cracktrace.synthetic.random_scenes import add_joint_crack, add_random_cracks
@@ -22,9 +22,11 @@ class _Pool:
         samples: list[tuple[Sample, Source]] = []
         weights: list[float] = []
         for split in splits:
-            own = [s for s in split.training if (s.mask_path is not None) == labelled]
+            own = [s for s in split.training if (s.label is not None) == labelled]
             samples += [(sample, split.source) for sample in own]
-            weights += [split.source.weight / len(own) for _ in own]
+            shares = [split.weights.get(sample, 1.0) for sample in own]
+            total = sum(shares)
+            weights += [split.source.weight * share / total for share in shares]
         self._photos = PhotoCache(samples)
         self._shares = np.array(weights) / (sum(weights) or 1)
 

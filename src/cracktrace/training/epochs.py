@@ -18,7 +18,7 @@ class Epochs:
         self._recipe = recipe
         samples = [(sample, split.source) for split in splits for sample in split.training]
         self._photos = PhotoCache(samples, resize_px=recipe.input.resize_px)
-        self._has_edges = all(s.edge_path or not s.mask_path for s, _ in samples)
+        self._has_edges = all(s.edge_path or s.label is None for s, _ in samples)
 
     def batch(self, step: int) -> tuple[Rgb | Grey, ...]:
         """Return photos, labels and, where every labelled photo has a file of them, edges."""

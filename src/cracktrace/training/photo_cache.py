@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cracktrace.core.arrays import Grey, Rgb
-from cracktrace.datasets.folders import Sample
+from cracktrace.datasets.sample import Sample
 from cracktrace.evaluation.predictors import squared, squared_label
 from cracktrace.training.labels import narrowed_label, tight_label
 from cracktrace.training.recipe import Source
@@ -37,7 +37,7 @@ class PhotoCache:
             return self._kept[index]
         sample, source = self._samples[index]
         rgb, mask = sample.load()
-        edges = sample.load_edges(rgb.shape)
+        edges = sample.load_edges(rgb)
         if size_px := self._resize_px:
             rgb, mask = squared(rgb, size_px), squared_label(mask, size_px)
             edges = None if edges is None else squared_label(edges, size_px)

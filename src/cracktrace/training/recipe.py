@@ -1,6 +1,7 @@
 """A recipe: everything that decides a training run. docs/training.md explains each key."""
 
 import re
+from dataclasses import asdict, replace
 from functools import reduce
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -8,8 +9,9 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from cracktrace.core.errors import UsageError, did_you_mean
+from cracktrace.datasets.rules import LabelRules
 from cracktrace.evaluation.protocols import PROTOCOLS
-from cracktrace.segment.card import Credit, Decision, Probability, Settings
+from cracktrace.segment.card import Decision, Probability, Settings
 from cracktrace.training.settings_file import Table, find_file, layered, read_table, validated
 
 _BUILT_IN = Path(__file__).with_name("recipes")
@@ -95,14 +97,11 @@ class Source(Settings):
     weight: float = Field(default=1.0, gt=0)
     labels: Literal["tight", "loose", "red-strokes"] = "tight"
     validation_share: float = Field(default=0.15, ge=0, lt=1)
-    group_pattern: re.Pattern[str] = re.compile(".+")
+    group_pattern: re.Pattern[str] | None = None
+    reading: LabelRules = LabelRules()
     authors: str = ""
     licence: str = ""
     note: str = ""
-
-    def credit(self, root: Path) -> Credit:
-        name = (root / self.folder).resolve().name
-        return Credit(name=name, authors=self.authors, licence=self.licence, note=self.note)
 
 
 class Mix(Settings):
@@ -131,6 +130,7 @@ class Recipe(Settings):
     schedule: Schedule
     validation: Validation = Validation()
     decision: Decision | None = None
+    pick_thresholds: bool = False
     sources: tuple[Source, ...] = Field(default=(Source(),), min_length=1)
 
     @model_validator(mode="after")
@@ -144,6 +144,25 @@ class Recipe(Settings):
         elif self.mix != Mix():
             raise ValueError("only tracenet's augmentation takes a mix")
         return self
+
+    @property
+    def picks_thresholds(self) -> bool:
+        """Thresholds that a recipe states hold, and the papers' protocols have their own."""
+        return self.pick_thresholds and not self.decision and self.validation.protocol == "pooled"
+
+    def reading_with(self, rules: LabelRules | None, group_pattern: re.Pattern[str] | None) -> Self:
+        """Lay the command line's options over every source's."""
+        given = asdict(rules or LabelRules()).items() - asdict(LabelRules()).items()
+        sources = tuple(
+            source.model_copy(
+                update={
+                    "reading": replace(source.reading, **dict(given)),
+                    "group_pattern": group_pattern or source.group_pattern,
+                }
+            )
+            for source in self.sources
+        )
+        return self.model_copy(update={"sources": sources})
 
 
 def load_recipe(name_or_path: str) -> Recipe:

@@ -1,149 +1,172 @@
-"""One training run, from a data set and a recipe to a model file."""
+"""One training run, from audited data and a recipe to a model file."""
 
-import hashlib
 import math
+import time
+from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import torch
 
 from cracktrace.core.errors import UsageError
 from cracktrace.core.progress import Progress, silent
-from cracktrace.datasets.folders import Sample
+from cracktrace.core.wording import counted
 from cracktrace.evaluation.predictors import ModelPredictor
-from cracktrace.evaluation.protocols import PROTOCOLS
+from cracktrace.evaluation.protocols import PROTOCOLS, Scores
 from cracktrace.evaluation.scoring import score
-from cracktrace.segment.card import Decision, ModelCard, Tiling
+from cracktrace.segment.card import ModelCard, Tiling
 from cracktrace.segment.model import Model, bundled_model
 from cracktrace.segment.segmenter import Segmenter
-from cracktrace.training.checkpoint import (
-    BUNDLED_WEIGHTS,
-    CHECKPOINT,
-    WEIGHTS,
-    read_facts,
-    restore,
-)
+from cracktrace.training.checkpoint import BUNDLED_WEIGHTS, CHECKPOINT, WEIGHTS, read_facts, restore
 from cracktrace.training.crops import Crops
-from cracktrace.training.curves import CURVES_CSV, CURVES_PNG, write_curves
+from cracktrace.training.curves import write_curves
 from cracktrace.training.epochs import Epochs
 from cracktrace.training.hardware import Hardware
+from cracktrace.training.identity import MODEL, earlier_facts, run_identity
 from cracktrace.training.loop import Job, fit
+from cracktrace.training.model_card import model_card
 from cracktrace.training.networks.contract import CrackNetwork
 from cracktrace.training.networks.registry import build_network, multiple_px, tiling_of
-from cracktrace.training.networks.tracenet import ENCODER
 from cracktrace.training.onnx_export import save_with_card, to_onnx
+from cracktrace.training.pieces import Pieces
 from cracktrace.training.recipe import Recipe
-from cracktrace.training.split import SplitSource, check_labels, split_source
+from cracktrace.training.split import TrainingData
+from cracktrace.training.thresholds import HeldOut
 
-MODEL = "model.onnx"
+# What follows the last step: the export, and so many times one scoring of the held-out photos.
+_EXPORT_S, _SCORINGS_TO_FINISH = 12, 11
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """``bundled_scores`` are on the same photos as the card's, which ``scored_on`` describes."""
+
+    card: ModelCard
+    scored_on: str
+    bundled_scores: Scores | None
 
 
 def train(
-    dataset: Path,
+    data: TrainingData,
     out: Path,
     recipe: Recipe,
     *,
     minutes: float | None = None,
+    started_s: float | None = None,
     hardware: Hardware | None = None,
     progress: Progress = silent,
-) -> ModelCard | None:
+) -> Outcome | None:
     """Train, or carry on the run in ``out``, and write the model there.
 
+    Args:
+        started_s: When the command began, by the monotonic clock. With it, ``minutes`` covers
+            the work before and after the steps too.
+
     Returns:
-        The model's card; None in all but the first of several processes.
+        None in all but the first of several processes.
     """
     hardware = hardware or Hardware()
-    if minutes is not None and not minutes > 0:
-        raise UsageError(f"The minutes to train must be more than 0, not {minutes}.")
-    splits = [split_source(dataset, source) for source in recipe.sources]
-    held_out = [sample for split in splits for sample in split.validation]
-    run_id = run_identity(recipe, splits)
-    _check_folder(out, run_id)
+    run_id = run_identity(recipe, [split.fingerprint for split in data.splits])
+    earlier = earlier_facts(out)
+    if earlier is not None and earlier["run_id"] != run_id:
+        raise UsageError(
+            f"{out} holds a run with other data or settings. Choose another --out, or carry "
+            "that run on with its own data and no further options."
+        )
     network = _starting_network(recipe, resumed=(out / CHECKPOINT).exists())
-    _check_recipe(recipe, network, held_out, hardware)
-    typical_side_px = check_labels(splits)
-    shrink = typical_side_px / recipe.input.resize_px if recipe.input.resize_px else 1.0
+    _check_recipe(recipe, network, data, hardware)
+    shrink = data.typical_side_px / recipe.input.resize_px if recipe.input.resize_px else 1.0
     tiling = tiling_of(network, trained_px=recipe.input.crop_px, shrink=max(1.0, round(shrink, 2)))
-    card = _card(dataset, recipe, tiling)
+    card = model_card(data, recipe, tiling)
 
-    def validation_scores(segmenter: Segmenter) -> dict[str, float | None]:
-        protocol = PROTOCOLS[recipe.validation.protocol]
-        return score(held_out, ModelPredictor(segmenter), protocol).scores
+    with TemporaryDirectory(prefix="cracktrace-") as scratch:
+        batches: Crops | Epochs
+        held_out = None
+        if recipe.input.augmentation == "tracenet":
+            pieces = Pieces(data, Path(scratch), progress)
+            batches = Crops(recipe, list(map(pieces.for_training, data.splits)))
+            if recipe.picks_thresholds and data.with_cracks(data.validation):
+                held_out = HeldOut(data.validation, pieces)
+        else:
+            batches = Epochs(recipe, data.splits)
 
-    in_torch = Segmenter(network.predict, tiling, card.decision)
-    job = Job(
-        network=network,
-        recipe=recipe,
-        batch=(Crops if recipe.input.augmentation == "tracenet" else Epochs)(recipe, splits).batch,
-        validate=lambda: validation_scores(in_torch)[recipe.validation.score] or 0.0,
-        steps=recipe.schedule.total_steps(sum(len(split.training) for split in splits)),
-        budget_s=math.inf if minutes is None else 60 * minutes,
-        folder=out,
-        facts={
-            "run_id": run_id,
-            "recipe": recipe.model_dump(mode="json"),
-            "tiling": tiling.model_dump(),
-        },
-    )
-    out.mkdir(parents=True, exist_ok=True)
-    fabric = hardware.launch()
-    history = fit(job, fabric, progress if fabric.is_global_zero else silent)
+        def validation_scores(segmenter: Segmenter) -> Scores:
+            if held_out is not None:
+                return held_out.scores(segmenter)
+            protocol = PROTOCOLS[recipe.validation.protocol]
+            return score(data.validation, ModelPredictor(segmenter), protocol).scores
+
+        before_s, bundled_scores = time.monotonic(), None
+        if recipe.start == "bundled" and data.validation:
+            bundled_scores = validation_scores(bundled_model().segmenter)
+        scorings = _SCORINGS_TO_FINISH if held_out else 1
+        finish_s = _EXPORT_S + scorings * (time.monotonic() - before_s)
+        budget = _budget(minutes, started_s, finish_s, earlier)
+
+        in_torch = Segmenter(network.predict, tiling, card.decision)
+        job = Job(
+            network=network,
+            recipe=recipe,
+            batch=batches.batch,
+            validate=lambda: validation_scores(in_torch)[recipe.validation.score] or 0.0,
+            steps=recipe.schedule.total_steps(len(data.training)),
+            budget_s=budget["budget_s"] or math.inf,
+            folder=out,
+            facts={
+                "run_id": run_id,
+                "recipe": recipe.model_dump(mode="json"),
+                "tiling": tiling.model_dump(),
+                "splits": [split.record for split in data.splits],
+                **budget,
+            },
+        )
+        out.mkdir(parents=True, exist_ok=True)
+        fabric = hardware.launch()
+        history = fit(job, fabric, progress if fabric.is_global_zero else silent)
     if not fabric.is_global_zero:
         return None
 
     write_curves(history, recipe.validation, out)
-    network = build_network(recipe.network, recipe.input)
-    restore(out / WEIGHTS, network)
-    exported = to_onnx(network, tiling)
+    exported = _exported(recipe, tiling, out)
     card = card.model_copy(update={"steps": read_facts(out / WEIGHTS)["step"]})
     save_with_card(exported, card, out / MODEL)
-    if held_out:  # Scored through the exported file, as users will run it.
-        scores = validation_scores(Model(out / MODEL).segmenter)
-        card = card.model_copy(update={"validation_scores": scores})
+    if data.validation:  # Scored through the exported file, as users will run it.
+        segmenter = Model(out / MODEL).segmenter
+        decision = card.decision if held_out is None else held_out.best_decision(segmenter)
+        scores = validation_scores(Segmenter(segmenter.network, tiling, decision))
+        card = card.model_copy(update={"decision": decision, "validation_scores": scores})
         save_with_card(exported, card, out / MODEL)
-    return card
+    whole = counted(len(data.validation), "validation photo")
+    return Outcome(card, whole if held_out is None else held_out.description, bundled_scores)
 
 
-def run_identity(recipe: Recipe, splits: list[SplitSource]) -> str:
-    """Hash what decides the weights. Thresholds and credits may change without retraining."""
-    credits = {"__all__": {"authors", "licence", "note"}}
-    settings = recipe.model_dump_json(
-        exclude={"decision": True, "licence": True, "rebuild": True, "sources": credits},
-        exclude_defaults=True,
-    )
-    digest = hashlib.sha256(settings.encode())
-    for split in splits:
-        digest.update(fingerprint(split.training + split.validation).encode())
-    return digest.hexdigest()
+def _budget(
+    minutes: float | None, started_s: float | None, finish_s: float, earlier: dict[str, Any] | None
+) -> dict[str, float | None]:
+    """Return the minutes, and the seconds of them that go to steps. A run keeps its own."""
+    if earlier is not None and earlier.get("minutes") and minutes in (None, earlier["minutes"]):
+        return {key: earlier[key] for key in ("minutes", "budget_s")}
+    if minutes is None:
+        return {"minutes": None, "budget_s": None}
+    other_s = 0 if started_s is None else time.monotonic() - started_s + finish_s
+    return {"minutes": minutes, "budget_s": max(60 * minutes - other_s, 20 * minutes)}
 
 
-def fingerprint(samples: list[Sample]) -> str:
-    digest = hashlib.sha256()
-    for sample in samples:
-        for path in filter(None, (sample.photo.path, sample.mask_path, sample.edge_path)):
-            digest.update(hashlib.sha256(path.read_bytes()).digest())
-    return digest.hexdigest()
-
-
-def _check_folder(out: Path, run_id: str) -> None:
-    if out.exists() and not out.is_dir():
-        raise UsageError(f"{out} is a file. --out takes a folder.")
-    own = [out / name for name in (CHECKPOINT, WEIGHTS) if (out / name).exists()]
-    if any(read_facts(path)["run_id"] != run_id for path in own):
-        raise UsageError(f"{out} holds a run with other data or settings. Choose another --out.")
-    if (out / CHECKPOINT) not in own:
-        for name in (MODEL, CURVES_CSV, CURVES_PNG):
-            if (out / name).exists():
-                raise UsageError(f"{out} already holds {name}. Choose another --out.")
+def _exported(recipe: Recipe, tiling: Tiling, out: Path) -> Any:
+    network = build_network(recipe.network, recipe.input)
+    restore(out / WEIGHTS, network)
+    return to_onnx(network, tiling)
 
 
 def _check_recipe(
-    recipe: Recipe, network: CrackNetwork, held_out: list[Sample], hardware: Hardware
+    recipe: Recipe, network: CrackNetwork, data: TrainingData, hardware: Hardware
 ) -> None:
     if recipe.input.crop_px % multiple_px(network):
         raise UsageError(
             f"{recipe.network.name} needs input.crop_px to be a multiple of {multiple_px(network)}."
         )
-    if recipe.validation.checks and not any(sample.mask_path for sample in held_out):
+    if recipe.validation.checks and not data.with_cracks(data.validation):
         raise UsageError(
             "Choosing a checkpoint needs labelled validation photos, and none is held out. Add a "
             "validation folder or more photos, or set validation.checks = 0."
@@ -162,27 +185,3 @@ def _starting_network(recipe: Recipe, *, resumed: bool) -> CrackNetwork:
     if recipe.start == "bundled":
         restore(BUNDLED_WEIGHTS, network)
     return network
-
-
-def _card(dataset: Path, recipe: Recipe, tiling: Tiling) -> ModelCard:
-    credits = tuple(source.credit(dataset) for source in recipe.sources)
-    started_from, decision = "random weights", Decision()
-    if recipe.start == "bundled":
-        started_from = f"the bundled tracenet, SHA-256 {bundled_model().sha256}"
-        credits += bundled_model().card.trained_on
-        decision = bundled_model().card.decision
-    elif recipe.start == "imagenet":
-        is_ours = recipe.network.name == "tracenet"
-        encoder = f"timm's {ENCODER} (Apache-2.0)" if is_ours else "an encoder"
-        started_from = f"{encoder}, pretrained on ImageNet"
-    return ModelCard(
-        network=recipe.network.name,
-        network_settings=recipe.network.settings,
-        tiling=tiling,
-        decision=recipe.decision or decision,
-        licence=recipe.licence,
-        started_from=started_from,
-        trained_on=credits,
-        rebuild=recipe.rebuild,
-        validation_protocol=recipe.validation.protocol,
-    )

@@ -1,64 +1,193 @@
-"""A recipe's photos, divided between training and validation."""
+"""A recipe's photos: audited, and divided between training, validation and test."""
 
 import hashlib
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from statistics import median
+from typing import Any
+
+from scipy.cluster.hierarchy import DisjointSet
 
 from cracktrace.core.errors import UsageError
-from cracktrace.datasets.folders import Sample, read_dataset, split_folder
-from cracktrace.training.recipe import Source
+from cracktrace.core.progress import Progress, silent
+from cracktrace.core.wording import counted, first_few
+from cracktrace.datasets.audit.checks import Audit, audit
+from cracktrace.datasets.findings import Finding, stop_on
+from cracktrace.datasets.groups import group_of
+from cracktrace.datasets.layout import SPLITS
+from cracktrace.datasets.reader import Dataset, read_dataset
+from cracktrace.datasets.sample import Sample, fingerprint
+from cracktrace.training.recipe import Recipe, Source
+from cracktrace.training.stored_split import split_record, stored_split
+
+_LEAKS = ("duplicate", "near-duplicate", "shared-group")
+# With fewer groups than this, the names' common part is a site or a date, not a photo.
+_MIN_GUESSED_GROUPS = 4
+
+
+@dataclass(frozen=True)
+class SplitSource:
+    """``weights`` says how often a training sample is drawn, where that is not 1."""
+
+    source: Source
+    dataset: Dataset
+    training: list[Sample]
+    validation: list[Sample]
+    test: list[Sample] = field(default_factory=list)
+    weights: dict[Sample, float] = field(default_factory=dict)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(self.training + self.validation)
+
+    @property
+    def record(self) -> dict[str, list[str]]:
+        return split_record(self.dataset, self.training, self.validation)
 
 
 @dataclass(frozen=True, slots=True)
-class SplitSource:
-    source: Source
-    training: list[Sample]
-    validation: list[Sample]
+class TrainingData:
+    root: Path
+    splits: list[SplitSource]
+    audit: Audit
+
+    @property
+    def training(self) -> list[Sample]:
+        return [sample for split in self.splits for sample in split.training]
+
+    @property
+    def validation(self) -> list[Sample]:
+        return [sample for split in self.splits for sample in split.validation]
+
+    @property
+    def typical_side_px(self) -> float:
+        """The side of a square as large as the median training photo."""
+        return float(median(self.audit.facts[s].area_px2 for s in self.training) ** 0.5)
+
+    def with_cracks(self, samples: Sequence[Sample]) -> int:
+        return sum(self.audit.facts[sample].crack_px2 > 0 for sample in samples)
 
 
-def split_source(root: Path, source: Source) -> SplitSource:
-    """Use the validation folder, or hold out whole groups, picked by a hash of their names."""
-    folder = root / source.folder
-    read = partial(read_dataset, red_strokes=source.labels == "red-strokes")
-    samples = read(split_folder(folder, "train") or folder)
-    if validation := split_folder(folder, "validation"):
-        return SplitSource(source, samples, read(validation))
-    held_out: set[str] = set()
-    for is_labelled in (True, False):
-        groups = {_group(s, source) for s in samples if (s.mask_path is not None) == is_labelled}
-        count = round(source.validation_share * len(groups))
-        count = min(max(count, source.validation_share > 0), len(groups) - 1)
-        ranked = sorted(groups, key=lambda group: hashlib.sha256(group.encode()).digest())
-        held_out.update(ranked[: max(count, 0)])
-    return SplitSource(
-        source,
-        training=[sample for sample in samples if _group(sample, source) not in held_out],
-        validation=[sample for sample in samples if _group(sample, source) in held_out],
-    )
-
-
-def check_labels(splits: list[SplitSource]) -> float:
+def training_data(
+    root: Path,
+    recipe: Recipe,
+    *,
+    earlier: dict[str, Any] | None = None,
+    progress: Progress = silent,
+    warn: Callable[[str], None] = lambda _: None,
+) -> TrainingData:
     """Read every sample now, so that a bad file does not stop the run an hour in.
 
-    Returns:
-        The side, in pixels, of a square as large as the median training photo.
+    Args:
+        earlier: The facts of a checkpoint. A run that is carried on keeps its split.
     """
-    has_crack, areas_px2 = False, []
-    for split in splits:
-        for sample in split.validation:
-            sample.load()
-        for sample in split.training:
-            _, mask = sample.load()
-            sample.load_edges(mask.shape)
-            has_crack |= bool(mask.any())
-            areas_px2.append(mask.size)
-    if not has_crack:
-        raise UsageError("No training mask holds a crack pixel. Cracks must be light on black.")
-    return float(median(areas_px2) ** 0.5)
+    datasets = [
+        read_dataset(root / s.folder, s.reading, red_strokes=s.labels == "red-strokes")
+        for s in recipe.sources
+    ]
+    _stop_on_faults(root, [finding for dataset in datasets for finding in dataset.findings])
+    patterns = (source.group_pattern for source in recipe.sources)
+    checked = audit(list(zip(datasets, patterns, strict=True)), progress=progress)
+    _stop_on_faults(root, checked.findings)
+    _warn(checked, warn)
+
+    splits = []
+    for number, (dataset, source) in enumerate(zip(datasets, recipe.sources, strict=True)):
+        if earlier is None:
+            splits.append(_split(dataset, source, checked, warn))
+        else:
+            training, validation = stored_split(earlier, number, dataset, source)
+            splits.append(SplitSource(source, dataset, training, validation, dataset.part("test")))
+    data = TrainingData(root, splits if earlier else _without_leaks(splits, checked, warn), checked)
+    if not data.with_cracks(data.training):
+        raise UsageError("No training mask holds a crack pixel. Run 'cracktrace audit' on the set.")
+    return data
 
 
-def _group(sample: Sample, source: Source) -> str:
-    match = source.group_pattern.search(sample.photo.name)
-    return match.group() if match else sample.photo.name
+def _stop_on_faults(root: Path, findings: Sequence[Finding]) -> None:
+    stopping = (
+        finding
+        for finding in findings
+        if finding.is_fault
+        and finding.kind not in (*_LEAKS, "no-cracks")
+        and finding.split != "test"
+    )
+    stop_on(stopping, f"The data set {root} cannot be used:")
+
+
+def _warn(checked: Audit, warn: Callable[[str], None]) -> None:
+    by_kind: dict[str, list[str]] = {}
+    for finding in checked.findings:
+        if finding.kind not in ("duplicate", "near-duplicate", "no-cracks"):
+            by_kind.setdefault(finding.kind, []).append(finding.message)
+    for messages in by_kind.values():
+        for message in messages[:5]:
+            warn(f"Warning: {message}")
+        if len(messages) > 5:
+            warn(f"Warning: {len(messages) - 5:,} more of this kind; 'cracktrace audit' lists all.")
+
+
+def _split(
+    dataset: Dataset, source: Source, checked: Audit, warn: Callable[[str], None]
+) -> SplitSource:
+    training, validation, test = map(dataset.part, SPLITS)
+    training += dataset.part(None)
+    if not training:  # Some tools export everything under one split's name.
+        used = "validation" if validation else "test"
+        warn(f"{dataset.root} has no training split, so its {used} split is trained on.")
+        training, validation, test = (validation, [], test) if validation else (test, [], [])
+    if not validation and source.validation_share:
+        held_out = _held_out(training, source, checked)
+        validation = [sample for sample in training if sample in held_out]
+        training = [sample for sample in training if sample not in held_out]
+    return SplitSource(source, dataset, training, validation, test)
+
+
+def _held_out(samples: list[Sample], source: Source, checked: Audit) -> set[Sample]:
+    """Hold out whole groups, with and without cracks, picked by a hash of their names."""
+    groups = {sample: group_of(sample.photo.name, source.group_pattern) for sample in samples}
+    if source.group_pattern is None and len(set(groups.values())) < _MIN_GUESSED_GROUPS:
+        groups = {sample: sample.photo.name for sample in samples}
+    joined = DisjointSet(groups.values())
+    for photos in checked.alike:
+        own = [groups[photo] for photo in photos if photo in groups]
+        for group in own:
+            joined.merge(own[0], group)
+    clusters: dict[str, list[Sample]] = {}
+    for sample in sorted(samples, key=lambda s: hashlib.sha256(groups[s].encode()).digest()):
+        clusters.setdefault(joined[groups[sample]], []).append(sample)
+
+    held_out: set[Sample] = set()
+    for has_crack in (True, False):
+        kind = [
+            cluster
+            for cluster in clusters.values()
+            if any(checked.facts[sample].crack_px2 for sample in cluster) == has_crack
+        ]
+        count = min(max(1, round(source.validation_share * len(kind))), len(kind) - 1)
+        # One large group must not take most of the photos away from training.
+        room = max(
+            2 * source.validation_share * sum(map(len, kind)), min(map(len, kind), default=0)
+        )
+        for cluster in kind:
+            if count > 0 and len(cluster) <= room:
+                held_out.update(cluster)
+                count, room = count - 1, room - len(cluster)
+    return held_out
+
+
+def _without_leaks(
+    splits: list[SplitSource], checked: Audit, warn: Callable[[str], None]
+) -> list[SplitSource]:
+    scored = {sample for split in splits for sample in split.validation + split.test}
+    leaks = {p for photos in checked.alike if not scored.isdisjoint(photos) for p in photos}
+    names = [s.photo.name for split in splits for s in split.training if s in leaks]
+    if not names:
+        return splits
+    warn(
+        f"Left out {counted(len(names), 'training photo')} with a duplicate in the validation or "
+        f"test split: {first_few(names)}."
+    )
+    return [replace(s, training=[one for one in s.training if one not in leaks]) for s in splits]

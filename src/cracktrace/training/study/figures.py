@@ -6,7 +6,7 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from cracktrace.datasets.folders import Sample
+from cracktrace.datasets.sample import Sample
 from cracktrace.evaluation.scoring import score_name
 from cracktrace.segment.model import Model
 from cracktrace.segment.segmenter import shrunk

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from cracktrace.core.errors import UsageError, did_you_mean
+from cracktrace.datasets.rules import LabelRules
 from cracktrace.segment.card import Settings
 from cracktrace.training.recipe import Recipe, recipe_table
 from cracktrace.training.settings_file import find_file, layered, read_table, validated
@@ -58,7 +59,12 @@ class Study:
 
 
 def load_study(
-    name_or_path: str, *, data: Path | None = None, crack_free: list[Path] | None = None
+    name_or_path: str,
+    *,
+    data: Path | None = None,
+    crack_free: list[Path] | None = None,
+    rules: LabelRules | None = None,
+    group_pattern: re.Pattern[str] | None = None,
 ) -> Study:
     """Read a built-in study or a file. The arguments replace the file's own folders."""
     path = find_file(name_or_path, _BUILT_IN)
@@ -70,7 +76,7 @@ def load_study(
             re.sub(r"[^\w+]+", "-", variant.name.casefold()).strip("-") or "variant",
             validated(
                 Recipe, layered(shared, variant.model_extra or {}), f"The variant {variant.name}"
-            ),
+            ).reading_with(rules, group_pattern),
         )
         for variant in file.variants
     ]

@@ -2,20 +2,25 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from cracktrace.core.errors import UsageError
 from cracktrace.core.progress import Progress, silent
-from cracktrace.datasets.folders import Sample, read_dataset, split_folder
+from cracktrace.datasets.findings import stop_on
+from cracktrace.datasets.reader import read_dataset
+from cracktrace.datasets.sample import Sample, fingerprint
 from cracktrace.evaluation.predictors import ModelPredictor
 from cracktrace.evaluation.protocols import PROTOCOLS, Scores
 from cracktrace.evaluation.scoring import score
 from cracktrace.segment.model import Model
+from cracktrace.training.checkpoint import CHECKPOINT, read_facts
 from cracktrace.training.hardware import Hardware
+from cracktrace.training.identity import MODEL, run_identity
 from cracktrace.training.networks.registry import build_network
-from cracktrace.training.run import MODEL, fingerprint, run_identity, train
-from cracktrace.training.split import split_source
+from cracktrace.training.run import train
+from cracktrace.training.split import TrainingData, training_data
 from cracktrace.training.study.plan import Study, Variant
 
 FORMAT_VERSION = 1
@@ -39,18 +44,26 @@ class Run:
     sets: dict[str, SetScores]
 
 
-def scored_sets(study: Study) -> dict[str, list[Sample]]:
+def study_data(
+    study: Study, out: Path, progress: Progress, warn: Callable[[str], None]
+) -> TrainingData:
+    """Audit and split the data once for all runs. A study that is carried on keeps its split."""
+    checkpoint = min(out.glob(f"runs/*/*/{CHECKPOINT}"), default=None)
+    earlier = None if checkpoint is None else read_facts(checkpoint)
+    return training_data(
+        study.data, study.shared_recipe, earlier=earlier, progress=progress, warn=warn
+    )
+
+
+def scored_sets(study: Study, data: TrainingData) -> dict[str, list[Sample]]:
     """Return the validation photos, the test split and each crack-free folder, by name."""
-    recipe = study.shared_recipe
-    splits = [split_source(study.data, source) for source in recipe.sources]
-    sets = {VALIDATION: [sample for split in splits for sample in split.validation]}
-    if not any(sample.mask_path for sample in sets[VALIDATION]):
+    sets = {VALIDATION: data.validation}
+    if not data.with_cracks(data.validation):
         raise UsageError("A study needs labelled validation photos, and none is held out.")
     if study.uses_test:
-        sets[TEST] = []
-        for source in recipe.sources:
-            if folder := split_folder(study.data / source.folder, "test"):
-                sets[TEST] += read_dataset(folder, red_strokes=source.labels == "red-strokes")
+        faults = (fault for fault in data.audit.faults if fault.split == TEST)
+        stop_on(faults, f"The test split of {study.data} cannot be used:")
+        sets[TEST] = [sample for split in data.splits for sample in split.test]
         if not sets[TEST]:
             raise UsageError(
                 f'{study.data} has no test folder. Add one, or set score_on = "validation".'
@@ -59,12 +72,13 @@ def scored_sets(study: Study) -> dict[str, list[Sample]]:
         name = f"crack-free {folder.resolve().name}"
         sets[f"{name} {len(sets)}" if name in sets else name] = read_dataset(
             folder, crack_free=True
-        )
+        ).samples
     return sets
 
 
 def run_study(
     study: Study,
+    data: TrainingData,
     sets: dict[str, list[Sample]],
     out: Path,
     *,
@@ -74,15 +88,17 @@ def run_study(
 ) -> list[Run]:
     for variant in study.variants:  # A misspelt setting should not wait for its turn.
         build_network(variant.recipe.network, variant.recipe.input)
+    if minutes is not None and not minutes > 0:
+        raise UsageError(f"The minutes to train must be more than 0, not {minutes}.")
     _claim(out)
-    splits = [split_source(study.data, source) for source in study.shared_recipe.sources]
+    fingerprints = [split.fingerprint for split in data.splits]
     sets_id = json.dumps({name: fingerprint(samples) for name, samples in sets.items()})
     protocol = PROTOCOLS[study.shared_recipe.validation.protocol]
 
     def finished(variant: Variant, seed: int, label: str) -> Run:
         folder = out / "runs" / variant.folder_name / f"seed-{seed}"
         recipe = variant.recipe.model_copy(update={"seed": seed})
-        inputs = f"{run_identity(recipe, splits)} {recipe.decision} {minutes} {sets_id}"
+        inputs = f"{run_identity(recipe, fingerprints)} {recipe.decision} {minutes} {sets_id}"
         inputs_id, record = hashlib.sha256(inputs.encode()).hexdigest(), folder / _SCORES
         saved = json.loads(record.read_bytes()) if record.exists() else {}
         if saved.get("inputs") != inputs_id or not (folder / MODEL).exists():
@@ -90,7 +106,7 @@ def run_study(
             def labelled(done: int, total: int, note: str) -> None:
                 progress(done, total, f"{label}: {note}")
 
-            train(study.data, folder, recipe, minutes=minutes, hardware=hardware, progress=labelled)
+            train(data, folder, recipe, minutes=minutes, hardware=hardware, progress=labelled)
             predictor = ModelPredictor(Model(folder / MODEL).segmenter)
             saved = {"format_version": FORMAT_VERSION, "inputs": inputs_id, "sets": {}}
             for name, samples in sets.items():

@@ -3,7 +3,7 @@
 from dataclasses import asdict, fields
 from pathlib import Path
 
-from cracktrace.datasets.folders import Sample
+from cracktrace.datasets.sample import Sample
 from cracktrace.evaluation.scoring import score_name, score_text
 from cracktrace.export.text_tables import latex_table, markdown_table, markdown_text, write_csv
 from cracktrace.metrics.paired import Comparison

@@ -1,0 +1,80 @@
+"""What one reading of each photo and its label shows."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cracktrace.core.arrays import Grey, Mask
+from cracktrace.core.errors import CracktraceError
+from cracktrace.core.progress import Progress
+from cracktrace.datasets.audit.likeness import thumbnail
+from cracktrace.datasets.sample import MisfitError, Sample
+from cracktrace.workers.local import Lost, core_count, in_processes
+
+# Less than this is read before workers would have started.
+_WORTH_WORKERS_BYTES, _WORTH_WORKERS_PHOTOS = 30_000_000, 500
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Facts:
+    """
+    Attributes:
+        error: Why the sample cannot be used. Its photo may still be known.
+        outline_px: The length of the label's outline, twice that of its cracks.
+    """
+
+    error: str | None = None
+    sha256: str | None = None
+    thumbnail: Grey | None = None
+    area_px2: int = 0
+    crack_px2: int = 0
+    outline_px: float = 0
+    class_value: str | None = None
+    error_kind: str = "unreadable"
+
+
+def gather_facts(samples: Sequence[Sample], progress: Progress) -> list[Facts]:
+    is_large = len(samples) > _WORTH_WORKERS_PHOTOS or (
+        sum(s.photo.path.stat().st_size for s in samples if s.photo.path.exists())
+        > _WORTH_WORKERS_BYTES
+    )
+    facts: dict[Sample, Facts] = {}
+    for sample, result in in_processes(_facts_of, samples, workers=core_count() * is_large):
+        facts[sample] = (
+            Facts(f"{sample.photo.name}: {result.cause}") if isinstance(result, Lost) else result
+        )
+        progress(len(facts), len(samples), sample.photo.name)
+    return [facts[sample] for sample in samples]
+
+
+def _facts_of(sample: Sample) -> Facts:
+    try:
+        rgb, mask, class_value = sample.read()
+        sample.load_edges(rgb)
+    except CracktraceError as error:
+        kind = "size-mismatch" if isinstance(error, MisfitError) else "unreadable"
+        try:  # A photo whose label is bad may be a duplicate all the same.
+            small = thumbnail(sample.load_photo())
+            return Facts(str(error), _hash(sample), small, error_kind=kind)
+        except CracktraceError:
+            return Facts(str(error))
+    crack_px2 = int(np.count_nonzero(mask))
+    outline_px = _outline_px(mask) if crack_px2 else 0
+    return Facts(None, _hash(sample), thumbnail(rgb), mask.size, crack_px2, outline_px, class_value)
+
+
+def _hash(sample: Sample) -> str:
+    return hashlib.sha256(sample.photo.path.read_bytes()).hexdigest()
+
+
+def _outline_px(mask: Mask) -> float:
+    """Count crossings along rows, columns and diagonals, by Crofton's formula."""
+    straight = np.count_nonzero(mask[1:] != mask[:-1]) + np.count_nonzero(
+        mask[:, 1:] != mask[:, :-1]
+    )
+    diagonal = np.count_nonzero(mask[1:, 1:] != mask[:-1, :-1]) + np.count_nonzero(
+        mask[1:, :-1] != mask[:-1, 1:]
+    )
+    return float(np.pi / 8 * (straight + diagonal / np.sqrt(2)))

@@ -1,0 +1,1 @@
+"""Label files that hold shapes, one module per tool."""

@@ -1,0 +1,127 @@
+"""Shapes drawn on a photo. Every format comes to this, so that all give the same mask."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree.ElementTree import ParseError
+
+import numpy as np
+from PIL import Image, ImageDraw
+from pydantic import ValidationError
+from yaml import YAMLError
+
+from cracktrace.core.arrays import Floats, Mask
+from cracktrace.core.errors import ImageError
+from cracktrace.sources.decoding import check_size
+from cracktrace.sources.pairing import folded
+
+MAX_LABEL_BYTES = 2**30
+# LabelMe's names for what is cut out of the shapes before it.
+ERASERS = ("_background_", "__ignore__")
+_MAX_COORDINATE_PX = 1e6
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Shape:
+    """
+    Attributes:
+        kind: polygon, line, pixels, or the tool's name for something that traces no crack.
+        points_xy: (N, 2). Of pixels, the top left corner.
+        pixels: Decodes a patch of mask.
+    """
+
+    class_name: str
+    kind: str
+    points_xy: Floats
+    pixels: Callable[[], Mask] | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Drawing:
+    """One photo's shapes.
+
+    Attributes:
+        photo_name: As the file gives it, perhaps with another machine's folders.
+        shape: The height and width drawn on, where the file says.
+        relative: Coordinates are shares of the photo's sides.
+        subset: The split that the file puts the photo in.
+        class_names: The classes that the file declares, used or not.
+        holds_photo: The photo itself is in the file.
+    """
+
+    path: Path
+    format_name: str
+    shapes: tuple[Shape, ...]
+    photo_name: str = ""
+    shape: tuple[int, int] | None = None
+    relative: bool = False
+    subset: str = ""
+    class_names: tuple[str, ...] = ()
+    holds_photo: bool = False
+
+    def mask(self, shape: tuple[int, ...], classes: Collection[str], line_width_px: int) -> Mask:
+        """Draw the shapes of the given classes, or of all if none is given.
+
+        A polygon includes its outline, as in LabelMe's own export, or a hairline would vanish.
+        """
+        check_size(shape[1], shape[0])
+        image = Image.new("1", (shape[1], shape[0]))
+        pen, wanted = ImageDraw.Draw(image), set(map(plain_class, classes))
+        for one in self.shapes:
+            ink = int(one.class_name not in ERASERS)
+            if ink and wanted and plain_class(one.class_name) not in wanted:
+                continue
+            # Tools keep two decimals or more, and must agree on which pixel a point is in.
+            points_xy = (one.points_xy * (image.size if self.relative else 1)).round(2)
+            corners = points_xy.ravel().tolist()
+            if one.pixels is not None:
+                with reading(self.path):
+                    pen.bitmap(list(map(int, corners[:2])), Image.fromarray(one.pixels()), fill=ink)
+            elif one.kind == "polygon":
+                pen.polygon(corners * (2 if len(corners) == 2 else 1), fill=ink, outline=ink)
+            elif one.kind == "line":
+                pen.line(corners, fill=ink, width=line_width_px, joint="curve")
+            elif ink:
+                raise ImageError(
+                    f"{self.path.name} marks {one.class_name} with a {one.kind}, which does not "
+                    "say where the crack runs. Redraw it as a polygon, a line or a mask."
+                )
+        return np.array(image.convert("L")) > 0
+
+
+def plain_class(name: str) -> str:
+    return folded(name).strip()
+
+
+def points(coordinates: Sequence[object]) -> Floats:
+    points_xy = np.array(coordinates, float).reshape(-1, 2)
+    if not len(points_xy) or not (np.abs(points_xy) < _MAX_COORDINATE_PX).all():
+        raise ValueError("a shape has no points, or points far outside any photo")
+    return points_xy
+
+
+def from_run_lengths(counts: Sequence[int], shape: tuple[int, int], *, by_column: bool) -> Mask:
+    """Decode runs that start with background."""
+    check_size(shape[1], shape[0])
+    if sum(counts) != shape[0] * shape[1] or min(counts) < 0:
+        raise ValueError("a mask's run lengths do not add up to its size")
+    pixels = np.repeat(np.arange(len(counts)) % 2 == 1, counts)
+    return np.ascontiguousarray(pixels.reshape(shape, order="F" if by_column else "C"))
+
+
+@contextmanager
+def reading(path: Path, *, max_bytes: int = MAX_LABEL_BYTES) -> Iterator[None]:
+    """Name the file in whatever its parser raises."""
+    try:
+        if path.stat().st_size > max_bytes:
+            raise ValueError(f"it is over {max_bytes // 2**20:,} MB")
+        yield
+    except ValidationError as error:
+        fault = error.errors(include_input=False)[0]
+        place = ".".join(map(str, fault["loc"]))
+        raise ImageError(f"{path.name} cannot be read: {place}: {fault['msg']}.") from error
+    except KeyError as error:
+        raise ImageError(f"{path.name} cannot be read: it lacks {error}.") from error
+    except (ValueError, LookupError, RecursionError, OSError, ParseError, YAMLError) as error:
+        raise ImageError(f"{path.name} cannot be read: {error}.") from error

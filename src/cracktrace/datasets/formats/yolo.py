@@ -1,0 +1,86 @@
+"""YOLO segmentation: one text file per photo, and a data.yaml that names classes and splits."""
+
+from dataclasses import dataclass, field
+from pathlib import Path, PureWindowsPath
+
+import yaml
+from pydantic import BaseModel
+
+from cracktrace.datasets.formats.drawing import Drawing, Shape, points, reading
+from cracktrace.datasets.layout import Split, split_named_in
+
+_MAX_YAML_BYTES = 2**20
+# Augmenting tools leave corners a little outside the photo.
+_MAX_SHARE = 1.5
+
+
+class _DataFile(BaseModel, coerce_numbers_to_str=True):
+    names: list[str] | dict[int, str]
+    train: str | list[str] | None = None
+    val: str | list[str] | None = None
+    valid: str | list[str] | None = None
+    test: str | list[str] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class YoloSettings:
+    """``splits`` holds the folders, and the lists of photos, that data.yaml gives a split."""
+
+    class_names: dict[int, str] = field(default_factory=dict)
+    splits: dict[Path, Split] = field(default_factory=dict)
+
+
+def yolo_settings(root: Path) -> YoloSettings:
+    """Read the data.yaml, under any name, in a set's folder or in one of the two above it."""
+    for folder in (root, *root.parents[:2]):
+        pattern = "*.y*ml" if folder == root else "data*.y*ml"
+        for path in sorted(folder.glob(pattern)):
+            with reading(path, max_bytes=_MAX_YAML_BYTES):
+                # This loader leaves every value as text, so that a class named "no" stays one.
+                content = yaml.load(path.read_bytes(), yaml.BaseLoader)
+                if isinstance(content, dict) and "names" in content:
+                    return _settings(_DataFile.model_validate(content), folder, root)
+    for path in (root / "classes.txt", root / "labels/classes.txt", root / "obj.names"):
+        if path.is_file():
+            with reading(path, max_bytes=_MAX_YAML_BYTES):
+                return YoloSettings(dict(enumerate(path.read_text("utf-8-sig").splitlines())))
+    return YoloSettings()
+
+
+def yolo_drawing(path: Path, class_names: dict[int, str]) -> Drawing:
+    shapes = []
+    for number, line in enumerate(path.read_text("utf-8-sig").splitlines(), start=1):
+        if not line.strip():
+            continue
+        try:
+            index, *values = map(float, line.split())
+            points_xy, name = points(values), class_names.get(int(index), f"{index:g}")
+        except (ValueError, OverflowError):
+            raise ValueError(f"line {number} is not a class number and pairs of x and y") from None
+        if abs(points_xy).max() > _MAX_SHARE:
+            raise ValueError(f"line {number} is in pixels, not in shares of the photo's sides")
+        shapes.append(Shape(name, "box" if len(points_xy) == 2 else "polygon", points_xy))
+    return Drawing(
+        path, "YOLO", tuple(shapes), relative=True, class_names=tuple(class_names.values())
+    )
+
+
+def _settings(file: _DataFile, folder: Path, root: Path) -> YoloSettings:
+    splits: dict[Path, Split] = {}
+    for key, given in file.model_dump(exclude={"names"}).items():
+        for text in [given] if isinstance(given, str) else given or []:
+            # One folder given for two splits serves the first.
+            if (found := _found_here(text, folder)) and (split := split_named_in(key)):
+                splits.setdefault(found, split)
+    names = file.names if isinstance(file.names, dict) else dict(enumerate(file.names))
+    return YoloSettings(names, splits if folder == root else {})
+
+
+def _found_here(text: str, folder: Path) -> Path | None:
+    """Find another machine's path by the longest end of it that exists below the folder."""
+    path = PureWindowsPath(text)
+    parts = [part for part in path.parts[bool(path.anchor) :] if part != ".."][-8:]
+    # A bare "images" is what is left of every split's path, so it must be given as such.
+    shortest = 2 if len(parts) > 1 and parts[-1].casefold() == "images" else 1
+    ends = (folder.joinpath(*parts[start:]) for start in range(len(parts) - shortest + 1))
+    return next((end for end in ends if end.exists()), None)

@@ -1,0 +1,87 @@
+"""What a file's folders say of it: its split, and whether it is a photo or a label."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+Split: TypeAlias = Literal["train", "validation", "test"]
+Role: TypeAlias = Literal["photos", "masks", "edges", "crack-free", "cracked", "derived"]
+
+SPLITS: tuple[Split, ...] = ("train", "validation", "test")
+
+_SPLIT_WORDS: dict[str, Split] = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("val", "valid", "validation"), "validation"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+# The first role that a folder's name has a word of is its role: mask_images holds masks.
+_ROLE_WORDS: dict[Role, str] = {
+    "derived": "visualization visualisation object npy",
+    "crack-free": "uncracked crackfree nocrack nocracks noncrack noncracked negative negatives",
+    "edges": "edge edges",
+    "masks": "mask masks label labels lab gt gts groundtruth annotation annotations annot anno ann"
+    " seg segmentation",
+    "photos": "image images img imgs photo photos picture pictures rgb",
+    "cracked": "cracked positive",
+}
+_ROLE_OF = {word: role for role, words in _ROLE_WORDS.items() for word in words.split()}
+_FILLERS = {"jpeg", "jpg", "png", "class", "set", "sets", "data", "original", "raw", "crack"}
+_WORD = re.compile("|".join(sorted([*_SPLIT_WORDS, *_ROLE_OF, *_FILLERS], key=len, reverse=True)))
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where a file lies.
+
+    Attributes:
+        below: Its folders other than those that name a split or a role. A photo and its label
+            have the same.
+    """
+
+    split: Split | None = None
+    role: Role | None = None
+    below: tuple[str, ...] = ()
+
+    def key(self, file_name: str) -> str:
+        return "/".join([*filter(None, [self.split]), *self.below, file_name])
+
+
+def place_of(folders: Iterable[str]) -> Place:
+    split, role, below = None, None, []
+    for folder in folders:
+        own_split, own_role = meaning_of(folder)
+        split = split or own_split
+        # In uncracked/images, the outer name says more; in images/masks, the inner one.
+        if role in (None, "photos", "cracked") or own_role in ("masks", "edges", "derived"):
+            role = own_role or role
+        if not own_split and own_role in (None, "cracked", "crack-free"):
+            below.append(folder)
+    return Place(split, role, tuple(below))
+
+
+@lru_cache(maxsize=4096)
+def meaning_of(folder: str) -> tuple[Split | None, Role | None]:
+    """Read a name such as train_img, JPEGImages or val2017. "Test site 3" means nothing."""
+    letters = re.sub(r"[\W_]+|(?<=\D)(19|20)\d\d$", "", folder.casefold())
+    words = _WORD.findall(letters)
+    if "".join(words) != letters:
+        return None, None
+    roles = {_ROLE_OF.get(word) for word in words}
+    return _only_split(words), next((role for role in _ROLE_WORDS if role in roles), None)
+
+
+def split_named_in(name: str) -> Split | None:
+    """Return the split in a name such as instances_train2017."""
+    return _only_split(re.findall("[a-z]+", name.casefold()))
+
+
+def names_a_part(folder: Path) -> bool:
+    return any(meaning_of(folder.name))
+
+
+def _only_split(words: list[str]) -> Split | None:
+    splits = {_SPLIT_WORDS[word] for word in words if word in _SPLIT_WORDS}
+    return splits.pop() if len(splits) == 1 else None

@@ -1,0 +1,172 @@
+"""The one reader of data sets, in any layout and label format."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from cracktrace.core.errors import ImageError, UsageError
+from cracktrace.datasets.classes import class_findings
+from cracktrace.datasets.contents import Contents, Placed, contents_of, listed_splits
+from cracktrace.datasets.findings import Finding, stop_on
+from cracktrace.datasets.formats.yolo import yolo_settings
+from cracktrace.datasets.layout import SPLITS, Split, meaning_of
+from cracktrace.datasets.matching import Matches, match_labels, paired
+from cracktrace.datasets.rules import LabelRules
+from cracktrace.datasets.sample import Sample
+from cracktrace.sources.discovery import PhotoFile, find_photos, printable
+from cracktrace.sources.pairing import folded
+
+
+@dataclass(frozen=True, slots=True)
+class Dataset:
+    """The samples that could be paired, and what was found on the way. No picture is opened."""
+
+    root: Path
+    samples: list[Sample]
+    findings: list[Finding]
+
+    def part(self, *splits: Split | None) -> list[Sample]:
+        return [sample for sample in self.samples if sample.split in splits]
+
+    def to_score(
+        self, split: Split | Literal["all"] | None, warn: Callable[[str], None]
+    ) -> list[Sample]:
+        """Return a split's samples, by default the last split's. Faults in it stop the caller."""
+        present = [name for name in SPLITS if self.part(name)]
+        if (
+            split is None
+            and len({sample.split for sample in self.samples}) > 1
+            and present[-1] != "train"
+        ):
+            split = present[-1]
+            warn(f"Scoring the {split} split of {printable(self.root)}. --split names another.")
+        is_whole = split in (None, "all")
+        own = [f for f in self.findings if is_whole or f.split in (None, split)]
+        stop_on(
+            (f for f in own if f.is_fault), f"The data set {printable(self.root)} cannot be used:"
+        )
+        for finding in own:
+            warn(finding.message)
+        samples = [sample for sample in self.samples if is_whole or sample.split == split]
+        if not samples:
+            raise UsageError(f"{self.root} has no {split} split.")
+        if len({sample.split for sample in samples}) > 1:  # Names may repeat between splits.
+            return _named(samples, Path(os.path.abspath(self.root)), by_split=False)
+        return samples
+
+
+def read_dataset(
+    folder: Path,
+    rules: LabelRules | None = None,
+    *,
+    crack_free: bool = False,
+    red_strokes: bool = False,
+) -> Dataset:
+    """List a data set's samples.
+
+    A photo without a label counts as crack-free only where its folder's name says so, or the
+    caller does with ``crack_free`` or the rules.
+    """
+    if not folder.is_dir():
+        raise UsageError(f"{folder} is not a folder.")
+    root, rules = Path(os.path.abspath(folder)), rules or LabelRules()
+    if crack_free or meaning_of(folder.resolve().name)[1] == "crack-free":
+        found = find_photos([root], skip_folder=_never_crack_free)
+        dataset = Dataset(folder, [Sample(photo, None) for photo in found.photos], [])
+    else:
+        try:
+            samples, findings = _read(root, rules)
+        except ImageError as error:
+            raise UsageError(f"{folder}: {error}") from error
+        samples = [replace(sample, red_strokes=red_strokes) for sample in samples]
+        dataset = Dataset(folder, samples, [*findings, *class_findings(samples)])
+    if not dataset.samples and not any(finding.is_fault for finding in dataset.findings):
+        raise UsageError(
+            f"{folder} holds no labelled photos. A data set has photos with masks, or with "
+            "LabelMe, COCO, YOLO or CVAT labels; or crack-free photos in uncracked/. Name the "
+            "folder that holds both the photos and their labels."
+        )
+    return dataset
+
+
+def _read(root: Path, rules: LabelRules) -> tuple[list[Sample], list[Finding]]:
+    yolo = yolo_settings(root)
+    contents = contents_of(root, yolo.splits)
+    matches = match_labels(contents, yolo.class_names)
+    labelled = [photo for photo in contents.photos if photo.path in matches.labels]
+    edges, spare_edges = paired(labelled, contents.edges, matches)
+    matches.left_over += spare_edges
+    listed = listed_splits(contents.split_lists)
+
+    samples, unlabelled = [], []
+    for photo in contents.photos:
+        labels = matches.labels.get(photo.path, {})
+        if not labels and photo.place.role != "crack-free":
+            if photo.path in matches.undecided:
+                continue
+            if photo.place.role == "cracked":
+                contents.passed_over[printable(photo.path.parent)] += 1
+                continue
+            unlabelled.append(photo)
+            if rules.unpaired != "crack-free":
+                continue
+        declared = (yolo.splits.get(folder) for folder in photo.path.parents)
+        by_folder = photo.place.split or next(filter(None, declared), None)
+        by_name = listed.get(folded(photo.path.name)) or listed.get(folded(photo.path.stem))
+        splits = [by_folder] if by_folder else list(filter(None, labels)) or by_name
+        for split in splits or (None,):
+            label = labels.get(split) or next(iter(labels.values()), None)
+            edge_path = edges[photo.path].path if photo.path in edges else None
+            samples.append(Sample(PhotoFile("", photo.path), label, edge_path, split, rules))
+    if not matches.labels and not matches.left_over and not matches.findings and not samples:
+        return [], []
+    return _named(samples, root), [*matches.findings, *_left(contents, matches, unlabelled, rules)]
+
+
+def _left(
+    contents: Contents, matches: Matches, unlabelled: list[Placed], rules: LabelRules
+) -> Iterator[Finding]:
+    stops = rules.unpaired == "stop"
+    advice = {
+        "stop": "If it has no crack, move it to uncracked/ or pass --unpaired crack-free; "
+        "to leave it out, pass --unpaired skip.",
+        "skip": "It is left out.",
+        "crack-free": "It is taken as crack-free.",
+    }[rules.unpaired]
+    for photo in unlabelled:
+        message = f"{printable(photo.path)} has no label. {advice}"
+        yield Finding("unpaired", message, stops, split=photo.place.split)
+    for file in matches.left_over:
+        advice = "To leave it out, pass --unpaired skip." if stops else "It is left out."
+        message = f"{printable(file.path)} has no photo. {advice}"
+        yield Finding("unpaired", message, stops, split=file.place.split)
+    for folder, count in contents.passed_over.items():
+        message = f"The pictures in {folder} ({count:,}) are not read as part of the set."
+        yield Finding("passed-over", message, is_fault=False)
+
+
+def _named(samples: list[Sample], root: Path, *, by_split: bool = True) -> list[Sample]:
+    """Name each photo by its path below the folder that holds all the photos of its split."""
+    folders: dict[Split | None, set[Path]] = {}
+    for sample in samples:
+        folders.setdefault(sample.split if by_split else None, set()).add(sample.photo.path.parent)
+    bases = {}
+    for split, own in folders.items():
+        base = Path(os.path.commonpath(list(own)))
+        while base != root and not any(meaning_of(base.name)):
+            base = base.parent
+        bases[split] = base
+    names = (
+        printable(s.photo.path.relative_to(bases[s.split if by_split else None]).as_posix())
+        for s in samples
+    )
+    return [
+        replace(sample, photo=PhotoFile(name, sample.photo.path))
+        for sample, name in zip(samples, names, strict=True)
+    ]
+
+
+def _never_crack_free(folder: Path) -> bool:
+    return meaning_of(folder.name)[1] == "cracked" or folder.name.casefold() == "masks"

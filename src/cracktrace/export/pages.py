@@ -1,0 +1,33 @@
+"""What every HTML page shares: templates in which all text is escaped, and inline pictures."""
+
+import base64
+import io
+
+import jinja2
+from PIL import Image
+
+from cracktrace.core.arrays import Rgb
+from cracktrace.core.wording import counted
+
+
+def page_templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("cracktrace.export"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["counted"] = counted
+    return templates
+
+
+def inline_jpeg(jpeg: bytes) -> str:
+    return "data:image/jpeg;base64," + base64.b64encode(jpeg).decode()
+
+
+def inline_thumbnail(rgb: Rgb, longest_px: int) -> str:
+    image, file = Image.fromarray(rgb), io.BytesIO()
+    image.thumbnail((longest_px, longest_px))
+    image.save(file, "JPEG", quality=80)
+    return inline_jpeg(file.getvalue())

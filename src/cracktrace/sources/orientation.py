@@ -1,0 +1,38 @@
+"""Going between a photo's pixels as stored and as its EXIF orientation shows them."""
+
+import cv2
+import numpy as np
+
+from cracktrace.core.arrays import Floats, Mask, Rgb
+
+# Per orientation: whether stored pixels are transposed, and then which axes are reversed.
+_TURNS = {
+    2: (False, (1,)),
+    3: (False, (0, 1)),
+    4: (False, (0,)),
+    5: (True, ()),
+    6: (True, (1,)),
+    7: (True, (0, 1)),
+    8: (True, (0,)),
+}
+
+
+def turned_upright(stored: Floats, orientation: int) -> Floats:
+    is_transposed, axes = _TURNS.get(orientation, (False, ()))
+    return np.ascontiguousarray(np.flip(stored.swapaxes(0, int(is_transposed)), axes))
+
+
+def as_stored(upright: Floats, orientation: int) -> Floats:
+    """Return a view, not a copy."""
+    is_transposed, axes = _TURNS.get(orientation, (False, ()))
+    return np.flip(upright, axes).swapaxes(0, int(is_transposed))
+
+
+def fits_better(turned: Mask, as_given: Mask, rgb: Rgb) -> bool:
+    """Say whether a mask lies on far darker lines when turned than as it was given."""
+    if not turned.any() or not as_given.any():
+        return False
+    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+    around = cv2.blur(grey, (101, 101))
+    if_turned, if_not = (around[mask].mean() - grey[mask].mean() for mask in (turned, as_given))
+    return bool(if_turned > 2 * max(if_not, 0) + 3)

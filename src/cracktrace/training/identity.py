@@ -1,0 +1,40 @@
+"""Telling whether a folder holds this run, another one, or someone's files."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+from cracktrace.core.errors import UsageError
+from cracktrace.training.checkpoint import CHECKPOINT, WEIGHTS, read_facts
+from cracktrace.training.curves import CURVES_CSV, CURVES_PNG
+from cracktrace.training.recipe import Recipe
+from cracktrace.training.settings_file import validated
+
+MODEL = "model.onnx"
+
+
+def earlier_facts(out: Path) -> dict[str, Any] | None:
+    """Return what the run in a folder says of itself, or None if there is none yet."""
+    if out.exists() and not out.is_dir():
+        raise UsageError(f"{out} is a file. --out takes a folder.")
+    if not (out / CHECKPOINT).exists():
+        for name in (MODEL, CURVES_CSV, CURVES_PNG):
+            if (out / name).exists():
+                raise UsageError(f"{out} already holds {name}. Choose another --out.")
+    own = [out / name for name in (CHECKPOINT, WEIGHTS) if (out / name).exists()]
+    return read_facts(own[0]) if own else None
+
+
+def earlier_recipe(out: Path) -> Recipe | None:
+    facts = earlier_facts(out)
+    return None if facts is None else validated(Recipe, facts["recipe"], f"The recipe in {out}")
+
+
+def run_identity(recipe: Recipe, fingerprints: list[str]) -> str:
+    """Hash what decides the weights. Thresholds and credits may change without retraining."""
+    credits = {"__all__": {"authors", "licence", "note"}}
+    unrelated = dict.fromkeys(("decision", "pick_thresholds", "licence", "rebuild"), True)
+    settings = recipe.model_dump_json(
+        exclude={**unrelated, "sources": credits}, exclude_defaults=True
+    )
+    return hashlib.sha256("".join([settings, *fingerprints]).encode()).hexdigest()

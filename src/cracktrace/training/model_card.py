@@ -1,0 +1,47 @@
+"""The card of a model that is being trained: what it started from, and what it learnt from."""
+
+from cracktrace.core.wording import counted
+from cracktrace.segment.card import Credit, Decision, ModelCard, Tiling
+from cracktrace.segment.model import bundled_model
+from cracktrace.sources.discovery import printable
+from cracktrace.training.networks.tracenet import ENCODER
+from cracktrace.training.recipe import Recipe
+from cracktrace.training.split import SplitSource, TrainingData
+
+
+def model_card(data: TrainingData, recipe: Recipe, tiling: Tiling) -> ModelCard:
+    credits = tuple(_credit(data, split) for split in data.splits)
+    started_from, decision = "random weights", Decision()
+    if recipe.start == "bundled":
+        started_from = f"the bundled tracenet, SHA-256 {bundled_model().sha256}"
+        credits += bundled_model().card.trained_on
+        decision = bundled_model().card.decision
+    elif recipe.start == "imagenet":
+        is_ours = recipe.network.name == "tracenet"
+        encoder = f"timm's {ENCODER} (Apache-2.0)" if is_ours else "an encoder"
+        started_from = f"{encoder}, pretrained on ImageNet"
+    return ModelCard(
+        network=recipe.network.name,
+        network_settings=recipe.network.settings,
+        tiling=tiling,
+        decision=recipe.decision or decision,
+        licence=recipe.licence,
+        started_from=started_from,
+        trained_on=credits,
+        rebuild=recipe.rebuild,
+        validation_protocol=recipe.validation.protocol,
+    )
+
+
+def _credit(data: TrainingData, split: SplitSource) -> Credit:
+    source = split.source
+    extent = (
+        f"{counted(len(split.training), 'photo')}, {data.with_cracks(split.training):,} with "
+        f"cracks; {len(split.validation):,} more held out; SHA-256 {split.fingerprint[:16]}."
+    )
+    return Credit(
+        name=printable((data.root / source.folder).resolve().name),
+        authors=source.authors,
+        licence=source.licence,
+        note=f"{source.note} {extent}".strip(),
+    )

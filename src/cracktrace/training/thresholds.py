@@ -1,0 +1,95 @@
+"""Picking a model's thresholds on validation photos, and comparing it with the bundled model."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import zip_longest
+
+import numpy as np
+
+from cracktrace.core.arrays import Grey
+from cracktrace.core.wording import counted
+from cracktrace.datasets.sample import Sample
+from cracktrace.evaluation.protocols import Scores, pooled_scores
+from cracktrace.segment.card import Decision
+from cracktrace.segment.decision import crack_mask
+from cracktrace.segment.segmenter import Segmenter
+from cracktrace.training.pieces import Pieces
+
+# Each candidate is scored on all of it, so this keeps picking to well under a minute.
+_MOST_PX2 = 12_000_000
+_FALSE_ALARM_COST = 0.2
+# Smaller gains on a few photos are chance, and the settings before were chosen on many.
+_MIN_GAIN = 0.001
+MIN_BETTER = 0.005
+
+# Each round tries its changes on the best decision so far.
+_ROUNDS: tuple[list[dict[str, float]], ...] = (
+    [
+        {"threshold": threshold, "link_threshold": link}
+        for threshold in (0.25, 0.35, 0.5, 0.65)
+        for link in (0.1, 0.2, 0.35, 0.5)
+        if link <= threshold
+    ],
+    [{"sure_threshold": sure} for sure in (0.5, 0.7, 0.8, 0.97)],
+    [{"min_sure_extent_px": extent_px} for extent_px in (8, 16, 64)],
+    [{"coarse_factor": 1}, {"coarse_min_width_px": 3}, {"coarse_min_width_px": 9}],
+)
+
+
+class HeldOut:
+    """The validation photos in memory. Where they are too many or too large, a fixed choice."""
+
+    def __init__(self, samples: Sequence[Sample], pieces: Pieces) -> None:
+        everything = [piece for sample in samples for piece in pieces.of(sample)]
+        self._views, area_px2 = [], 0
+        for piece in _alternating(everything):
+            if area_px2 >= _MOST_PX2:
+                break
+            self._views.append(piece.load())
+            area_px2 += self._views[-1][1].size
+        self.description = counted(len(samples), "validation photo")
+        if not len(samples) == len(everything) == len(self._views):
+            parts = "of the" if len(samples) == len(everything) else "pieces of the"
+            self.description = f"{len(self._views)} {parts} {self.description}"
+
+    def scores(self, segmenter: Segmenter) -> Scores:
+        return pooled_scores((segmenter.mask(rgb), label) for rgb, label in self._views)
+
+    def best_decision(self, segmenter: Segmenter) -> Decision:
+        @lru_cache(maxsize=1)
+        def maps(coarse_factor: int, coarse_min_width_px: int) -> list[Grey]:
+            scales = Decision(coarse_factor=coarse_factor, coarse_min_width_px=coarse_min_width_px)
+            return [replace(segmenter, decision=scales).probability(rgb) for rgb, _ in self._views]
+
+        def merit_of(decision: Decision) -> float:
+            seen = maps(decision.coarse_factor, decision.coarse_min_width_px)
+            masks = (crack_mask(probability, decision) for probability in seen)
+            return merit(pooled_scores(zip(masks, (m for _, m in self._views), strict=True)))
+
+        return _climbed(segmenter.decision, merit_of)
+
+
+def merit(scores: Scores) -> float:
+    """Weigh the outline, the centre line and false alarms in one number."""
+    found = ((scores["f1"] or 0) + (scores["cliou"] or 0)) / 2
+    return found - _FALSE_ALARM_COST * (scores["false_alarm_rate"] or 0)
+
+
+def _climbed(best: Decision, merit_of: Callable[[Decision], float]) -> Decision:
+    best_merit = merit_of(best)
+    for changes in _ROUNDS:
+        tried = {one: merit_of(one) for one in (best.model_copy(update=c) for c in changes)}
+        winner = max(tried, key=tried.__getitem__)
+        if tried[winner] >= best_merit + _MIN_GAIN:
+            best, best_merit = winner, tried[winner]
+    return best
+
+
+def _alternating(pieces: list[tuple[Sample, bool]]) -> Iterator[Sample]:
+    """Shuffle, and take turns between pieces with cracks and without."""
+    shuffled = [pieces[number] for number in np.random.default_rng(0).permutation(len(pieces))]
+    kinds = (
+        [piece for piece, has_crack in shuffled if has_crack == kind] for kind in (True, False)
+    )
+    return (piece for pair in zip_longest(*kinds) for piece in pair if piece is not None)

@@ -1,0 +1,1 @@
+"""Spreading independent items over processes."""

@@ -1,0 +1,117 @@
+"""Worker processes on this machine. One that dies costs only the item that it was on."""
+
+import os
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import cv2
+import loky
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# One item in hand and one waiting, so that a worker never idles while its result is stored.
+_ITEMS_PER_WORKER = 2
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+@dataclass(frozen=True, slots=True)
+class Lost:
+    """Stands for the result of an item whose worker died."""
+
+    cause: str = "Its worker process died, perhaps for lack of memory."
+
+
+def core_count() -> int:
+    """Return the cores that this process may use, within a container's limits."""
+    return int(loky.cpu_count())
+
+
+def in_processes(
+    function: Callable[[Item], Result], items: Iterable[Item], *, workers: int
+) -> Iterator[tuple[Item, Result | Lost]]:
+    """Yield each item with its result, as they finish. With 0 workers, work in this process.
+
+    Items are drawn only as workers become free. Closing the iterator kills the workers.
+    """
+    if workers == 0:
+        yield from ((item, function(item)) for item in items)
+        return
+    with ExitStack() as stack:
+        pool = [_Worker(function) for _ in range(workers)]
+        for worker in pool:
+            stack.callback(worker.stop)
+        for item in items:
+            while all(len(worker.queue) >= _ITEMS_PER_WORKER for worker in pool):
+                yield from _finished(pool)
+            min(pool, key=lambda worker: len(worker.queue)).submit(item)
+        while any(worker.queue for worker in pool):
+            yield from _finished(pool)
+
+
+class _Worker(Generic[Item, Result]):
+    """A pool of one process: in a shared pool, a death fails all items and names none."""
+
+    def __init__(self, function: Callable[[Item], Result]) -> None:
+        self._function = function
+        self._executor: loky.ProcessPoolExecutor | None = None
+        self.queue: deque[tuple[Item, Future[Result]]] = deque()
+
+    def submit(self, item: Item) -> None:
+        if self._executor is None:
+            self._executor = loky.ProcessPoolExecutor(
+                max_workers=1, initializer=_prepare, initargs=(os.getpid(),), env=_ONE_THREAD
+            )
+        try:
+            future = self._executor.submit(self._function, item)
+        except BrokenExecutor as error:
+            if not self.queue:  # It died while idle, at no item's cost.
+                self.stop()
+                return self.submit(item)
+            future = Future()
+            future.set_exception(error)
+        self.queue.append((item, future))
+
+    def take(self) -> tuple[Item, Result | Lost]:
+        item, future = self.queue.popleft()
+        try:
+            return item, future.result()
+        except BrokenExecutor:
+            waiting = [other for other, _ in self.queue]
+            self.stop()
+            for other in waiting:
+                self.submit(other)
+            return item, Lost()
+
+    def stop(self) -> None:
+        if self._executor is not None:
+            self._executor.shutdown(kill_workers=bool(self.queue))
+        self._executor = None
+        self.queue.clear()
+
+
+def _finished(pool: list[_Worker[Item, Result]]) -> Iterator[tuple[Item, Result | Lost]]:
+    oldest = {worker.queue[0][1]: worker for worker in pool if worker.queue}
+    for future in wait(oldest, return_when=FIRST_COMPLETED).done:
+        yield oldest[future].take()
+
+
+def _prepare(parent_id: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C for all.
+    cv2.setNumThreads(1)
+
+    def leave_with_parent() -> None:
+        while os.getppid() == first_parent_id:
+            time.sleep(1)
+        os._exit(1)
+
+    # On Windows a launcher stands between the two, and is the parent.
+    first_parent_id = os.getppid() if os.name == "nt" else parent_id
+    threading.Thread(target=leave_with_parent, daemon=True).start()

@@ -1,0 +1,36 @@
+"""What earlier releases stored must still open. The files were written by those releases."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from fixtures import cracked_concrete, table
+
+import cracktrace
+from cracktrace.training.checkpoint import read_facts
+from cracktrace.training.study import runner
+
+
+@pytest.fixture
+def stored(tmp_path):
+    return shutil.copytree(Path(__file__).parents[1] / "released/0.1.0", tmp_path / "stored")
+
+
+def test_a_stopped_run_of_version_1_is_carried_on_with_its_own_split(cli, stored):
+    before = read_facts(stored / "stopped-run/checkpoint.safetensors")["history"]["losses"]
+    for options in ([], ["--recipe", stored / "recipe.toml"]):
+        assert cli("train", stored / "data", "--out", stored / "stopped-run", *options).status == 0
+    after = read_facts(stored / "stopped-run/checkpoint.safetensors")
+    unbroken = read_facts(stored / "study/runs/plain/seed-0/checkpoint.safetensors")
+
+    assert after["history"]["losses"][:4] == before
+    assert after["history"]["losses"] == pytest.approx(unbroken["history"]["losses"], rel=1e-3)
+
+
+def test_a_study_and_a_model_of_version_1_open_without_training(cli, stored, monkeypatch):
+    monkeypatch.delattr(runner, "train")
+    model = cracktrace.Model(stored / "study/runs/plain/seed-0/model.onnx")
+
+    assert cli("study", stored / "study.toml", "--out", stored / "study").status == 0
+    assert {row["variant"] for row in table(stored / "study/summary.csv")} == {"plain"}
+    assert cracktrace.inspect(cracked_concrete()[0], model=model).mask.shape == (200, 320)
