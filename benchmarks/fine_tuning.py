@@ -1,4 +1,4 @@
-"""Fine-tune on public data with the default recipe, and score on photos that the run never saw.
+"""Fine-tune on public data, and score on photos that the run never saw.
 
 python benchmarks/fine_tuning.py uav75 FOLDER --out runs/uav75
 python benchmarks/fine_tuning.py deepcrack FOLDER --out runs/deepcrack
@@ -14,7 +14,10 @@ import sys
 import time
 from pathlib import Path
 
-MINUTES = {"uav75": 5, "deepcrack": 58}
+OPTIONS = {
+    "uav75": ["--minutes", 5],
+    "deepcrack": ["--minutes", 58, "--recipe", Path(__file__).with_name("deepcrack.toml")],
+}
 UAV75_TRAINING_PHOTOS = 40
 
 
@@ -41,7 +44,7 @@ def split_uav75(source: Path, target: Path) -> Path:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("name", choices=MINUTES)
+    parser.add_argument("name", choices=OPTIONS)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--out", type=Path, required=True)
     given = parser.parse_args()
@@ -50,7 +53,7 @@ def main() -> None:
         data = split_uav75(data, given.out / "data")
 
     started_s = time.monotonic()
-    cracktrace("train", data, "--out", run, "--minutes", MINUTES[given.name])
+    cracktrace("train", data, "--out", run, *OPTIONS[given.name])
     print(f"The command took {(time.monotonic() - started_s) / 60:.1f} minutes.")
     for name, options in (("Bundled", []), ("Fine-tuned", ["--model", run / "model.onnx"])):
         (row,) = json.loads(cracktrace("evaluate", data / "test", "--json", *options))["datasets"]

@@ -61,7 +61,7 @@ class Crops:
     def _labelled_crop(self, rng: Generator) -> tuple[Rgb, Grey]:
         zoom = log_uniform(rng, 0.55, 1.6 if rng.random() < 0.8 else 3)
         canvas, label = random_crop(rng, *self._labelled.draw(rng), self._size_px, zoom=zoom)
-        if rng.random() < 0.3:
+        if rng.random() < self._recipe.mix.painted_share:
             # These leave the crack visible, and keep real photos from meaning "any line".
             see_through = (
                 distractors.joint,

@@ -105,11 +105,15 @@ class Source(Settings):
 
 
 class Mix(Settings):
-    """How often tracenet's augmentation draws each kind of crop, against the others."""
+    """How often tracenet's augmentation draws each kind of crop, against the others.
+
+    ``painted_share`` of the labelled crops get a rendered joint, shadow or pores.
+    """
 
     labelled: float = Field(default=1, ge=0)
     rendered: float = Field(default=0, ge=0)
     crack_free: float = Field(default=0, ge=0)
+    painted_share: float = Field(default=0.3, ge=0, le=1)
 
     @model_validator(mode="after")
     def _shows_cracks(self) -> Self:

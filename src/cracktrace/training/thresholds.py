@@ -25,15 +25,15 @@ MIN_BETTER = 0.005
 
 # Each round tries its changes on the best decision so far.
 _ROUNDS: tuple[list[dict[str, float]], ...] = (
+    [{"coarse_factor": 1}, {"coarse_min_width_px": 3}, {"coarse_min_width_px": 9}],
     [
         {"threshold": threshold, "link_threshold": link}
         for threshold in (0.25, 0.35, 0.5, 0.65)
-        for link in (0.1, 0.2, 0.35, 0.5)
+        for link in (0.1, 0.2, 0.35, 0.5, 0.65)
         if link <= threshold
     ],
     [{"sure_threshold": sure} for sure in (0.5, 0.7, 0.8, 0.97)],
     [{"min_sure_extent_px": extent_px} for extent_px in (8, 16, 64)],
-    [{"coarse_factor": 1}, {"coarse_min_width_px": 3}, {"coarse_min_width_px": 9}],
 )
 
 
