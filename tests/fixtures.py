@@ -37,7 +37,7 @@ def bar(length_px, width_px, degrees=0.0, *, side_px=None):
 
 
 def shaded(cover, *, floor=20, surface=170, blur_px=0.7):
-    canvas = np.repeat((surface + (floor - surface) * cover)[..., None], 3, axis=2)
+    canvas = np.repeat((surface + (floor - surface) * cover.astype(float))[..., None], 3, axis=2)
     return photograph(np.random.default_rng(0), canvas.astype(np.float32), blur_px=blur_px)
 
 

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from cracktrace.core.errors import CracktraceError, ImageError, MissingExtraError, UsageError
 
 if TYPE_CHECKING:
-    from cracktrace.batch.local import inspect_files
-    from cracktrace.core.results import Branch, Crack, Flag, Inspection
+    from cracktrace.batch.run import inspect_files, report_again
+    from cracktrace.core.results import Branch, Crack, CrackType, Flag, Inspection, PhotoFlag
     from cracktrace.pipeline.inspection import inspect
     from cracktrace.segment.model import Model
 
@@ -24,23 +24,29 @@ __version__ = "0.2.0"
 __all__ = [
     "Branch",
     "Crack",
+    "CrackType",
     "CracktraceError",
     "Flag",
     "ImageError",
     "Inspection",
     "MissingExtraError",
     "Model",
+    "PhotoFlag",
     "UsageError",
     "inspect",
     "inspect_files",
+    "report_again",
 ]
 
 # Loaded on first use, so that the command line starts at once.
 _LAZY = {
-    **dict.fromkeys(("Branch", "Crack", "Flag", "Inspection"), "cracktrace.core.results"),
+    **dict.fromkeys(
+        ("Branch", "Crack", "CrackType", "Flag", "Inspection", "PhotoFlag"),
+        "cracktrace.core.results",
+    ),
     "Model": "cracktrace.segment.model",
     "inspect": "cracktrace.pipeline.inspection",
-    "inspect_files": "cracktrace.batch.local",
+    **dict.fromkeys(("inspect_files", "report_again"), "cracktrace.batch.run"),
 }
 
 

@@ -10,6 +10,7 @@ from PIL import Image
 
 import cracktrace
 from cracktrace.store.database import open_database
+from cracktrace.store.survey import all_photos
 
 
 @pytest.fixture
@@ -227,10 +228,10 @@ def test_a_folder_in_use_or_from_a_newer_version_is_left_alone(cli, photos, out)
 
 
 def test_the_database_returns_the_geometry(photos, out):
-    (row,) = cracktrace.inspect_files(photos, out, mm_per_px=2).cracked
-    (expected,) = cracktrace.inspect(photos / row.name, mm_per_px=2).cracks
+    cracktrace.inspect_files(photos, out, mm_per_px=2)
+    (expected,) = cracktrace.inspect(photos / "deck/cracked.png", mm_per_px=2).cracks
     with open_database(out / "inspection.sqlite") as database:
-        (crack,) = database.cracks(row)
+        (crack,) = list(all_photos(database))[1].result.cracks
 
     assert (crack.length_mm, crack.flags) == (expected.length_mm, expected.flags)
     assert np.allclose(crack.branches[0].points_xy, expected.branches[0].points_xy)
@@ -250,6 +251,13 @@ def test_a_decimal_comma_is_understood(cli, photos, out):
         ["--model", __file__],
         ["--model", "missing.onnx"],
         ["--masks", "missing"],
+        *(["--marker-mm", value] for value in ("0", "-5", "1e6")),
+        *(["--distance-m", value] for value in ("0", "-2", "2000")),
+        *(["--roi", value] for value in ("1,2,3", "50,0,10,10", "0,0,50%,200", "top")),
+        ["--mm-per-px", "1", "--marker-mm", "50"],
+        ["--standard", "mbei"],
+        ["--track", "missing.gpx"],
+        ["--workers", "0"],
         ["--colour"],
         ["missing.jpg"],
     ],
@@ -262,11 +270,11 @@ def test_a_wrong_call_exits_with_2_and_writes_nothing(cli, photos, out, options)
     assert not out.exists()
 
 
-def test_the_demo_finds_cracks_only_where_it_drew_them(cli, out):
+def test_the_demo_measures_and_grades_what_it_drew_and_nothing_else(cli, out):
     run = cli("demo", "--out", out)
-    lengths_px = {row["image"]: float(row["length_px"]) for row in table(out / "images.csv")}
-    drawn_px = {"rendered-wall.jpg": 2740, "rendered-road.jpg": 1880, "rendered-sound-wall.jpg": 0}
+    cracks = table(out / "cracks.csv")
 
     assert run.status == 0
-    assert str(out / "report.html") in run.err
-    assert lengths_px == pytest.approx(drawn_px, rel=0.04)
+    assert "Beside the rendered truth" in (out / "report.html").read_text("utf-8")
+    assert [float(c["length_mm"]) for c in cracks] == pytest.approx([192, 70, 33, 90, 52], rel=0.04)
+    assert [c["grade"].split()[0] for c in cracks] == ["over", "over", "within", "over", "within"]

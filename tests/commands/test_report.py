@@ -7,8 +7,7 @@ from fixtures import bar, save, shaded
 
 import cracktrace
 from cracktrace.export import report
-from cracktrace.export.units import length_text, width_text
-from cracktrace.store import folder
+from cracktrace.export.units import Units
 
 
 class Page(HTMLParser):
@@ -34,8 +33,7 @@ def survey(tmp_path, covers):
 
 
 def test_pages_run_from_worst_to_best_and_every_link_works_offline(tmp_path, monkeypatch):
-    for module in (report, folder):
-        monkeypatch.setattr(module, "PHOTOS_PER_PAGE", 2)
+    monkeypatch.setattr(report, "PHOTOS_PER_PAGE", 2)
     out = survey(tmp_path, {f"w{width}": bar(60, width) for width in (3, 12, 0, 5, 8)})
     pages = {
         path: Page(path) for path in sorted(out.rglob("*.html"), key=lambda p: (len(p.parts), p))
@@ -45,7 +43,7 @@ def test_pages_run_from_worst_to_best_and_every_link_works_offline(tmp_path, mon
         f"w{width}.png" for width in (12, 8, 5, 3)
     ]
     assert len(pages) == 4
-    assert sum(link.startswith("data:") for link in pages[out / "report.html"].links) == 2
+    assert sum(link.startswith("data:") for link in pages[out / "report.html"].links) == 4
     for path, page in pages.items():
         for link in (link for link in page.links if not link.startswith("data:")):
             name, _, anchor = link.partition("#")
@@ -60,7 +58,9 @@ def test_a_long_table_is_cut_but_keeps_the_widest_crack(tmp_path):
     cover[850:859, 10:50] = 1
     page = (survey(tmp_path, {"many": cover}) / "report.html").read_text("utf-8")
 
-    assert re.findall(r">(\d+)</text>", page) == [*map(str, range(1, 30)), "41"]
+    numbers = re.findall(r'<td class="rank">(\d+)</td>', page)[1:]
+
+    assert (numbers[:20], numbers[-1], len(numbers)) == ([*map(str, range(1, 21))], "41", 30)
     assert "11 more cracks" in page
     assert str(tmp_path) not in page
 
@@ -75,4 +75,5 @@ def test_a_long_table_is_cut_but_keeps_the_widest_crack(tmp_path):
     ],
 )
 def test_sizes_show_the_digits_that_the_scale_supports(mm_per_px, width, length):
-    assert (width_text(2.34, mm_per_px), length_text(1234.4, mm_per_px)) == (width, length)
+    assert Units().width(2.34 * (mm_per_px or 1), mm_per_px) == width
+    assert Units().length(1234.4 * (mm_per_px or 1), mm_per_px) == length

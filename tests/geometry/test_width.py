@@ -88,3 +88,35 @@ def test_flags_say_how_far_to_trust_a_width():
     assert measured(shaded(bar(100, 4, side_px=160)), mask).flags == ()
     assert blank.flags == (Flag.WIDTH_FROM_MASK,)
     assert blank.width_mean_px == pytest.approx(5, abs=0.5)
+
+
+@pytest.mark.parametrize("blur_px", [0.6, 1.2, 2])
+def test_blur_does_not_widen_a_hairline(blur_px):
+    cover = bar(160, 1.5, 25, side_px=220)
+    crack = measured(shaded(cover, blur_px=blur_px), bar(160, 5, 25, side_px=220) > 0.5)
+
+    assert crack.width_mean_px == pytest.approx(1.5, abs=0.25)
+    assert (Flag.TOO_BLURRED in crack.flags) == (blur_px == 2)
+    assert crack.width_max_interval_px[0] < 1.5 < crack.width_max_interval_px[1]
+
+
+def test_a_crack_too_thin_to_measure_is_flagged_with_an_upper_bound():
+    crack = measured(shaded(bar(160, 0.3, side_px=220)), bar(160, 3, side_px=220) > 0.5)
+
+    assert Flag.TOO_THIN in crack.flags
+    assert 0.3 < crack.width_max_interval_px[1] < 1
+
+
+def test_a_bughole_on_the_crack_does_not_set_the_greatest_width():
+    cover = bar(240, 4, side_px=300)
+    cover[np.hypot(*(np.indices(cover.shape) - 150)) < 18] = 1
+
+    assert measured(shaded(cover), cover > 0.5).width_max_px == pytest.approx(4, abs=0.5)
+
+
+def test_a_photo_wider_than_opencv_can_sample_is_measured():
+    cover = np.zeros((40, 33_500))
+    cover[18:22, 20:200] = cover[18:22, 33_200:33_400] = 1
+    cracks = cracktrace.inspect(shaded(cover), mask=cover > 0).cracks
+
+    assert [crack.width_mean_px for crack in cracks] == pytest.approx([4, 4], abs=0.2)

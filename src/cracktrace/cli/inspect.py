@@ -1,13 +1,21 @@
 """cracktrace inspect and cracktrace demo."""
 
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from cracktrace.cli.terminal import progress_shown, say
-from cracktrace.core.errors import UsageError
+from cracktrace.cli.terminal import aligned, progress_shown, say
+from cracktrace.core.options import ReportOptions
 from cracktrace.core.wording import counted
+
+if TYPE_CHECKING:
+    from cracktrace.batch.run import Summary
+
+Options = Annotated[
+    ReportOptions | None, Parameter(name="*", group="Scale, grades, roads and report")
+]
 
 _FAILURES_SHOWN = 10
 
@@ -17,85 +25,92 @@ def inspect(
     /,
     *,
     out: Path,
-    mm_per_px: str | None = None,
+    options: Options = None,
     model: Path | None = None,
     masks: Path | None = None,
-    title: str = "Crack inspection report",
+    roi: str | None = None,
+    frame_step: int = 1,
+    workers: int | None = None,
+    ray: str | None = None,
     overwrite: bool = False,
 ) -> int:
-    """Find and measure cracks in photos, and write masks, tables and a report.
+    """Find, measure and grade cracks, and write a report. The same command resumes a stopped run.
 
     Args:
-        inputs: Photos, and folders to search for photos.
+        inputs: Photos, videos and orthomosaics, and folders to search for them.
         out: The results folder.
-        mm_per_px: The size of one pixel on the surface, such as 0.2. Without it, sizes are
-            given in pixels only.
         model: A model.onnx from `cracktrace train`, in place of the bundled model.
         masks: Measure the masks in this folder, paired with the photos by name.
-        title: The report's heading.
+        roi: Inspect only this part of each photo or frame: left,top,right,bottom, or a polygon's
+            x,y,x,y,..., in pixels or percent.
+        frame_step: Inspect every Nth frame of a video.
+        workers: How many processes to use. The default is one per core.
+        ray: The address of a Ray cluster to run on, or `local`.
         overwrite: Replace the results of other photos that the folder holds.
     """
-    from cracktrace.batch.local import inspect_files
-    from cracktrace.export.units import width_text
-    from cracktrace.store.folder import REPORT
+    from cracktrace.batch.run import inspect_files
 
-    scale = None if mm_per_px is None else _typed_scale(mm_per_px)
     with progress_shown("Inspecting") as progress:
         summary = inspect_files(
             inputs,
             out,
-            mm_per_px=scale,
             model=model,
             masks=masks,
-            title=title,
+            roi=roi,
+            frame_step=frame_step,
+            workers=workers,
+            ray=ray,
             overwrite=overwrite,
             progress=progress,
             warn=say,
+            **asdict(options) if options else {},
         )
+    tell(summary, out)
+    return 1 if summary.failed else 0
 
-    if summary.inspected:
-        found = f"{counted(summary.cracks, 'crack')} in {counted(len(summary.cracked), 'photo')}"
-        found = found if summary.cracks else "no cracks"
-        say(f"Inspected {counted(summary.inspected, 'photo')} and found {found}.")
-    if summary.cracked:
-        worst = summary.cracked[0]
-        say(f"Greatest width: {width_text(worst.width_max_px or 0, scale)}, in {worst.name}.")
-        if scale is None:
-            say("Sizes are in pixels. Pass --mm-per-px for millimetres.")
+
+def demo(*, out: Path = Path("cracktrace-demo")) -> int:
+    """Render cracked surfaces with a marker card, inspect them and compare with the truth.
+
+    Args:
+        out: The results folder. The rendered photos go into it too.
+    """
+    from cracktrace.batch.demo import run_demo
+
+    summary, comparison = run_demo(out)
+    say(aligned(comparison))
+    tell(summary, out)
+    return 0
+
+
+def tell(summary: "Summary", out: Path) -> None:
+    from cracktrace.export.units import Units
+    from cracktrace.store.folder import REPORT, SECTIONS_CSV
+
+    totals, run = summary.totals, summary.run
+    if summary.reused:
+        say(f"Kept the results of {counted(summary.reused, 'photo')} from before.")
+    if totals.inspected:
+        found = f"{counted(totals.cracks, 'crack')} in {counted(totals.cracked, 'photo')}"
+        found = found if totals.cracks else "no cracks"
+        say(f"Inspected {counted(totals.inspected, 'photo')} and found {found}.")
+    if totals.widest is not None:
+        crack, name = totals.widest
+        grade = f" ({crack.grade})" if crack.grade else ""
+        say(f"Greatest width: {Units(run.shown_units).greatest_width(crack)}{grade}, in {name}.")
+        if totals.mm_per_px is None and not run.assessor.scaling.is_asked_for:
+            wanted = "millimetres and grades" if run.standard else "millimetres"
+            say(
+                f"Sizes are in pixels. For {wanted}, pass --mm-per-px, --marker-mm or --distance-m."
+            )
+    for count, name, note in totals.notes.values():
+        say(f"Warning for {name}{f' and {count - 1:,} more' * (count > 1)}: {note}")
+    if run.section_m is not None:
+        say(f"Road sections: {(out / SECTIONS_CSV).absolute()}")
+    elif totals.has_positions and totals.inspected > 9:
+        say("The photos have GPS positions. If they are of a road, --section-m 100 gives sections.")
     if summary.failed:
         say(f"{counted(len(summary.failed), 'file')} failed; images.csv lists every cause:")
         for image in summary.failed[:_FAILURES_SHOWN]:
             say(f"  {image.name}: {image.error}")
     say(f"Report: {(out / REPORT).absolute()}")
-    return 1 if summary.failed else 0
-
-
-def demo(*, out: Path = Path("cracktrace-demo")) -> int:
-    """Render cracked surfaces, inspect them and say where the report is.
-
-    Args:
-        out: The results folder. The rendered photos go into it too.
-    """
-    from PIL import Image
-
-    from cracktrace.store.folder import DATABASE, ResultsFolder
-    from cracktrace.synthetic.demo_scenes import MM_PER_PX, demo_photos
-
-    photos = out / "rendered-photos"
-    ResultsFolder(out).check_usable(read_from=[])
-    if (out / DATABASE).exists() != photos.exists():
-        raise UsageError(f"{out} holds something other than a demo. Choose another --out.")
-    rendered = demo_photos()
-    photos.mkdir(parents=True, exist_ok=True)
-    for name, rgb in rendered.items():
-        Image.fromarray(rgb).save(photos / f"rendered-{name}.jpg", quality=92)
-    title = "Crack inspection report (rendered demo)"
-    return inspect([photos], out=out, mm_per_px=str(MM_PER_PX), title=title)
-
-
-def _typed_scale(text: str) -> float:
-    # No valid scale needs a thousands separator, so a comma is a decimal comma.
-    try:
-        return float(text.replace(",", "."))
-    except ValueError:
-        raise UsageError(f"--mm-per-px takes a number such as 0.2, not {text!r}.") from None

@@ -18,3 +18,12 @@ def resample(points_xy: Floats) -> Floats:
 
 def _steps_px(points_xy: Floats) -> Floats:
     return np.asarray(np.linalg.norm(np.diff(points_xy, axis=0), axis=1))
+
+
+def tangents(points_xy: Floats, reach: int = 4) -> Floats:
+    """Return the unit direction at each point, from the points ``reach`` before and after it."""
+    places = np.arange(len(points_xy))
+    chords = points_xy.take(places + reach, 0, mode="clip") - points_xy.take(
+        places - reach, 0, mode="clip"
+    )
+    return np.asarray(chords / np.maximum(np.hypot(*chords.T), 1e-9)[:, None])

@@ -2,21 +2,41 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from numbers import Real
+from typing import TypeAlias
 
 from cracktrace.core.arrays import Floats, Mask
-from cracktrace.core.errors import UsageError
 
-# From a microscope's view to a high drone flight's.
-MM_PER_PX_RANGE = (1e-4, 1e3)
+Interval: TypeAlias = tuple[float, float]
 
 
 class Flag(StrEnum):
     """A reason to read a crack's figures with care."""
 
+    GRADE_UNCERTAIN = "grade_uncertain"
     HAIRLINE = "hairline"
     LEAVES_PHOTO = "leaves_photo"
+    NO_SCALE = "no_scale"
+    TOO_BLURRED = "too_blurred"
+    TOO_THIN = "too_thin"
     WIDTH_FROM_MASK = "width_from_mask"
+
+
+class PhotoFlag(StrEnum):
+    """A reason to read a whole photo's figures with care."""
+
+    BLURRED = "blurred"
+    DARK = "dark"
+    LOW_RESOLUTION = "low_resolution"
+    NO_SCALE = "no_scale"
+    OCCLUDED = "occluded"
+    OVEREXPOSED = "overexposed"
+
+
+class CrackType(StrEnum):
+    LONGITUDINAL = "longitudinal"
+    TRANSVERSE = "transverse"
+    DIAGONAL = "diagonal"
+    PATTERN = "pattern"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -34,6 +54,17 @@ class Branch:
     width_px: Floats
 
 
+@dataclass(frozen=True, slots=True)
+class Millimetres:
+    """A crack's sizes on the surface. The 95% intervals include the scale's uncertainty."""
+
+    length: float
+    width_mean: float
+    width_max: float
+    width_mean_interval: Interval
+    width_max_interval: Interval
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Crack:
     """One connected network of branches. Its millimetre values are None without a scale.
@@ -43,6 +74,10 @@ class Crack:
         length_px: The summed length of all branches.
         widest_xy: Where ``width_max_px`` was read.
         direction_deg: The prevailing direction: 0 is level, 90 upright, 45 rises to the right.
+        is_pattern: It encloses cells, or runs every way.
+        mm_per_px: The scale at its widest point.
+        grade: The class of its best estimate of width, under the standard that was asked for.
+        possible_grades: Every class that its interval reaches into, the mildest first.
     """
 
     number: int
@@ -50,44 +85,50 @@ class Crack:
     length_px: float
     width_mean_px: float
     width_max_px: float
+    width_mean_interval_px: Interval
+    width_max_interval_px: Interval
     widest_xy: tuple[float, float]
     direction_deg: float
+    is_pattern: bool
     flags: tuple[Flag, ...]
     mm_per_px: float | None = None
+    mm: Millimetres | None = None
+    type: CrackType | None = None
+    grade: str | None = None
+    possible_grades: tuple[str, ...] = ()
 
     @property
     def length_mm(self) -> float | None:
-        return self._mm(self.length_px)
+        return None if self.mm is None else self.mm.length
 
     @property
     def width_mean_mm(self) -> float | None:
-        return self._mm(self.width_mean_px)
+        return None if self.mm is None else self.mm.width_mean
 
     @property
     def width_max_mm(self) -> float | None:
-        return self._mm(self.width_max_px)
+        return None if self.mm is None else self.mm.width_max
 
-    def _mm(self, size_px: float) -> float | None:
-        return None if self.mm_per_px is None else size_px * self.mm_per_px
+    @property
+    def width_mean_interval_mm(self) -> Interval | None:
+        return None if self.mm is None else self.mm.width_mean_interval
+
+    @property
+    def width_max_interval_mm(self) -> Interval | None:
+        return None if self.mm is None else self.mm.width_max_interval
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Inspection:
-    """One photo's result. ``mask`` has the upright photo's shape and holds exactly ``cracks``."""
+    """One photo's result. ``mask`` has the upright photo's shape and holds exactly ``cracks``.
+
+    Attributes:
+        mm_per_px: With a marker card, the scale at the card.
+        notes: A sentence on each flag: its cause, and what to do.
+    """
 
     mask: Mask = field(repr=False)
     cracks: tuple[Crack, ...]
     mm_per_px: float | None
-
-
-def checked_scale(mm_per_px: object) -> float | None:
-    """Return the scale as a float, or refuse one that no camera has."""
-    if mm_per_px is None:
-        return None
-    low, high = MM_PER_PX_RANGE
-    if mm_per_px is not True and isinstance(mm_per_px, Real) and low <= float(mm_per_px) <= high:
-        return float(mm_per_px)
-    raise UsageError(
-        f"The scale must be a number from {low:g} to {high:g} millimetres per pixel, "
-        f"not {mm_per_px!r}."
-    )
+    flags: tuple[PhotoFlag, ...] = ()
+    notes: tuple[str, ...] = ()

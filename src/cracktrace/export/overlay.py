@@ -1,5 +1,6 @@
 """The lines and numbers that the report draws over a photo, in the photo's own pixels."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -19,9 +20,9 @@ class Label:
 
 @dataclass(frozen=True, slots=True)
 class Overlay:
-    """``path`` is SVG path data for every crack."""
+    """``paths`` holds SVG path data for each grade's cracks."""
 
-    path: str
+    paths: dict[str | None, str]
     labels: list[Label]
     label_radius_px: float
 
@@ -29,20 +30,21 @@ class Overlay:
 def overlay(
     cracks: Sequence[Crack], numbered: Sequence[Crack], size_px: tuple[int, int]
 ) -> Overlay:
-    tolerance_px = max(size_px) / 2000
-    moves = []
+    tolerance_px = max(0.5, max(size_px) / 2000)
+    moves: dict[str | None, list[str]] = defaultdict(list)
     for crack in cracks:
         for branch in crack.branches:
             # In SVG, whole numbers are the corners of pixels.
             points_xy = (branch.points_xy + 0.5).astype(np.float32)
             corners_xy = cv2.approxPolyDP(points_xy, tolerance_px, closed=False)[:, 0]
-            moves.append("M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in corners_xy))
+            pairs = (f"{x:.1f},{y:.1f}" for x, y in corners_xy.tolist())
+            moves[crack.grade].append("M" + " ".join(pairs))
 
     radius_px = max(size_px[0], 1.4 * size_px[1]) / 68
     labels: list[Label] = []
     for crack in numbered:
         labels.append(_placed(crack, labels, radius_px, np.array(size_px)))
-    return Overlay("".join(moves), labels, radius_px)
+    return Overlay({grade: "".join(own) for grade, own in moves.items()}, labels, radius_px)
 
 
 def _placed(crack: Crack, others: list[Label], radius_px: float, size_px: Floats) -> Label:

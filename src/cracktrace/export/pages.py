@@ -19,6 +19,7 @@ def page_templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     templates.filters["counted"] = counted
+    templates.filters["significant"] = lambda number: f"{number:.3g}"
     return templates
 
 

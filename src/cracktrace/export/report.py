@@ -1,67 +1,106 @@
 """The HTML report. Its first page is one self-contained file; more photos go on further pages."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from typing import TypeAlias
 
-from cracktrace.core.results import Crack, Flag
-from cracktrace.export.overlay import Overlay, overlay
-from cracktrace.export.pages import inline_jpeg, page_templates
-from cracktrace.export.units import length_text, width_text
-from cracktrace.store.database import Database, ImageRow
+from cracktrace.core.results import CrackType, Flag, PhotoFlag
+from cracktrace.export import road_charts
+from cracktrace.export.charts import round_step, width_histogram
+from cracktrace.export.pages import page_templates
+from cracktrace.export.palette import grade_colours
+from cracktrace.export.photo_view import PhotoView, photo_view
+from cracktrace.export.road import Road
+from cracktrace.export.totals import Totals
+from cracktrace.export.units import Units
+from cracktrace.store.database import Database
 from cracktrace.store.folder import (
     INDEX_PAGE,
     PHOTOS_PER_PAGE,
     REPORT,
     REPORT_FILES,
-    page_count,
+    ResultsFolder,
     page_name,
-    preview_name,
+    written_whole,
 )
-from cracktrace.store.summary import Summary
+from cracktrace.store.survey import assessed
 
-CRACKS_PER_TABLE = 30
+Comparison: TypeAlias = Sequence[Sequence[str]]
+"""A table that sets results beside what is known to be true, with its header."""
 
 _FLAG_NOTES = {
+    Flag.GRADE_UNCERTAIN: (
+        "Grade uncertain",
+        "The width's interval spans a limit. Check it with a gauge.",
+    ),
     Flag.HAIRLINE: (
         "Hairline",
         "Under two pixels wide. Its width is inferred from how dark it is, and is too low if the "
         "crack is pale inside.",
     ),
-    Flag.LEAVES_PHOTO: ("Leaves photo", "It reaches the photo's edge, so it may be longer."),
+    Flag.LEAVES_PHOTO: (
+        "Leaves photo",
+        "It reaches the edge of what is seen, so it may be longer.",
+    ),
+    Flag.NO_SCALE: (
+        "No scale",
+        "Its photo's scale was not found, so it has no millimetres or grade.",
+    ),
+    Flag.TOO_BLURRED: (
+        "Too blurred",
+        "Its edges are too soft to measure. Rely on the upper bound.",
+    ),
+    Flag.TOO_THIN: ("Too thin", "Well under a pixel wide. Rely on the upper bound."),
     Flag.WIDTH_FROM_MASK: (
         "Width from mask",
         "The photo shows no dark opening to measure, so the width is that of the mask and may "
-        "be far off.",
+        "be far too high.",
     ),
+}
+_PHOTO_FLAG_NAMES = {
+    PhotoFlag.BLURRED: "Blurred",
+    PhotoFlag.DARK: "Dark",
+    PhotoFlag.LOW_RESOLUTION: "Too coarse",
+    PhotoFlag.NO_SCALE: "No scale",
+    PhotoFlag.OCCLUDED: "Occluded",
+    PhotoFlag.OVEREXPOSED: "Overexposed",
 }
 
 
 @dataclass(frozen=True, slots=True)
-class _Figure:
+class _IndexRow:
     rank: int
-    image: ImageRow
-    source: str
-    listed: list[Crack]
-    widest: Crack | None
-    overlay: Overlay
+    name: str
+    cracks: int
+    length: str
+    width: str
+    grade: str | None
+    is_surveyed: bool
 
 
-def write_report(database: Database, folder: Path) -> None:
-    summary = Summary.of(database.images())
-    ranked = list(enumerate(summary.cracked + summary.crack_free, start=1))
-    pages = page_count(len(ranked))
+def write_report(
+    database: Database,
+    folder: ResultsFolder,
+    totals: Totals,
+    road: Road | None,
+    comparison: Comparison | None = None,
+) -> None:
+    run, ids = database.run(), totals.pictured_ids()
+    assessor, units = run.assessor, Units(run.shown_units)
+    pages = max(1, -(-len(ids) // PHOTOS_PER_PAGE))
     templates = page_templates()
-    run = database.run()
-    templates.filters.update(
-        as_width=lambda size_px: width_text(size_px, run.mm_per_px),
-        as_length=lambda size_px: length_text(size_px, run.mm_per_px),
-    )
     templates.globals.update(
         run=run,
-        summary=summary,
-        ranked=ranked,
+        totals=totals,
+        units=units,
+        colours=grade_colours(run.standard),
+        crack_types=list(CrackType),
         page_count=pages,
+        pictured=len(ids),
+        is_survey=run.section_m is not None or totals.has_frames,
         flag_notes=_FLAG_NOTES,
+        photo_flag_names=_PHOTO_FLAG_NAMES,
+        round_step=round_step,
         page_path=_page_path,
         photo_path=lambda rank: f"{_page_path((rank - 1) // PHOTOS_PER_PAGE + 1)}#photo-{rank}",
         index_path=f"{REPORT_FILES}/{INDEX_PAGE}",
@@ -69,32 +108,59 @@ def write_report(database: Database, folder: Path) -> None:
 
     def write(template: str, path: str, **values: object) -> None:
         page = templates.get_template(template).render(path=path, **values)
-        (folder / path).write_text(page, encoding="utf-8")
+        with written_whole(folder.root / path) as partial:
+            partial.write_text(page, encoding="utf-8")
 
+    index: list[_IndexRow] = []
     for number in range(1, pages + 1):
-        figures = [
-            _figure(database, rank, image, folder, embed=number == 1)
-            for rank, image in ranked[(number - 1) * PHOTOS_PER_PAGE : number * PHOTOS_PER_PAGE]
-        ]
-        write("page.html", _page_path(number), number=number, figures=figures)
+        views = []
+        for image_id in ids[len(index) : len(index) + PHOTOS_PER_PAGE]:
+            photo = assessed(database, assessor, database.image(image_id))
+            close_ups = database.close_ups(image_id)
+            views.append(
+                photo_view(photo, len(index) + 1, folder, close_ups, units, embed=number == 1)
+            )
+            index.append(_index_row(views[-1], totals, units))
+        summary = _summary(totals, road, units) if number == 1 else {}
+        write(
+            "page.html",
+            _page_path(number),
+            number=number,
+            views=views,
+            index=index,
+            comparison=comparison,
+            **summary,
+        )
     if pages > 1:
-        write("index.html", f"{REPORT_FILES}/{INDEX_PAGE}", number=None)
+        write("index.html", f"{REPORT_FILES}/{INDEX_PAGE}", number=None, index=index)
 
 
 def _page_path(number: int) -> str:
     return REPORT if number == 1 else f"{REPORT_FILES}/{page_name(number)}"
 
 
-def _figure(
-    database: Database, rank: int, image: ImageRow, folder: Path, *, embed: bool
-) -> _Figure:
-    source = preview_name(image.id)
-    if embed:
-        source = inline_jpeg((folder / REPORT_FILES / source).read_bytes())
-    cracks = database.cracks(image)
-    widest = max(cracks, key=lambda crack: crack.width_max_px, default=None)
-    listed = cracks[:CRACKS_PER_TABLE]
-    if widest is not None and widest not in listed:
-        listed[-1] = widest
-    size_px = (image.width_px or 1, image.height_px or 1)
-    return _Figure(rank, image, source, listed, widest, overlay(cracks, listed, size_px))
+def _summary(totals: Totals, road: Road | None, units: Units) -> dict[str, object]:
+    values: dict[str, object] = {"histogram": width_histogram(totals, units), "road": road}
+    if road is not None:
+        bars = road_charts.chart_sections(road)
+        values |= {
+            "whole_road": road_charts.whole(bars),
+            "bars": bars,
+            "route": road_charts.route_map(road, bars),
+            "road_charts": road_charts,
+        }
+    return values
+
+
+def _index_row(view: PhotoView, totals: Totals, units: Units) -> _IndexRow:
+    row, result = view.row, view.result
+    worst = max(result.cracks, key=totals.rank_of, default=None)
+    return _IndexRow(
+        view.rank,
+        row.name,
+        len(result.cracks),
+        units.length(result.length_mm or row.length_px or 0, result.mm_per_px),
+        "" if result.widest is None else units.greatest_width(result.widest),
+        worst.grade if worst else None,
+        result.is_surveyed,
+    )

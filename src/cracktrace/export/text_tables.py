@@ -2,7 +2,8 @@
 
 import csv
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 _LATEX = {
@@ -13,18 +14,26 @@ _LATEX = {
 }
 
 
-def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+@contextmanager
+def csv_writer(
+    path: Path, columns: Sequence[str]
+) -> Iterator[Callable[[Mapping[str, object]], None]]:
+    """Give a function that writes a row. Cells that are not among the columns are left out."""
     # Without the byte-order mark, Excel garbles every name that is not ASCII.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.DictWriter(file, columns)
-        writer.writeheader()
+        writer = csv.writer(file)
+
+        def write(cells: Iterable[object]) -> None:
+            writer.writerow("'" + c if isinstance(c, str) and is_formula(c) else c for c in cells)
+
+        write(columns)
+        yield lambda row: write(map(row.get, columns))
+
+
+def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+    with csv_writer(path, columns) as write:
         for row in rows:
-            writer.writerow(
-                {
-                    key: "'" + v if isinstance(v, str) and is_formula(v) else v
-                    for key, v in row.items()
-                }
-            )
+            write(row)
 
 
 def is_formula(text: str) -> bool:

@@ -1,20 +1,60 @@
-"""Sizes as people read them: in millimetres where there is a scale, and only then."""
+"""Sizes as people read them: on the surface where there is a scale, and only then."""
 
 import math
+from dataclasses import dataclass
+from typing import Literal
+
+from cracktrace.core.results import Crack, Flag
+from cracktrace.grading.standard import MM_PER_INCH, Standard
+
+MM_PER_FOOT = 12 * MM_PER_INCH
+_UPPER_BOUND_ONLY = {Flag.TOO_THIN, Flag.TOO_BLURRED}
 
 
-def width_text(width_px: float, mm_per_px: float | None) -> str:
-    """Give a width to about a tenth of a pixel, which is all that can be measured."""
-    return _text(width_px, mm_per_px, step_px=0.1)
+@dataclass(frozen=True, slots=True)
+class Units:
+    """A size is in millimetres if it comes with a scale, and in pixels if not."""
 
+    name: Literal["mm", "in"] = "mm"
 
-def length_text(length_px: float, mm_per_px: float | None) -> str:
-    if mm_per_px is not None and length_px * mm_per_px >= 10_000:
-        return f"{length_px * mm_per_px / 1000:,.1f} m"
-    return _text(length_px, mm_per_px, step_px=5)
+    @property
+    def mm(self) -> float:
+        return MM_PER_INCH if self.name == "in" else 1
 
+    def width(self, size: float, mm_per_px: float | None) -> str:
+        """Give a width to about a tenth of a pixel, which is all that can be measured."""
+        return " ".join(self._parts(size, mm_per_px, step_px=0.1))
 
-def _text(size_px: float, mm_per_px: float | None, *, step_px: float) -> str:
-    scale, unit = (1.0, "px") if mm_per_px is None else (mm_per_px, "mm")
-    decimals = max(0, math.ceil(-math.log10(step_px * scale)))
-    return f"{size_px * scale:,.{decimals}f} {unit}"
+    def length(self, size: float, mm_per_px: float | None) -> str:
+        if mm_per_px is not None and self.name == "in" and size >= 10 * MM_PER_FOOT:
+            return f"{size / MM_PER_FOOT:,.1f} ft"
+        if mm_per_px is not None and self.name == "mm" and size >= 10_000:
+            return f"{size / 1000:,.1f} m"
+        return " ".join(self._parts(size, mm_per_px, step_px=15))
+
+    def greatest_width(self, crack: Crack) -> str:
+        """Of a crack that is too thin or too blurred to measure, give only the upper bound."""
+        if _UPPER_BOUND_ONLY.isdisjoint(crack.flags):
+            return self.width(crack.width_max_mm or crack.width_max_px, crack.mm_per_px)
+        return "≤ " + self.width(
+            (crack.width_max_interval_mm or crack.width_max_interval_px)[1], crack.mm_per_px
+        )
+
+    def interval(self, ends: tuple[float, float], mm_per_px: float | None) -> str:
+        return "\N{EN DASH}".join(self._parts(end, mm_per_px, step_px=0.1)[0] for end in ends)
+
+    def class_ranges(self, standard: Standard) -> list[str]:
+        """Return each class's widths in words, such as 'over 6 to 19 mm'."""
+        limits = [f"{limit_mm / self.mm:.3g}" for limit_mm in standard.limits_mm]
+        bounded = list(zip(standard.classes, limits, strict=False))
+        starts = ["", *(f"{'from' if one.below else 'over'} {limit}" for one, limit in bounded)]
+        ends = [*(f"{'under' if one.below else 'up to'} {limit}" for one, limit in bounded), ""]
+        return [
+            f"{', '.join(filter(None, pair))} {self.name}"
+            for pair in zip(starts, ends, strict=True)
+        ]
+
+    def _parts(self, size: float, mm_per_px: float | None, *, step_px: float) -> tuple[str, str]:
+        per_unit, unit = (1, "px") if mm_per_px is None else (self.mm, self.name)
+        decimals = max(0, math.ceil(-math.log10(step_px * (mm_per_px or 1) / per_unit)))
+        return f"{size / per_unit:,.{decimals}f}", unit

@@ -1,6 +1,4 @@
-"""Smooth centre lines from pixel paths, and their direction."""
-
-from collections.abc import Sequence
+"""Smooth centre lines from pixel paths."""
 
 import numpy as np
 from scipy import ndimage
@@ -27,21 +25,6 @@ def centre_line(path: PixelPath, mask: Mask, half_width_px: Floats) -> Floats:
     # The skeleton of a wide crack wobbles with every notch in its edges.
     smoothing_px = max(_MIN_SMOOTHING_PX, 0.5 * float(np.median(radii_px)))
     return resample(_smoothed(points_xy, smoothing_px))
-
-
-def direction_deg(lines_xy: Sequence[Floats]) -> float:
-    """Return the axis along which the lines mostly run, from 0 (level) to 180, anticlockwise."""
-    chords = []
-    for points_xy in lines_xy:
-        # Chords this long follow the crack's course and not its zigzag.
-        corners_xy = points_xy[
-            np.linspace(0, len(points_xy) - 1, len(points_xy) // 40 + 2, dtype=int)
-        ]
-        chords.append(np.diff(corners_xy[:, 0] - 1j * corners_xy[:, 1]))
-    steps = np.concatenate(chords)
-    # Doubling the angles makes opposite headings add up.
-    doubled = np.sum(steps**2 / np.maximum(np.abs(steps), 1e-9))
-    return round(float(np.degrees(np.angle(doubled))) / 2, 1) % 180
 
 
 def _smoothed(points_xy: Floats, sigma_px: float) -> Floats:

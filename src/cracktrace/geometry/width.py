@@ -1,68 +1,106 @@
-"""Widths along a branch, read from cross-sections of the photo."""
+"""Widths along branches, read from cross-sections of the photo."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
 import numpy as np
 from scipy import ndimage
 
 from cracktrace.core.arrays import Floats, Grey
-from cracktrace.geometry.profiles import Dips, measure_dips
+from cracktrace.core.polylines import tangents
+from cracktrace.geometry.profiles import Dips, measure_dips, opening_px
 
 _SAMPLES_ACROSS = 65
 _STATION_STEP = 2
-_STATIONS_AT_ONCE = 2048
-# Averaging along the crack quietens the surface's grain.
-_ALONG_PX = np.array([-1.0, 0.0, 1.0])
+_STATIONS_AT_ONCE = 1024
+_WIDENINGS, _STATIONS_PER_LOOK = (1, 2, 4), 9
+# A dip's shape is too noisy to judge at one place, and changes slowly along a crack.
+_SHAPE_STATIONS = 41
+# OpenCV samples only from images smaller than 32,767 px.
+_MAX_SPREAD_PX = 16_000
 
 
-def widths_px(grey: Grey, points_xy: Floats, mask_half_width_px: Floats) -> Floats:
-    """Return the width at each point of a centre line; NaN where the photo shows no dip.
+@dataclass(frozen=True, slots=True, eq=False)
+class Reading:
+    """A branch as measured. ``half_px`` is the dip's width at half depth, blur included."""
+
+    points_xy: Floats
+    width_px: Floats
+    half_px: Floats
+
+
+def read_widths(
+    grey: Grey, lines_xy: Sequence[Floats], mask_half_widths_px: Sequence[Floats]
+) -> list[Reading]:
+    """Return the width at each point of each centre line; NaN where the photo shows no dip.
 
     The mask's half width says only where to look.
     """
-    typical_px = float(np.median(mask_half_width_px))
-    tangents = ndimage.gaussian_filter1d(
-        np.gradient(points_xy, axis=0), max(2.0, typical_px), axis=0, mode="nearest"
-    )
-    tangents /= np.maximum(np.hypot(*tangents.T), 1e-9)[:, None]
-    search_px = np.maximum(mask_half_width_px, typical_px) + 1.5
+    typical_px = [float(np.median(radii_px)) for radii_px in mask_half_widths_px]
+    # Each row is a station: x, y, the tangent, how far to search, and how far to look.
+    stations = []
+    for line_xy, radii_px, radius_px in zip(lines_xy, mask_half_widths_px, typical_px, strict=True):
+        search_px = np.maximum(radii_px, radius_px) + 1.5
+        along = tangents(line_xy, max(3, round(1.6 * radius_px)))
+        rows = np.column_stack([line_xy, along, search_px, 2 * search_px + 8])
+        stations.append(rows[::_STATION_STEP].astype(np.float32))
 
-    def dips_at(stations: slice, widening: float) -> Dips:
-        reach_px = widening * (2 * search_px[stations] + 8)
-        return _dips(grey, points_xy[stations], tangents[stations], search_px[stations], reach_px)
+    def widened(rows: Floats, widening: int) -> Floats:
+        return np.asarray(rows * np.array([1, 1, 1, 1, 1, widening], np.float32))
 
-    few = slice(None, None, len(points_xy) // 12 + 1)
-    widening = _widening({w: dips_at(few, w) for w in (1, 2, 4)}, 2 * typical_px + 11)
+    few = [rows[np.linspace(0, len(rows) - 1, _STATIONS_PER_LOOK, dtype=int)] for rows in stations]
+    looks = _dips(grey, np.concatenate([widened(rows, w) for rows in few for w in _WIDENINGS]))
+    widenings = _widenings(looks, 2 * np.array(typical_px) + 11)
+    dips = _dips(grey, np.concatenate(list(map(widened, stations, widenings))))
 
-    step = _STATION_STEP * _STATIONS_AT_ONCE
-    at_stations = np.concatenate(
-        [
-            dips_at(slice(start, start + step, _STATION_STEP), widening).width_px
-            for start in range(0, len(points_xy), step)
-        ]
-    )
-    return np.repeat(at_stations, _STATION_STEP)[: len(points_xy)]
+    cuts = np.cumsum(list(map(len, stations)))[:-1]
+    steepness = np.concatenate(list(map(_prevailing, np.split(dips.steepness, cuts))))
+    both_px = np.column_stack([opening_px(dips._replace(steepness=steepness)), dips.half_px])
+    return [
+        Reading(line_xy, *np.repeat(own_px, _STATION_STEP, axis=0)[: len(line_xy)].T)
+        for line_xy, own_px in zip(lines_xy, np.split(both_px, cuts), strict=True)
+    ]
 
 
-def _widening(looks: dict[int, Dips], reach_px: float) -> int:
-    """Choose how far to look: a mask may be a thin line down a wide crack.
+def _widenings(looks: Dips, reach_px: Floats) -> list[int]:
+    """Choose how far to look across each branch: a mask may be a thin line down a wide crack.
 
     Then only a longer look finds a dip of any depth. A crack in a dark stain is deeper in a
     longer look too, but already shows as a narrow dip in a short one.
     """
-    depths = {widening: np.median(dips.depth_levels) for widening, dips in looks.items()}
-    deepest = max(depths.values())
-    for widening, dips in looks.items():
-        is_narrow = np.mean(dips.width_px < 0.6 * widening * reach_px) > 0.5
-        if depths[widening] >= (0.2 * deepest if is_narrow else 0.7 * deepest - 10):
-            break
-    return widening
+    shape, factors = (len(reach_px), len(_WIDENINGS), _STATIONS_PER_LOOK), np.array(_WIDENINGS)
+    depths = np.median(looks.depth_levels.reshape(shape), axis=2)
+    deepest = depths.max(axis=1, keepdims=True)
+    limits_px = 0.6 * np.outer(reach_px, factors)[..., None]
+    is_narrow = np.mean(looks.half_px.reshape(shape) < limits_px, axis=2) > 0.5
+    is_enough = depths >= np.where(is_narrow, 0.2 * deepest, 0.7 * deepest - 10)
+    return list(factors[is_enough.argmax(axis=1)])
 
 
-def _dips(
-    grey: Grey, points_xy: Floats, tangents: Floats, search_px: Floats, reach_px: Floats
-) -> Dips:
-    normals = tangents[:, ::-1] * (-1, 1)
-    across_px = reach_px[:, None] * np.linspace(-1, 1, _SAMPLES_ACROSS)
-    sections_xy = points_xy[:, None] + across_px[..., None] * normals[:, None]
-    x, y = np.moveaxis(sections_xy + _ALONG_PX[:, None, None, None] * tangents[:, None], -1, 0)
-    levels = ndimage.map_coordinates(grey, [y, x], np.float32, order=1, mode="nearest")
-    return measure_dips(levels.mean(axis=0), 2 * reach_px / (_SAMPLES_ACROSS - 1), search_px)
+def _prevailing(steepness: Floats) -> Floats:
+    known = np.isfinite(steepness)
+    result = steepness.copy()
+    if known.sum() > _SHAPE_STATIONS:
+        result[known] = ndimage.median_filter(steepness[known], _SHAPE_STATIONS, mode="mirror")
+    elif known.any():
+        result[known] = np.median(steepness[known])
+    return result
+
+
+def _dips(grey: Grey, stations: Floats) -> Dips:
+    if len(stations) > _STATIONS_AT_ONCE or np.ptp(stations[:, :2], axis=0).max() > _MAX_SPREAD_PX:
+        halves = (_dips(grey, half) for half in np.array_split(stations, 2))
+        return Dips(*map(np.concatenate, zip(*halves, strict=True)))
+    x, y, along_x, along_y, search_px, reach_px = stations.T[..., None]
+    margin_px = reach_px.max() + 4
+    left, top = (int(max(0, axis.min() - margin_px)) for axis in (x, y))
+    window = grey[top : int(y.max() + margin_px), left : int(x.max() + margin_px)]
+    across_px = reach_px * np.linspace(-1, 1, _SAMPLES_ACROSS, dtype=np.float32)
+    x, y = x - left - across_px * along_y, y - top + across_px * along_x
+    levels = np.zeros(x.shape, np.float32)
+    # Averaging along the crack quietens the surface's grain. Linear sampling would add blur.
+    for step in (-1, 0, 1):
+        places = (x + step * along_x, y + step * along_y)
+        levels += cv2.remap(window, *places, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    return measure_dips(levels / 3, 2 * reach_px[:, 0] / (_SAMPLES_ACROSS - 1), search_px[:, 0])

@@ -2,18 +2,14 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue
+from pydantic import Field, JsonValue
+
+from cracktrace.core.settings import Settings
 
 METADATA_KEY = "cracktrace"
 FORMAT_VERSION = 1
 
 Probability = Annotated[float, Field(gt=0, lt=1)]
-
-
-class Settings(BaseModel):
-    """A table in which an unknown key is an error."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
 class Tiling(Settings):
@@ -71,7 +67,7 @@ class ModelCard(Settings):
 
     format_version: Literal[1] = 1
     network: str
-    network_settings: dict[str, JsonValue] = {}
+    network_settings: dict[str, JsonValue] = Field(default_factory=dict)
     tiling: Tiling
     decision: Decision
     licence: str = ""
@@ -80,4 +76,4 @@ class ModelCard(Settings):
     steps: int = 0
     rebuild: str = ""
     validation_protocol: str = "pooled"
-    validation_scores: dict[str, float | None] = {}
+    validation_scores: dict[str, float | None] = Field(default_factory=dict)

@@ -16,6 +16,13 @@ def fused(fine: Grey, coarse: Grey, min_width_px: int) -> Grey:
 
 def crack_mask(probability: Grey, decision: Decision) -> Mask:
     """Keep the slender pieces in which the network is sure over a long enough stretch."""
+    likely, pieces, is_kept = candidate_pieces(probability, decision)
+    likely[likely] = is_kept[pieces[likely]]
+    return likely
+
+
+def candidate_pieces(probability: Grey, decision: Decision) -> tuple[Mask, Ints, Mask]:
+    """Return the pixels that may be crack, each pixel's piece, and which pieces are cracks."""
     # A threshold relative to the nearby peak follows a faint ridge without fattening a clear one.
     peak = cv2.dilate(probability, np.ones((5, 5), np.uint8))
     likely = probability > cv2.convertScaleAbs(peak, alpha=decision.threshold)
@@ -38,5 +45,4 @@ def crack_mask(probability: Grey, decision: Decision) -> Mask:
     is_long = extent_px**2 >= decision.min_elongation * boxes[:, cv2.CC_STAT_AREA]
     # In a close-up, the frame cuts a wide crack short.
     is_kept &= is_long | (extent_px > min(probability.shape) / 2)
-    likely[likely] = is_kept[pieces[likely]]
-    return np.asarray(likely)
+    return np.asarray(likely), pieces, is_kept

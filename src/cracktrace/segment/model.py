@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TypeAlias
 
@@ -17,6 +17,13 @@ from cracktrace.segment.card import FORMAT_VERSION, METADATA_KEY, ModelCard
 from cracktrace.segment.segmenter import Segmenter
 
 BUNDLED_MODEL = Path(__file__).parents[1] / "models" / "tracenet.onnx"
+# The first that is installed. Others that ONNX Runtime lists, such as Azure's, use the network.
+_PROVIDERS = (
+    "CUDAExecutionProvider",
+    "MIGraphXExecutionProvider",
+    "DmlExecutionProvider",
+    "CPUExecutionProvider",
+)
 
 # The package's __init__ has set the variable that does this; a program that imported ONNX
 # Runtime before cracktrace has only this switch left.
@@ -35,17 +42,12 @@ class Model:
         path = Path(path)
         if not path.is_file():
             raise UsageError(f"There is no model file {path}.")
-        content = path.read_bytes()
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 4  # Failures reach the user as our errors.
-        # Memory plans are kept per tile shape, and add up over photos of many sizes.
-        options.enable_mem_pattern = False
-        # Waiting threads would otherwise spin, and starve the tracing between two photos.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self._load(path, path.read_bytes(), threads=0)
+
+    def _load(self, path: Path, content: bytes, *, threads: int) -> None:
+        self._path, self._content, self._threads = path, content, threads
         try:
-            self._session = onnxruntime.InferenceSession(
-                content, options, providers=["CPUExecutionProvider"]
-            )
+            self._session = _session(content, threads)
         except Exception as error:  # ONNX Runtime's errors share no base class.
             raise UsageError(
                 f"{path} is not an ONNX model. Use the model.onnx that 'cracktrace train' writes."
@@ -54,6 +56,19 @@ class Model:
         self.sha256 = hashlib.sha256(content).hexdigest()
         self.card = _read_card(path, self._session.get_modelmeta().custom_metadata_map)
         self.segmenter = Segmenter(self.predict, self.card.tiling, self.card.decision)
+
+    def for_workers(self, threads: int) -> "Model":
+        """Return a copy that runs on this many threads in the processes that it is sent to."""
+        copy = object.__new__(Model)
+        copy.__dict__ = self.__dict__ | {"_threads": threads}
+        return copy
+
+    def __getstate__(self) -> tuple[Path, bytes, int]:
+        """The file's bytes travel, so that a worker needs no copy and cannot find another."""
+        return self._path, self._content, self._threads
+
+    def __setstate__(self, state: tuple[Path, bytes, int]) -> None:
+        self._load(state[0], state[1], threads=state[2])
 
     def predict(self, tile: Rgb) -> Floats:
         """Return crack probabilities for a tile whose sides suit the card's tiling."""
@@ -66,6 +81,21 @@ class Model:
         if output.shape != (1, 1, *tile.shape[:2]) or not 0 <= output.min() <= output.max() < 1.001:
             raise CracktraceError(f"The model {self.name} gave no probability for each pixel.")
         return np.asarray(output[0, 0])
+
+
+@lru_cache(maxsize=1)  # Ray hands the model over again with every item.
+def _session(content: bytes, threads: int) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4  # Failures reach the user as our errors.
+    options.intra_op_num_threads = threads
+    # Memory plans are kept per tile shape, and add up over photos of many sizes.
+    options.enable_mem_pattern = False
+    # Waiting threads would otherwise spin, and starve the tracing between two photos.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    installed = onnxruntime.get_available_providers()
+    return onnxruntime.InferenceSession(
+        content, options, providers=[name for name in _PROVIDERS if name in installed]
+    )
 
 
 @cache

@@ -47,6 +47,7 @@ def decode(path: Path) -> Image.Image:
         image.load()
         if image.format in ("JPEG", "MPO"):
             _refuse_lost_jpeg_data(path, image)
+        image.getexif()  # A TIFF reads its tags from the open file.
         ImageOps.exif_transpose(image, in_place=True)
         return image
 

@@ -1,10 +1,12 @@
 """Finding the photos in files and folders, and giving each a name of its own."""
 
 import os
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
 
 from cracktrace.core.errors import UsageError
 from cracktrace.sources.decoding import IMAGE_SUFFIXES
@@ -30,29 +32,56 @@ class Findings:
 def find_photos(
     inputs: Sequence[Path], *, skip_folder: Callable[[Path], bool] = lambda _: False
 ) -> Findings:
-    """List the photos in a stable order. A file named twice is listed once.
+    others: list[Path] = []
+    return Findings(
+        list(walk_photos(inputs, skip_folder=skip_folder, on_other=others.append)), others
+    )
+
+
+def walk_photos(
+    inputs: Sequence[Path],
+    *,
+    suffixes: Collection[str] = IMAGE_SUFFIXES,
+    skip_folder: Callable[[Path], bool] = lambda _: False,
+    on_other: Callable[[Path], object] = lambda _: None,
+) -> Iterator[PhotoFile]:
+    """Yield the photos in a stable order. A file named twice is listed once.
 
     A file that is named outright counts as a photo whatever its extension.
     """
-    below_root: dict[Path, tuple[Path, Path]] = {}
-    other_files = []
     for given in inputs:
-        path = Path(os.path.abspath(given))
-        if not path.exists():
+        if not given.exists():
             raise UsageError(f"{given} does not exist.")
-        root = path if path.is_dir() else path.parent
-        for file in _walk(path, skip_folder) if path.is_dir() else [path]:
-            is_hidden_but_named = file == path and file.name[0] == "." and file.name[:2] != "._"
-            if _is_system_file(file.name) and not (is_hidden_but_named and file.suffix):
-                continue
-            if file == path or file.suffix.lower() in IMAGE_SUFFIXES:
-                below_root.setdefault(file, (root, file.relative_to(root)))
-            else:
-                other_files.append(file)
+    roots = {path: path if path.is_dir() else path.parent for path in map(_absolute, inputs)}
 
-    names = _distinct_names(list(below_root.values()))
-    photos = [PhotoFile(name, path) for name, path in zip(names, below_root, strict=True)]
-    return Findings(photos, other_files)
+    def photos(depth: int, on_other: Callable[[Path], object]) -> Iterator[PhotoFile]:
+        seen: set[Path] = set()
+        for path, root in roots.items():
+            if seen.isdisjoint(path.parents) or (
+                path != root and path.suffix.lower() not in suffixes
+            ):
+                prefix = "".join(
+                    f"{part}/" for part in root.parts[max(0, len(root.parts) - depth) :]
+                )
+                start = len(os.path.join(root, ""))
+                for file in _files(path, lambda folder: folder in seen or skip_folder(folder)):
+                    if file != path and file.suffix.lower() not in suffixes:
+                        on_other(file)
+                    elif file not in seen:
+                        name = prefix + str(file)[start:].replace(os.sep, "/")
+                        yield PhotoFile(printable(name).lstrip("/"), file)
+            seen.add(path)
+
+    # Put as few parent folders in front as it takes to tell the inputs' photos apart.
+    depth, deepest = 0, max((len(root.parts) for root in roots.values()), default=0)
+    while len(set(roots.values())) > 1 and depth < deepest:
+        hashes = np.fromiter(
+            (hash(photo.name) for photo in photos(depth, lambda _: None)), np.int64
+        )
+        if len(np.unique(hashes)) == len(hashes):
+            break
+        depth += 1
+    yield from photos(depth, on_other)
 
 
 def printable(path: str | Path) -> str:
@@ -83,15 +112,12 @@ def _walk(root: Path, skip_folder: Callable[[Path], bool]) -> Iterator[Path]:
         yield from (Path(folder, name) for name in sorted(files))
 
 
-def _distinct_names(places: list[tuple[Path, Path]]) -> list[str]:
-    """Put as few parent folders in front as it takes to tell the inputs' photos apart."""
-    depth = 0
-    while True:
-        names = [
-            printable(Path(*root.parts[max(0, len(root.parts) - depth) :], below).as_posix())
-            for root, below in places
-        ]
-        deepest = max((len(root.parts) for root, _ in places), default=0)
-        if max(Counter(names).values(), default=1) == 1 or depth >= deepest:
-            return [name.lstrip("/") for name in names]
-        depth += 1
+def _files(path: Path, skip_folder: Callable[[Path], bool]) -> Iterator[Path]:
+    if path.is_dir():
+        yield from (file for file in _walk(path, skip_folder) if not _is_system_file(file.name))
+    elif not _is_system_file(path.name) or (path.suffix and re.match(r"\.[^_]", path.name)):
+        yield path  # A hidden photo that is named outright is wanted.
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.abspath(path))

@@ -10,7 +10,9 @@ from PIL import Image, ImageOps
 
 from cracktrace.core.arrays import Floats, Grey, Rgb
 from cracktrace.core.errors import ImageError, UsageError
+from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.sources.decoding import check_size, decode, decoding_errors
+from cracktrace.sources.exif import exif_facts
 
 ImageLike: TypeAlias = str | os.PathLike[str] | Image.Image | Rgb
 
@@ -20,10 +22,21 @@ _SENSOR_BITS = (8, 10, 12, 14, 16)
 
 def read_photo(source: ImageLike) -> Rgb:
     """Return a path's, a Pillow image's or an array's pixels as (H, W, 3) uint8."""
+    return _read(source)[0]
+
+
+def read_photo_and_facts(source: ImageLike) -> tuple[Rgb, PhotoFacts]:
+    rgb, image = _read(source)
+    with decoding_errors():
+        exif = Image.Exif() if image is None else image.getexif()
+        return rgb, exif_facts(exif, (rgb.shape[1], rgb.shape[0]))
+
+
+def _read(source: ImageLike) -> tuple[Rgb, Image.Image | None]:
     if isinstance(source, np.ndarray):
-        return _from_array(source)
+        return _from_array(source), None
     if isinstance(source, Image.Image):
-        return _from_array(_samples(upright(source)))
+        return _from_array(_samples(upright(source))), source
     if not isinstance(source, str | os.PathLike):
         raise UsageError(
             f"Expected a path, a Pillow image or a NumPy array, not {type(source).__name__}."
@@ -33,7 +46,7 @@ def read_photo(source: ImageLike) -> Rgb:
     samples = _samples(image)
     if image.format in ("PNG", "TIFF") and image.mode in ("RGB", "RGBA"):
         samples = _with_low_bits(path, samples)
-    return _from_array(samples)
+    return _from_array(samples), image
 
 
 def upright(image: Image.Image) -> Image.Image:

@@ -1,223 +1,210 @@
 """inspection.sqlite: every photo and crack of a run, in pixels."""
 
 import json
+import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 import numpy as np
+from pydantic import TypeAdapter
 
-from cracktrace.core.errors import UsageError
-from cracktrace.core.results import Branch, Crack, Flag, Inspection
+from cracktrace.core.outcome import Outcome
+from cracktrace.core.photo_facts import PhotoFacts
+from cracktrace.core.results import Branch, Crack, Flag
+from cracktrace.store.run_info import RunInfo
+from cracktrace.store.schema import POINT_TYPE, held
 
-FORMAT_VERSION = 1
 NOT_REACHED = "The run stopped before this photo was inspected."
-_APPLICATION_ID = int.from_bytes(b"CRTR")
-_POINT_TYPE = np.dtype("<f4")
 
-_SCHEMA = f"""
-BEGIN EXCLUSIVE;
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {FORMAT_VERSION};
-CREATE TABLE run (key TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE images (
-    id INTEGER PRIMARY KEY,
-    name TEXT NOT NULL,
-    source TEXT NOT NULL,
-    mask TEXT NOT NULL,
-    error TEXT,
-    width_px INTEGER,
-    height_px INTEGER,
-    mm_per_px REAL,
-    cracks INTEGER,
-    length_px REAL,
-    width_max_px REAL
-);
-CREATE TABLE cracks (
-    image INTEGER NOT NULL REFERENCES images,
-    number INTEGER NOT NULL,
-    length_px REAL NOT NULL,
-    width_mean_px REAL NOT NULL,
-    width_max_px REAL NOT NULL,
-    widest_x REAL NOT NULL,
-    widest_y REAL NOT NULL,
-    direction_deg REAL NOT NULL,
-    flags TEXT NOT NULL,
-    PRIMARY KEY (image, number)
-);
-CREATE TABLE branches (
-    image INTEGER NOT NULL,
-    crack INTEGER NOT NULL,
-    number INTEGER NOT NULL,
-    points BLOB NOT NULL,
-    PRIMARY KEY (image, crack, number),
-    FOREIGN KEY (image, crack) REFERENCES cracks
-);
-COMMIT;
-"""
-
-
-@dataclass(frozen=True, slots=True)
-class RunInfo:
-    """What made the results. ``model`` is None where masks were supplied."""
-
-    title: str
-    started: str
-    version: str
-    model: str | None
-    model_sha256: str | None
-    mm_per_px: float | None
+_FACTS = TypeAdapter(PhotoFacts)
+_ROWS_AT_ONCE = 500
 
 
 @dataclass(frozen=True, slots=True)
 class ImageRow:
-    """One photo. It counts as failed until its result is stored and ``error`` is cleared.
+    """One photo, frame or mosaic. It counts as failed until its result is stored.
 
     Attributes:
-        source: Where the photo was, as an absolute path.
+        id: Stays the same from run to run. ``position`` is its place in the tables, from 1.
+        source: Where the file was, as text; ``path`` has its name's exact bytes.
         mask: The path of its mask below the results folder.
-        length_px: The summed length of its cracks.
+        frame: The timestamp of a video's frame.
+        listed_mm_per_px: Its scale in the user's table.
     """
 
     id: int
+    position: int
     name: str
     source: str
+    path: bytes
     mask: str
-    error: str | None = NOT_REACHED
-    width_px: int | None = None
-    height_px: int | None = None
-    mm_per_px: float | None = None
-    cracks: int | None = None
-    length_px: float | None = None
-    width_max_px: float | None = None
+    frame: int | None
+    error: str | None
+    width_px: int | None
+    height_px: int | None
+    mm_per_px: float | None
+    cracks: int | None
+    length_px: float | None
+    width_max_px: float | None
+    facts: str | None
+    listed_mm_per_px: float | None
+    is_occluded: bool
+    latitude: float | None
+    longitude: float | None
+    chainage_m: float | None
+
+    @property
+    def file(self) -> Path:
+        return Path(os.fsdecode(self.path))
+
+    @property
+    def size_px(self) -> tuple[int, int]:
+        return self.width_px or 1, self.height_px or 1
+
+    def photo_facts(self) -> PhotoFacts:
+        return _FACTS.validate_json(self.facts or "{}")
+
+
+_IMAGE_COLUMNS = ", ".join(field.name for field in fields(ImageRow))
 
 
 class Database:
+    """Nothing is written for good until ``commit``."""
+
     def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
+        self.connection = connection
 
-    def start_run(self, run: RunInfo, images: Sequence[ImageRow]) -> None:
-        """Forget the earlier run, and list this one's photos."""
-        with self._connection as database:
-            for table in ("branches", "cracks", "images", "run"):
-                database.execute(f"DELETE FROM {table}")
-            database.executemany(
-                "INSERT INTO run VALUES (?, ?)",
-                [(key, json.dumps(value)) for key, value in asdict(run).items()],
-            )
-            places = ", ".join(f":{field.name}" for field in fields(ImageRow))
-            database.executemany(f"INSERT INTO images VALUES ({places})", map(asdict, images))
-
-    def add_failure(self, image_id: int, error: str) -> None:
-        with self._connection as database:
-            database.execute("UPDATE images SET error = ? WHERE id = ?", (error, image_id))
-
-    def add_result(self, image_id: int, result: Inspection) -> None:
-        with self._connection as database:
-            database.execute(
-                "UPDATE images SET error = NULL, height_px = ?, width_px = ?, mm_per_px = ?,"
-                " cracks = ?, length_px = ?, width_max_px = ? WHERE id = ?",
-                (
-                    *result.mask.shape,
-                    result.mm_per_px,
-                    len(result.cracks),
-                    sum(crack.length_px for crack in result.cracks),
-                    max((crack.width_max_px for crack in result.cracks), default=None),
-                    image_id,
-                ),
-            )
-            for crack in result.cracks:
-                sizes_px = (crack.length_px, crack.width_mean_px, crack.width_max_px)
-                rest = (*crack.widest_xy, crack.direction_deg, " ".join(crack.flags))
-                database.execute(
-                    "INSERT INTO cracks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    (image_id, crack.number, *sizes_px, *rest),
-                )
-                database.executemany(
-                    "INSERT INTO branches VALUES (?, ?, ?, ?)",
-                    [
-                        (image_id, crack.number, number, _packed(branch))
-                        for number, branch in enumerate(crack.branches, start=1)
-                    ],
-                )
+    def commit(self) -> None:
+        self.connection.commit()
 
     def run(self) -> RunInfo:
-        rows = self._connection.execute("SELECT key, value FROM run")
-        return RunInfo(**{key: json.loads(value) for key, value in rows})
+        rows = self.connection.execute("SELECT key, value FROM run")
+        return RunInfo.model_validate({key: json.loads(value) for key, value in rows})
 
-    def images(self) -> list[ImageRow]:
-        return [
-            ImageRow(*row) for row in self._connection.execute("SELECT * FROM images ORDER BY id")
-        ]
+    def set_run(self, run: RunInfo) -> None:
+        rows = [(key, json.dumps(value)) for key, value in run.model_dump(mode="json").items()]
+        self.connection.executemany("REPLACE INTO run VALUES (?, ?)", rows)
+
+    def images(self, where: str = "1") -> Iterator[ImageRow]:
+        """Yield rows in order, a page at a time, so that they may be changed meanwhile."""
+        query = f"SELECT {_IMAGE_COLUMNS} FROM images WHERE position > ? AND ({where})"
+        query, last = f"{query} ORDER BY position LIMIT {_ROWS_AT_ONCE}", 0
+        while page := [ImageRow(*row) for row in self.connection.execute(query, (last,))]:
+            yield from page
+            last = page[-1].position
+
+    def image(self, image_id: int) -> ImageRow:
+        query = f"SELECT {_IMAGE_COLUMNS} FROM images WHERE id = ?"
+        return ImageRow(*self.connection.execute(query, (image_id,)).fetchone())
+
+    def count(self, where: str = "1") -> int:
+        return int(
+            self.connection.execute(f"SELECT count(*) FROM images WHERE {where}").fetchone()[0]
+        )
+
+    def update(self, columns: Iterable[str], rows: Iterable[tuple[object, ...]]) -> None:
+        """Set columns of images. Each row holds their values and then the image's id."""
+        settings = ", ".join(f"{column} = ?" for column in columns)
+        self.connection.executemany(f"UPDATE images SET {settings} WHERE id = ?", rows)
+
+    def forget_result(self, image_id: int) -> None:
+        for table in ("tiles", "close_ups", "branches", "cracks"):
+            self.connection.execute(f"DELETE FROM {table} WHERE image = ?", (image_id,))
+
+    def add_failure(self, image_id: int, error: str) -> None:
+        self.update(["error", "cracks"], [(error, None, image_id)])
+
+    def add_result(self, image_id: int, outcome: Outcome) -> None:
+        cracks, insert = outcome.cracks, self.connection.executemany
+        self.add_failure(image_id, NOT_REACHED)  # Until the last line, in case of Ctrl-C.
+        self.forget_result(image_id)
+        insert(
+            f"INSERT INTO cracks VALUES ({', '.join('?' * 14)})",
+            [
+                (
+                    *(image_id, c.number, c.length_px, c.width_mean_px, c.width_max_px),
+                    *(*c.widest_xy, c.direction_deg, " ".join(c.flags)),
+                    *(*c.width_mean_interval_px, *c.width_max_interval_px),
+                    c.is_pattern,
+                )
+                for c in cracks
+            ],
+        )
+        insert(
+            "INSERT INTO branches VALUES (?, ?, ?, ?)",
+            (
+                (image_id, crack.number, number, _packed(branch))
+                for crack in cracks
+                for number, branch in enumerate(crack.branches, start=1)
+            ),
+        )
+        insert(
+            "INSERT INTO close_ups VALUES (?, ?, ?)",
+            [(image_id, *one) for one in outcome.close_ups.items()],
+        )
+        values = {
+            "error": None,
+            "width_px": outcome.size_px[0],
+            "height_px": outcome.size_px[1],
+            "cracks": len(cracks),
+            "length_px": sum(crack.length_px for crack in cracks),
+            "width_max_px": max((crack.width_max_px for crack in cracks), default=None),
+            "facts": _FACTS.dump_json(outcome.facts, exclude_defaults=True).decode(),
+        }
+        self.update(values, [(*values.values(), image_id)])
 
     def cracks(self, image: ImageRow) -> list[Crack]:
-        rows = self._connection.execute(
+        if not image.cracks:
+            return []
+        branches: dict[int, list[Branch]] = {}
+        query = "SELECT crack, points FROM branches WHERE image = ? ORDER BY crack, number"
+        for number, points in self.connection.execute(query, (image.id,)):
+            table = np.frombuffer(points, POINT_TYPE).reshape(-1, 3)
+            branches.setdefault(number, []).append(Branch(table[:, :2], table[:, 2]))
+        rows = self.connection.execute(
             "SELECT * FROM cracks WHERE image = ? ORDER BY number", (image.id,)
         )
         return [
             Crack(
                 number=number,
-                branches=self._branches(image.id, number),
+                branches=tuple(branches[number]),
                 length_px=length_px,
                 width_mean_px=mean_px,
                 width_max_px=max_px,
+                width_mean_interval_px=(rest[0], rest[1]),
+                width_max_interval_px=(rest[2], rest[3]),
                 widest_xy=(x, y),
-                direction_deg=direction_deg,
+                direction_deg=degrees,
+                is_pattern=bool(rest[4]),
                 flags=tuple(map(Flag, flags.split())),
-                mm_per_px=image.mm_per_px,
             )
-            for _, number, length_px, mean_px, max_px, x, y, direction_deg, flags in rows
+            for _, number, length_px, mean_px, max_px, x, y, degrees, flags, *rest in rows
         ]
 
-    def _branches(self, image_id: int, crack_number: int) -> tuple[Branch, ...]:
-        rows = self._connection.execute(
-            "SELECT points FROM branches WHERE image = ? AND crack = ? ORDER BY number",
-            (image_id, crack_number),
-        )
-        tables = [np.frombuffer(points, _POINT_TYPE).reshape(-1, 3) for (points,) in rows]
-        return tuple(Branch(table[:, :2], table[:, 2]) for table in tables)
+    def close_ups(self, image_id: int) -> dict[int, bytes]:
+        query = "SELECT crack, jpeg FROM close_ups WHERE image = ?"
+        return dict(self.connection.execute(query, (image_id,)))
+
+    def add_tile(self, image_id: int, number: int, content: bytes) -> None:
+        self.connection.execute("REPLACE INTO tiles VALUES (?, ?, ?)", (image_id, number, content))
+
+    def tile_numbers(self, image_id: int) -> set[int]:
+        query = "SELECT number FROM tiles WHERE image = ?"
+        return {number for (number,) in self.connection.execute(query, (image_id,))}
+
+    def tiles(self, image_id: int) -> Iterator[bytes]:
+        query = "SELECT content FROM tiles WHERE image = ? ORDER BY number"
+        return (content for (content,) in self.connection.execute(query, (image_id,)))
 
 
 @contextmanager
 def open_database(path: Path) -> Iterator[Database]:
-    """Open or create the file, and hold it against other runs until the block ends."""
-    connection = sqlite3.connect(path, timeout=0)
-    try:
-        _prepare(connection, path)
+    with held(path) as connection:
         yield Database(connection)
-    except sqlite3.Error as error:
-        raise OSError(f"{path}: {error}") from error
-    finally:
-        connection.close()
-
-
-def _prepare(connection: sqlite3.Connection, path: Path) -> None:
-    foreign = UsageError(f"{path} is not a cracktrace database. Choose another --out.")
-    try:
-        connection.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT;")
-        tables, application_id, version = (
-            connection.execute(query).fetchone()[0]
-            for query in (
-                "SELECT count(*) FROM sqlite_master",
-                "PRAGMA application_id",
-                "PRAGMA user_version",
-            )
-        )
-    except sqlite3.DatabaseError as error:
-        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-            raise UsageError(f"Another run or program is using {path}.") from error
-        if error.sqlite_errorcode == sqlite3.SQLITE_NOTADB:
-            raise foreign from error
-        raise
-    if tables == 0:
-        connection.executescript(_SCHEMA)
-    elif application_id != _APPLICATION_ID:
-        raise foreign
-    elif version > FORMAT_VERSION:
-        raise UsageError(f"{path} was written by a newer cracktrace. Upgrade to open it.")
 
 
 def _packed(branch: Branch) -> bytes:
-    return np.column_stack([branch.points_xy, branch.width_px]).astype(_POINT_TYPE).tobytes()
+    return np.column_stack([branch.points_xy, branch.width_px]).astype(POINT_TYPE).tobytes()

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from cracktrace.core.errors import UsageError
+from cracktrace.files.settings import validated
 from cracktrace.training.checkpoint import CHECKPOINT, WEIGHTS, read_facts
 from cracktrace.training.curves import CURVES_CSV, CURVES_PNG
 from cracktrace.training.recipe import Recipe
-from cracktrace.training.settings_file import validated
 
 MODEL = "model.onnx"
 

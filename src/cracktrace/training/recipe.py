@@ -9,10 +9,11 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from cracktrace.core.errors import UsageError, did_you_mean
+from cracktrace.core.settings import Settings
 from cracktrace.datasets.rules import LabelRules
 from cracktrace.evaluation.protocols import PROTOCOLS
-from cracktrace.segment.card import Decision, Probability, Settings
-from cracktrace.training.settings_file import Table, find_file, layered, read_table, validated
+from cracktrace.files.settings import Table, find_file, layered, read_table, validated
+from cracktrace.segment.card import Decision, Probability
 
 _BUILT_IN = Path(__file__).with_name("recipes")
 _MAX_BASES = 16

@@ -5,21 +5,28 @@ import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import cv2
 import loky
+import psutil
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # One item in hand and one waiting, so that a worker never idles while its result is stored.
 _ITEMS_PER_WORKER = 2
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_ENVIRONMENT = {
+    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
+    # loky would take the buffers of one large photo for a leak, and restart the worker.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "4e9",
+}
+# In a worker: the function, which is sent once and not with every item.
+_FUNCTIONS: list[Callable[[Any], Any]] = []
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +43,7 @@ def core_count() -> int:
 
 def in_processes(
     function: Callable[[Item], Result], items: Iterable[Item], *, workers: int
-) -> Iterator[tuple[Item, Result | Lost]]:
+) -> Generator[tuple[Item, Result | Lost], None, None]:
     """Yield each item with its result, as they finish. With 0 workers, work in this process.
 
     Items are drawn only as workers become free. Closing the iterator kills the workers.
@@ -67,10 +74,13 @@ class _Worker(Generic[Item, Result]):
     def submit(self, item: Item) -> None:
         if self._executor is None:
             self._executor = loky.ProcessPoolExecutor(
-                max_workers=1, initializer=_prepare, initargs=(os.getpid(),), env=_ONE_THREAD
+                max_workers=1,
+                initializer=_prepare,
+                initargs=(self._function, os.getpid()),
+                env=_ENVIRONMENT,
             )
         try:
-            future = self._executor.submit(self._function, item)
+            future = self._executor.submit(_call, item)
         except BrokenExecutor as error:
             if not self.queue:  # It died while idle, at no item's cost.
                 self.stop()
@@ -103,15 +113,20 @@ def _finished(pool: list[_Worker[Item, Result]]) -> Iterator[tuple[Item, Result 
         yield oldest[future].take()
 
 
-def _prepare(parent_id: int) -> None:
+def _prepare(function: Callable[[Any], Any], parent_id: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C for all.
     cv2.setNumThreads(1)
+    _FUNCTIONS.append(function)
+    threading.Thread(target=_leave_with, args=(parent_id,), daemon=True).start()
 
-    def leave_with_parent() -> None:
-        while os.getppid() == first_parent_id:
+
+def _call(item: Any) -> Any:
+    return _FUNCTIONS[0](item)
+
+
+def _leave_with(parent_id: int) -> None:
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(parent_id)
+        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
             time.sleep(1)
-        os._exit(1)
-
-    # On Windows a launcher stands between the two, and is the parent.
-    first_parent_id = os.getppid() if os.name == "nt" else parent_id
-    threading.Thread(target=leave_with_parent, daemon=True).start()
+    os._exit(1)

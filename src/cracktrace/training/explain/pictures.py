@@ -11,6 +11,7 @@ from PIL.PngImagePlugin import PngInfo
 
 from cracktrace.core.arrays import Floats, Mask, Rgb
 from cracktrace.core.errors import UsageError
+from cracktrace.files.settings import validated
 from cracktrace.segment.card import Tiling
 from cracktrace.segment.segmenter import shrunk
 from cracktrace.segment.tiling import padded, probability_map
@@ -20,7 +21,6 @@ from cracktrace.training.checkpoint import BUNDLED_WEIGHTS, WEIGHTS, read_facts,
 from cracktrace.training.explain.maps import Explanation, explain_tile
 from cracktrace.training.networks.registry import build_network
 from cracktrace.training.recipe import Recipe
-from cracktrace.training.settings_file import validated
 
 OVERVIEW = "overview.png"
 # Gradients need every layer's output in memory.

@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from cracktrace.core.errors import UsageError, did_you_mean
+from cracktrace.core.settings import Settings
 from cracktrace.datasets.rules import LabelRules
-from cracktrace.segment.card import Settings
+from cracktrace.files.settings import find_file, layered, read_table, validated
 from cracktrace.training.recipe import Recipe, recipe_table
-from cracktrace.training.settings_file import find_file, layered, read_table, validated
 
 _BUILT_IN = Path(__file__).parents[1] / "studies"
 

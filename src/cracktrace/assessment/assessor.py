@@ -1,0 +1,107 @@
+"""One photo's cracks under a scale and a standard."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from cracktrace.calibration.scale import Scale
+from cracktrace.calibration.scaling import Scaling
+from cracktrace.core.photo_facts import PhotoFacts
+from cracktrace.core.results import Crack, Flag, PhotoFlag
+from cracktrace.grading.grades import DEFAULT_AXIS_DEG, coarsest_mm_per_px, crack_type, graded
+from cracktrace.grading.standard import Standard
+
+_UNJUDGEABLE = {PhotoFlag.BLURRED, PhotoFlag.DARK, PhotoFlag.OCCLUDED}
+_NOTES = {
+    PhotoFlag.BLURRED: "The photo is blurred or shows no detail: thin cracks may be missed.",
+    PhotoFlag.DARK: "The photo is dark: cracks may be missed, and widths are less sure.",
+    PhotoFlag.OVEREXPOSED: "The photo is overexposed: thin cracks may be missed or read narrow.",
+    PhotoFlag.OCCLUDED: "The photo is listed as occluded.",
+}
+# Beyond this, a mosaic shows only the cracks that a finger fits into.
+_COARSE_MAP_MM_PER_PX = 10
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Assessment:
+    """``notes`` has a sentence for each of the photo's flags."""
+
+    scale: Scale | None
+    cracks: tuple[Crack, ...]
+    notes: dict[PhotoFlag, str]
+
+    @property
+    def is_surveyed(self) -> bool:
+        """Whether finding no crack means that there is none to see."""
+        return _UNJUDGEABLE.isdisjoint(self.notes)
+
+    @property
+    def mm_per_px(self) -> float | None:
+        return None if self.scale is None else self.scale.mm_per_px
+
+    @property
+    def length_mm(self) -> float | None:
+        return None if self.scale is None else sum(crack.length_mm or 0 for crack in self.cracks)
+
+    @property
+    def widest(self) -> Crack | None:
+        return max(self.cracks, key=lambda c: c.width_max_mm or c.width_max_px, default=None)
+
+
+@dataclass(frozen=True, slots=True)
+class Assessor:
+    scaling: Scaling = field(default_factory=Scaling)
+    standard: Standard | None = None
+    axis_deg: float = DEFAULT_AXIS_DEG
+
+    def assess(
+        self,
+        cracks: Sequence[Crack],
+        facts: PhotoFacts,
+        size_px: tuple[int, int],
+        *,
+        listed_mm_per_px: float | None = None,
+        is_occluded: bool = False,
+    ) -> Assessment:
+        flags = [*map(PhotoFlag, facts.faults), *[PhotoFlag.OCCLUDED] * is_occluded]
+        notes = {flag: _NOTES[flag] for flag in flags}
+        scale = self.scaling.scale_of(facts, size_px, listed_mm_per_px)
+        if isinstance(scale, str):
+            if self.scaling.is_asked_for:
+                notes[PhotoFlag.NO_SCALE] = f"The photo has no scale. {scale}"
+                cracks = [replace(crack, flags=(*crack.flags, Flag.NO_SCALE)) for crack in cracks]
+            return Assessment(None, tuple(self._typed(crack, None) for crack in cracks), notes)
+        if note := self._resolution_note(scale, size_px):
+            notes[PhotoFlag.LOW_RESOLUTION] = note
+        cracks = [self._typed(scale.applied(crack), scale) for crack in cracks]
+        if self.standard is not None:
+            cracks = [graded(crack, self.standard) for crack in cracks]
+        return Assessment(scale, tuple(cracks), notes)
+
+    def _typed(self, crack: Crack, scale: Scale | None) -> Crack:
+        angles_deg = [crack.direction_deg, self.axis_deg]
+        if scale is not None and scale.to_mm is not None:  # Tilt changes angles.
+            turns = np.radians(angles_deg)
+            steps_xy = np.vstack([[0, 0], np.column_stack([np.cos(turns), -np.sin(turns)])])
+            origin, *ends = scale.on_surface(steps_xy + crack.widest_xy)
+            angles_deg = [float(np.degrees(np.arctan2(*(end - origin)))) for end in ends]
+        return replace(crack, type=crack_type(*angles_deg, is_pattern=crack.is_pattern))
+
+    def _resolution_note(self, scale: Scale, size_px: tuple[int, int]) -> str | None:
+        needed = None if self.standard is None else coarsest_mm_per_px(self.standard)
+        pixel = f"At {scale.mm_per_px:.3g} mm per pixel"
+        if needed is None or scale.mm_per_px <= needed:
+            is_coarse = scale.source == "map" and scale.mm_per_px > _COARSE_MAP_MM_PER_PX
+            return f"{pixel}, the mosaic is too coarse for most cracks." if is_coarse else None
+        closer = needed / scale.mm_per_px
+        if scale.distance_m:
+            advice = f"Shoot from {scale.distance_m * closer:.2g} m or closer"
+        else:
+            advice = f"Shoot from {100 * closer:.2g}% of the distance or closer"
+        if scale.source != "map":
+            advice += f", so that the photo spans {needed * size_px[0]:,.0f} mm at most"
+        return (
+            f"{pixel}, the standard's finest limit of {2 * needed:.3g} mm cannot be resolved: "
+            f"that takes {needed:.3g} mm per pixel. {advice}."
+        )

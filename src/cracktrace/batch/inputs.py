@@ -1,0 +1,128 @@
+"""From the files and folders that a user names to the items of a run."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+from cracktrace.core.errors import CracktraceError, UsageError
+from cracktrace.core.wording import first_few
+from cracktrace.sources.decoding import IMAGE_SUFFIXES
+from cracktrace.sources.discovery import PhotoFile, find_photos, printable, walk_photos
+from cracktrace.sources.mosaic import mosaic_pixels
+from cracktrace.sources.pairing import MaskFolder, is_named_as_mask
+from cracktrace.sources.video import VIDEO_SUFFIXES, frame_stamps
+from cracktrace.store.folder import is_our_output
+from cracktrace.store.plan import Planned
+
+_SEVERAL_TILES_PX2 = 5_000_000
+
+
+class Inputs:
+    """Walks the inputs as it is iterated, so that a million frames are never held at once."""
+
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        out: Path,
+        masks: Path | None,
+        frame_step: int,
+        warn: Callable[[str], None],
+    ) -> None:
+        self._paths, self._frame_step, self._warn = paths, frame_step, warn
+        self._out, self._masks_path = out.resolve(), masks and masks.resolve()
+        self._others: Counter[str] = Counter()
+        self._is_out_skipped = False
+        self.masks: MaskFolder | None = None
+        self.total_bytes = self.largest_bytes = 0
+        self.is_heavy = False
+
+        files = self._files()
+        first = next(files, None)
+        if first is None:
+            self._tell_what_was_passed_over()
+            raise UsageError(
+                f"There are no photos in {', '.join(map(str, paths))}. "
+                "cracktrace reads JPEG, PNG, TIFF, BMP, WebP, HEIC and video."
+            )
+        self._items: Iterator[Planned] = (
+            i for f in chain([first], files) for i in self._planned(f)
+        )
+        if masks is not None:
+            self._items = iter(self._with_masks(list(self._items), masks))
+
+    def __iter__(self) -> Iterator[Planned]:
+        yield from self._items
+        self._tell_what_was_passed_over()
+
+    def _files(self) -> Iterator[PhotoFile]:
+        def skip_folder(folder: Path) -> bool:
+            self._is_out_skipped |= folder.resolve() == self._out
+            return folder.resolve() in (self._out, self._masks_path) or is_our_output(folder)
+
+        masks_lie_beside = self._masks_path in [path.resolve() for path in self._paths]
+        files = walk_photos(
+            self._paths,
+            suffixes=IMAGE_SUFFIXES | VIDEO_SUFFIXES,
+            skip_folder=skip_folder,
+            on_other=lambda path: self._others.update([path.suffix.lower() or "no extension"]),
+        )
+        return (file for file in files if not (masks_lie_beside and is_named_as_mask(file.name)))
+
+    def _planned(self, file: PhotoFile) -> Iterator[Planned]:
+        stamp, size = _stamp(file.path)
+        self.total_bytes += size
+        if file.path.suffix.lower() not in VIDEO_SUFFIXES:
+            pixels = mosaic_pixels(file.path)
+            self.is_heavy |= pixels > _SEVERAL_TILES_PX2
+            self.largest_bytes = max(self.largest_bytes, size)
+            yield Planned(file.name, file.path, stamp, is_mosaic=pixels > 0)
+            return
+        try:
+            frames, lost = frame_stamps(file.path)
+        except CracktraceError as error:
+            yield Planned(file.name, file.path, stamp, error=printable(str(error)))
+            return
+        for number in range(0, len(frames), self._frame_step):
+            yield Planned(f"{file.name}/{number:06}", file.path, stamp, frames[number])
+        if lost:
+            cause = f"The video is cut short: its last {lost:,} frames are missing."
+            yield Planned(f"{file.name}/{len(frames):06}", file.path, stamp, error=cause)
+
+    def _with_masks(self, items: list[Planned], folder: Path) -> list[Planned]:
+        photos = [PhotoFile(item.name, item.path) for item in items]
+        self.masks = MaskFolder(folder, photos)
+        stamped = []
+        for item, photo in zip(items, photos, strict=True):
+            try:
+                path = self.masks.mask_of(photo)
+                stamped.append(
+                    replace(item, stamp=f"{item.stamp} {printable(path)} {_stamp(path)[0]}")
+                )
+            except CracktraceError as error:
+                stamped.append(replace(item, error=item.error or printable(str(error))))
+        if all(item.error for item in stamped):
+            raise UsageError(f"No photo has a mask of its name in {folder}. {stamped[0].error}")
+        if unused := self.masks.unused():
+            self._warn(f"Masks without a photo: {first_few([mask.name for mask in unused], 200)}.")
+        return stamped
+
+    def _tell_what_was_passed_over(self) -> None:
+        if self._is_out_skipped and find_photos([self._out], skip_folder=is_our_output).photos:
+            self._warn(f"The photos in {self._out} are not inspected: it is the output folder.")
+        if self._others:
+            kinds = ", ".join(f"{kind} ({count})" for kind, count in self._others.most_common(8))
+            self._warn(
+                f"Passed over files that are not photos in a format cracktrace reads: {kinds}."
+            )
+
+
+def _stamp(path: Path) -> tuple[str, int]:
+    """Return a file's stamp and size. Copying tools can restore all but the time of last change."""
+    try:
+        status = os.stat(path)
+    except OSError:  # Reading it will name the cause.
+        return "", 0
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}", status.st_size

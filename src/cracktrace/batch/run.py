@@ -1,0 +1,186 @@
+"""Many photos into a results folder. The same call carries a stopped run on."""
+
+import json
+import os
+import warnings
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from cracktrace.batch.choices import Choices
+from cracktrace.batch.inputs import Inputs
+from cracktrace.batch.runners import runner_for
+from cracktrace.batch.working import Work, unfinished
+from cracktrace.core.errors import CracktraceError, UsageError
+from cracktrace.core.numbers import checked_number
+from cracktrace.core.progress import Progress, silent
+from cracktrace.core.region import Region
+from cracktrace.export.outputs import claim_tables, write_outputs
+from cracktrace.export.totals import Totals
+from cracktrace.pipeline.jobs import Examiner
+from cracktrace.segment.model import Model, ModelLike, load_model
+from cracktrace.sources.discovery import printable
+from cracktrace.store.database import Database, ImageRow, open_database
+from cracktrace.store.folder import DATABASE, ResultsFolder
+from cracktrace.store.plan import adopt_plan
+from cracktrace.store.run_info import RunInfo
+
+AnyPath: TypeAlias = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    """``reused`` counts the photos whose results an earlier run had stored."""
+
+    run: RunInfo
+    totals: Totals
+    failed: list[ImageRow]
+    reused: int
+
+    @property
+    def inspected(self) -> int:
+        return self.totals.inspected
+
+    @property
+    def cracks(self) -> int:
+        return self.totals.cracks
+
+
+def inspect_files(
+    inputs: AnyPath | Sequence[AnyPath],
+    out: AnyPath,
+    *,
+    model: ModelLike | None = None,
+    masks: AnyPath | None = None,
+    roi: str | Sequence[float] | None = None,
+    frame_step: int = 1,
+    workers: int | None = None,
+    ray: str | None = None,
+    overwrite: bool = False,
+    progress: Progress = silent,
+    warn: Callable[[str], None] = warnings.warn,
+    **options: Any,
+) -> Summary:
+    """Inspect photos, videos, mosaics and folders of them, and write a results folder.
+
+    The arguments are the options of ``cracktrace inspect``, such as ``mm_per_px`` and
+    ``standard``. A photo that cannot be inspected raises nothing: it is listed in the tables and
+    in the summary's ``failed``.
+
+    Args:
+        warn: Told of files and rows that were passed over.
+    """
+    choices, region = Choices(options, warn), None if roi is None else Region.typed(roi)
+    _check_call(model, masks, frame_step, workers, ray)
+    paths = [Path(path) for path in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
+    masks = None if masks is None else Path(masks)
+    folder = ResultsFolder(Path(out))
+    folder.check_usable(read_from=paths if masks is None else [*paths, masks])
+    items = Inputs(paths, folder.root, masks, frame_step, warn)
+    loaded = load_model(model) if masks is None else None
+    run = choices.laid_over(_new_run(loaded, region))
+
+    folder.root.mkdir(parents=True, exist_ok=True)
+    with open_database(folder.root / DATABASE) as database:
+        earlier = database.run()
+        if not overwrite:
+            _refuse_to_drop(database, paths, folder.root)
+        if is_same := earlier.method == run.method:
+            run = run.model_copy(update={"started": earlier.started})
+        elif database.count("error IS NULL"):
+            warn("The model, the region or cracktrace has changed, so all is inspected again.")
+        run = claim_tables(run, earlier, folder)
+        adopt_plan(database, folder, items, keep_results=is_same)
+        database.set_run(run)
+        database.commit()
+
+        where = unfinished(with_marker=run.marker_mm is not None)
+        reused = database.count("error IS NULL")
+        examiner = Examiner(loaded, region, with_marker=run.marker_mm is not None)
+        try:
+            choices.match_tables(database, afresh=True)
+            with runner_for(examiner, items, database.count(where), workers, ray) as runner:
+                Work(database, folder, items.masks, where).run(runner, progress)
+            choices.place_frames(database, afresh=True)
+        except (KeyboardInterrupt, CracktraceError):
+            # What was done can be seen meanwhile. The first error is the one to tell.
+            with suppress(OSError):
+                database.commit()
+                write_outputs(database, folder)
+            raise
+        return _summary(database, folder, reused)
+
+
+def report_again(
+    results: AnyPath, *, warn: Callable[[str], None] = warnings.warn, **options: Any
+) -> Summary:
+    """Write a results folder's tables and report again, without the photos or the model.
+
+    The arguments are the options of ``cracktrace report``. Those not given stay as they were.
+    """
+    choices, folder = Choices(options, warn), ResultsFolder(Path(results))
+    with folder.finished_results() as database:
+        earlier = database.run()
+        run = claim_tables(choices.laid_over(earlier), earlier, folder)
+        if run.marker_mm and not database.count("facts LIKE '%\"marker_%'"):
+            raise UsageError(
+                "These photos have not been searched for a marker card. Run the same 'cracktrace "
+                "inspect' command with --marker-mm: it reads the photos again, but runs no model."
+            )
+        database.set_run(run)
+        choices.match_tables(database, afresh=False)
+        choices.place_frames(database, afresh=False)
+        return _summary(database, folder, reused=0)
+
+
+def _summary(database: Database, folder: ResultsFolder, reused: int) -> Summary:
+    database.commit()
+    totals = write_outputs(database, folder)
+    return Summary(database.run(), totals, list(database.images("error IS NOT NULL")), reused)
+
+
+def _check_call(
+    model: object, masks: object, frame_step: int, workers: int | None, ray: str | None
+) -> None:
+    if model is not None and masks is not None:
+        raise UsageError("Give --model or --masks, not both.")
+    if workers is not None and ray is not None:
+        raise UsageError("Give --workers or --ray, not both.")
+    checked_number(frame_step, "--frame-step", (1, 100_000), "frames")
+    if workers is not None:
+        checked_number(workers, "--workers", (1, 1024), "processes")
+
+
+def _new_run(model: Model | None, region: Region | None) -> RunInfo:
+    sha256 = None if model is None else model.sha256
+    return RunInfo(
+        started=datetime.now().astimezone().isoformat(timespec="seconds"),
+        version=version("cracktrace"),
+        model=None if model is None else printable(model.name),
+        model_sha256=sha256,
+        region=region,
+        method=json.dumps(
+            [
+                version("cracktrace"),
+                sha256,
+                region and region.corners_xy,
+                region and region.is_relative,
+            ]
+        ),
+    )
+
+
+def _refuse_to_drop(database: Database, inputs: list[Path], out: Path) -> None:
+    """A rerun may replace its own results, but not those of photos from somewhere else."""
+    given = {printable(os.path.abspath(path)) for path in inputs}
+    folders = tuple(os.path.join(path, "") for path in given if not os.path.isfile(path))
+    for row in database.images("error IS NULL"):
+        if row.source not in given and not row.source.startswith(folders):
+            raise UsageError(
+                f"{out} holds results for other photos, such as {row.source}. "
+                "Choose another --out, or pass --overwrite to replace them."
+            )

@@ -1,0 +1,1 @@
+"""From pixels to millimetres: a given scale, a marker card, or distance and focal length."""

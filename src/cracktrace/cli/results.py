@@ -1,0 +1,85 @@
+"""cracktrace report, cracktrace export and cracktrace marker."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from cracktrace.cli.inspect import Options, tell
+from cracktrace.cli.terminal import say
+from cracktrace.core.errors import UsageError, needs_extra
+from cracktrace.core.wording import counted
+
+
+def report(results: Path, /, *, options: Options = None) -> int:
+    """Write the tables and the report again under another scale or standard. No model runs.
+
+    Args:
+        results: A folder from `cracktrace inspect`. Options that are not given stay as they were.
+    """
+    from cracktrace.batch.run import report_again
+
+    tell(report_again(results, warn=say, **asdict(options) if options else {}), results)
+    return 0
+
+
+def export(
+    results: Path,
+    /,
+    *,
+    kind: Annotated[Literal["geojson", "gpkg", "dxf"], Parameter(name="--format")],
+    out: Path,
+    overwrite: bool = False,
+) -> int:
+    """Write the cracks with their widths and grades, for a GIS or a drawing.
+
+    Args:
+        results: A folder from `cracktrace inspect`.
+        kind: The file's format.
+        out: The file.
+        overwrite: Replace the file if it exists.
+    """
+    from cracktrace.store.folder import DATABASE, ResultsFolder, written_whole
+
+    with needs_extra("geo", "Exporting"):
+        from cracktrace.export import dxf, gis
+    if out.is_dir():
+        out = out / f"cracks.{kind}"
+    if out.exists() and (not overwrite or out.name == DATABASE):
+        raise UsageError(f"{out} exists. Choose another --out, or pass --overwrite.")
+    with ResultsFolder(results).finished_results() as database:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with written_whole(out) as path:
+            if kind == "dxf":
+                written, left_out, coordinates = dxf.write_dxf(database, path)
+                say(f"Coordinates are {coordinates}.")
+            else:
+                written, left_out = gis.write_gis(database, path, kind)
+        failed = database.count("error IS NOT NULL")
+    if left_out:
+        say(f"Left out {counted(left_out, 'crack')} in photos without a position or scale.")
+    if failed:
+        say(f"Nothing is known of {counted(failed, 'file')} that failed; see images.csv.")
+    say(f"Wrote {counted(written, 'crack')} to {out.absolute()}")
+    return 0
+
+
+def marker(
+    *,
+    out: Path = Path("marker.pdf"),
+    marker_mm: str = "80",
+    paper: Literal["a4", "letter", "a3"] = "a4",
+) -> int:
+    """Write a card to print and photograph beside cracks. It gives each photo its scale.
+
+    Args:
+        out: The PDF.
+        marker_mm: The side of its black square.
+        paper: The size of the page.
+    """
+    from cracktrace.export.marker_card import write_marker_pdf
+
+    write_marker_pdf(out, marker_mm, paper)
+    say(f"Print at actual size, and check its ruler: {out.absolute()}")
+    return 0

@@ -1,0 +1,49 @@
+"""The options that decide how results are shown. Changing them needs no inference."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportOptions:
+    """How to scale, grade and present results. None leaves an option unset.
+
+    Attributes:
+        mm_per_px: The size of one pixel on the surface, such as 0.2; or a table of photos and
+            their scales. Without any scale, sizes are in pixels.
+        marker_mm: Scale each photo by the card from `cracktrace marker`, whose black square has
+            this side.
+        distance_m: Scale each photo by this distance from the lens and its EXIF focal length.
+        scale_error_percent: How far the scale may be off, in place of each method's own figure.
+        standard: Grade by this standard, such as ec2-xc2, mbei-rc or ltpp, or by a TOML file.
+        units: The report's units. The default is the standard's.
+        axis_deg: The direction in the photos that is longitudinal. 90 is upright and the default,
+            and 0 is level.
+        title: The report's heading.
+        project: For the report's head.
+        inspector: For the report's head.
+        date: The day of the inspection, as it should be printed.
+        track: The vehicle's track, as GPX or as a table. It gives results per road section.
+        start_time: When the first frame was taken, by the track's clock; or `track`, if both began
+            together.
+        section_m: The length of a road section. The default with a track is 100. Without one,
+            this takes positions from EXIF GPS.
+        occluded: A list of frames in which the surface is hidden. They count as unsurveyed.
+    """
+
+    mm_per_px: str | None = None
+    marker_mm: str | None = None
+    distance_m: str | None = None
+    scale_error_percent: str | None = None
+    standard: str | None = None
+    units: Literal["mm", "in"] | None = None
+    axis_deg: str | None = None
+    title: str | None = None
+    project: str | None = None
+    inspector: str | None = None
+    date: str | None = None
+    track: Path | None = None
+    start_time: str | None = None
+    section_m: str | None = None
+    occluded: Path | None = None

@@ -1,0 +1,123 @@
+"""The numbers behind the report's charts. The templates draw them as SVG."""
+
+import math
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from cracktrace.calibration.scale import Scale
+from cracktrace.core.arrays import Floats
+from cracktrace.core.results import Branch, Crack
+from cracktrace.export.totals import WIDTH_STEPS_PER_E, Totals
+from cracktrace.export.units import Units
+
+_PLOT_POINTS = 48
+_BARS = 24
+
+
+def round_step(at_least: float) -> float:
+    """Return the smallest of 1, 2 and 5 times a power of ten that is no less."""
+    power = 10.0 ** math.floor(math.log10(max(at_least, 1e-12)))
+    return next(power * factor for factor in (1, 2, 5, 10) if power * factor >= at_least * 0.999)
+
+
+@dataclass(frozen=True, slots=True)
+class WidthPlot:
+    """On a canvas of 100 by 100. ``top`` and ``length`` are in millimetres, or else in pixels."""
+
+    points: str
+    widest_x: float
+    top: float
+    length: float
+
+
+def width_plot(crack: Crack, scale: Scale | None) -> WidthPlot:
+    """Plot the width along the way through the crack that passes its widest point."""
+    points_xy, widths = _main_line(crack)
+    widest = int(np.hypot(*(points_xy - crack.widest_xy).T).argmin())
+    if scale is not None:
+        points_xy, widths = scale.on_surface(points_xy), widths * scale.across(points_xy)
+    along = np.r_[0, np.cumsum(np.hypot(*np.diff(points_xy, axis=0).T))]
+    length, known = max(float(along[-1]), 1e-9), np.isfinite(widths)
+    greatest = crack.width_max_mm or crack.width_max_px
+    top = round_step(1.2 * greatest / 4) * math.ceil(
+        1.2 * greatest / round_step(1.2 * greatest / 4)
+    )
+    bins = np.minimum(along[known] / length * _PLOT_POINTS, _PLOT_POINTS - 1).astype(int)
+    counts = np.bincount(bins)
+    filled = np.flatnonzero(counts)
+    means = np.bincount(bins, widths[known])[filled] / counts[filled]
+    x, y = (filled + 0.5) * 100 / _PLOT_POINTS, 100 - 100 * np.minimum(means / top, 1)
+    points = " ".join(f"{a:.0f},{b:.0f}" for a, b in zip(x.tolist(), y.tolist(), strict=True))
+    return WidthPlot(points, round(100 * float(along[widest]) / length, 1), top, length)
+
+
+def _main_line(crack: Crack) -> tuple[Floats, Floats]:
+    """Start from the widest branch, and at each junction go on along the longest that is left."""
+    meeting: dict[tuple[float, ...], list[tuple[Branch, int]]] = defaultdict(list)
+    for branch in crack.branches:
+        for end, step in ((0, 1), (-1, -1)):
+            meeting[tuple(branch.points_xy[end].tolist())].append((branch, step))
+    first = min(
+        crack.branches, key=lambda b: np.abs(b.points_xy - crack.widest_xy).sum(axis=1).min()
+    )
+    line, used = [(first, 1)], {first}
+    for _ in range(2):
+        while True:
+            last, step = line[-1]
+            arms = meeting[tuple(last.points_xy[::step][-1].tolist())]
+            if not (free := [arm for arm in arms if arm[0] not in used]):
+                break
+            line.append(max(free, key=lambda arm: len(arm[0].width_px)))
+            used.add(line[-1][0])
+        line = [(branch, -step) for branch, step in reversed(line)]
+    points_xy = np.concatenate([branch.points_xy[::step] for branch, step in line]).astype(float)
+    widths_px = np.concatenate([branch.width_px[::step] for branch, step in line])
+    # Left to right, or else top to bottom.
+    span_xy = points_xy[-1] - points_xy[0]
+    step = 1 if span_xy[np.abs(span_xy).argmax()] >= 0 else -1
+    return points_xy[::step], widths_px[::step]
+
+
+@dataclass(frozen=True, slots=True)
+class Histogram:
+    """Each bar is a list of grades with their counts. The last bar takes all that is wider."""
+
+    unit: str
+    step: float
+    bars: list[list[tuple[str | None, int]]]
+    tallest: int
+    limits: list[float]
+    is_cut: bool
+
+
+def width_histogram(totals: Totals, units: Units) -> Histogram | None:
+    """Count the cracks that have a scale, or all if none has."""
+    is_scaled = any(scaled for scaled, _, _ in totals.widths)
+    per_unit = units.mm if is_scaled else 1
+    counts = sorted(
+        (math.exp(step / WIDTH_STEPS_PER_E) / per_unit, grade or "", count)
+        for (scaled, step, grade), count in totals.widths.items()
+        if scaled == is_scaled
+    )
+    if not counts:
+        return None
+    limits = (
+        [mm / per_unit for mm in totals.standard.limits_mm] if totals.standard and is_scaled else []
+    )
+    shares = np.cumsum([count for *_, count in counts]) / sum(count for *_, count in counts)
+    step = round_step(1.05 * counts[int(np.searchsorted(shares, 0.98))][0] / _BARS)
+    bars: list[Counter[str | None]] = [
+        Counter() for _ in range(min(_BARS, int(counts[-1][0] / step) + 2))
+    ]
+    for width, grade, count in counts:
+        bars[min(int(width / step), len(bars) - 1)][grade or None] += count
+    return Histogram(
+        unit=units.name if is_scaled else "px",
+        step=step,
+        bars=[list(bar.items()) for bar in bars],
+        tallest=max(bar.total() for bar in bars),
+        limits=[limit for limit in limits if limit <= step * len(bars)],
+        is_cut=counts[-1][0] > step * len(bars),
+    )

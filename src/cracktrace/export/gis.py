@@ -1,0 +1,99 @@
+"""GeoPackage and GeoJSON: a mosaic's cracks as lines, and a photo's as points at the camera."""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pyogrio.raw
+import pyproj
+import shapely
+
+from cracktrace.core.errors import UsageError
+from cracktrace.export.map_features import NUMBER_FIELDS, TEXT_FIELDS, Feature, features, first_crs
+from cracktrace.store.database import Database
+
+_WGS84 = "EPSG:4326"
+_FEATURES_AT_ONCE = 50_000
+# The standard's seven decimals are a centimetre, and would flatten a short crack to a point.
+_GEOJSON = {"RFC7946": "YES", "COORDINATE_PRECISION": 10}
+
+
+def write_gis(database: Database, path: Path, kind: Literal["geojson", "gpkg"]) -> tuple[int, int]:
+    """Return how many cracks were written, and how many have no place on a map."""
+    map_crs = first_crs(database)
+    has_points = database.count("latitude IS NOT NULL OR facts LIKE '%\"latitude\"%'") > 0
+    if map_crs is None and not has_points:
+        raise UsageError(
+            "These results have no place on a map: there is no orthomosaic, track or EXIF GPS. "
+            "--format dxf needs none."
+        )
+    crs = map_crs if kind == "gpkg" and map_crs else _WGS84
+    unplaced = 0
+
+    def placed() -> Iterator[tuple[bytes, dict[str, Any]]]:
+        nonlocal unplaced
+        for feature in features(database):
+            shape = _shape(feature, crs)
+            unplaced += shape is None
+            if shape is not None:
+                yield shape.wkb, feature.cells
+
+    rows, written = placed(), 0
+    # A GeoJSON file is read whole to append to it, so it is written in one go.
+    while (
+        batch := list(islice(rows, _FEATURES_AT_ONCE if kind == "gpkg" else None))
+    ) or not written:
+        columns = {
+            "crack": np.array([cells["crack"] for _, cells in batch], np.int32),
+            **{n: np.array([cells.get(n) for _, cells in batch], object) for n in TEXT_FIELDS},
+            **{n: np.array([cells.get(n) for _, cells in batch], float) for n in NUMBER_FIELDS},
+        }
+        try:
+            pyogrio.raw.write(
+                path,
+                np.array([shape for shape, _ in batch], object),
+                list(columns.values()),
+                list(columns),
+                layer="cracks",
+                driver="GPKG" if kind == "gpkg" else "GeoJSON",
+                geometry_type=("Unknown" if has_points else "MultiLineString")
+                if map_crs
+                else "Point",
+                crs=crs,
+                append=written > 0,
+                layer_options=_GEOJSON if kind == "geojson" else None,
+            )
+        except RuntimeError as error:
+            raise OSError(f"The file cannot be written: {error}") from error
+        written += len(batch)
+        if not batch:
+            break
+    return written, unplaced
+
+
+def _shape(feature: Feature, crs: str) -> Any:
+    if (facts := feature.photo.facts.map) is not None:
+        shape = shapely.MultiLineString(list(map(feature.on_map, feature.lines_xy())))
+        return reprojected(shape, facts.crs, crs)
+    return feature.position and reprojected(shapely.Point(feature.position), _WGS84, crs)
+
+
+def reprojected(shape: Any, source: str, target: str) -> Any:
+    if source == target:
+        return shape
+    return shapely.transform(shape, _transformer(source, target).transform, interleaved=False)
+
+
+@cache
+def _transformer(source: str, target: str) -> pyproj.Transformer:
+    pyproj.network.set_network_enabled(False)  # type: ignore[attr-defined]
+    try:
+        return pyproj.Transformer.from_crs(source, target, always_xy=True)
+    except pyproj.exceptions.ProjError as error:
+        raise UsageError(
+            "A mosaic's coordinates are a site's own, and cannot be converted. Export it alone, "
+            "as gpkg or dxf."
+        ) from error

@@ -1,0 +1,21 @@
+"""The colours of grades. They differ in lightness too, for colour-blind readers and grey print."""
+
+import numpy as np
+
+from cracktrace.grading.standard import Standard
+
+UNGRADED = "#ff2f4e"
+# Beside graded cracks, red would pass for the worst grade.
+_WITHOUT_SCALE = "#b04bff"
+_MILD_TO_SEVERE = np.array([(0, 170, 235), (255, 196, 0), (228, 20, 45)])
+
+
+def grade_colours(standard: Standard | None) -> dict[str | None, str]:
+    if standard is None:
+        return {None: UNGRADED}
+    steps = np.linspace(0, len(_MILD_TO_SEVERE) - 1, len(standard.names))
+    levels = [
+        np.interp(steps, range(len(_MILD_TO_SEVERE)), channel) for channel in _MILD_TO_SEVERE.T
+    ]
+    colours = (f"#{bytes(rgb).hex()}" for rgb in np.column_stack(levels).astype(np.uint8))
+    return {**dict(zip(standard.names, colours, strict=True)), None: _WITHOUT_SCALE}

@@ -1,0 +1,97 @@
+"""All that the report shows of one photo."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cracktrace.assessment.assessor import Assessment
+from cracktrace.calibration.scale import Scale
+from cracktrace.core.outcome import close_up_side_px, listed
+from cracktrace.core.polylines import tangents
+from cracktrace.core.results import Crack
+from cracktrace.export.charts import WidthPlot, round_step, width_plot
+from cracktrace.export.overlay import Overlay, overlay
+from cracktrace.export.pages import inline_jpeg
+from cracktrace.export.units import Units
+from cracktrace.store.database import ImageRow
+from cracktrace.store.folder import ResultsFolder, preview_name
+from cracktrace.store.survey import Photo
+
+
+@dataclass(frozen=True, slots=True)
+class CrackView:
+    """In a close-up 100 wide, the calipers are ``gap`` apart and turned by ``turn_deg``."""
+
+    crack: Crack
+    close_up: str | None
+    gap: float
+    turn_deg: float
+    plot: WidthPlot
+
+
+@dataclass(frozen=True, slots=True)
+class PhotoView:
+    """``scale_bar`` is its label and its share of the photo's width."""
+
+    rank: int
+    row: ImageRow
+    result: Assessment
+    source: str
+    cracks: list[CrackView]
+    overlay: Overlay
+    marker_xy: str
+    scale_bar: tuple[str, float] | None
+
+
+def photo_view(
+    photo: Photo,
+    rank: int,
+    folder: ResultsFolder,
+    close_ups: dict[int, bytes],
+    units: Units,
+    *,
+    embed: bool,
+) -> PhotoView:
+    row, result = photo.row, photo.result
+    assert result is not None
+    source, path = preview_name(row.id), folder.preview_path(row.id)
+    if embed:
+        source = inline_jpeg(path.read_bytes() if path.is_file() else b"")
+    shown = listed(result.cracks)
+    has_marker = result.scale is not None and result.scale.source == "marker"
+    return PhotoView(
+        rank,
+        row,
+        result,
+        source,
+        [_crack_view(crack, close_ups.get(crack.number), result.scale) for crack in shown],
+        overlay(result.cracks, shown, row.size_px),
+        " ".join(
+            f"{x + 0.5:.1f},{y + 0.5:.1f}" for x, y in photo.facts.marker_xy or () if has_marker
+        ),
+        _scale_bar(result.scale, row.size_px, units) if result.scale else None,
+    )
+
+
+def _crack_view(crack: Crack, jpeg: bytes | None, scale: Scale | None) -> CrackView:
+    distances_px = [np.abs(b.points_xy - crack.widest_xy).sum(axis=1) for b in crack.branches]
+    nearest = int(np.argmin([own_px.min() for own_px in distances_px]))
+    x, y = tangents(crack.branches[nearest].points_xy, 6)[distances_px[nearest].argmin()]
+    return CrackView(
+        crack,
+        None if jpeg is None else inline_jpeg(jpeg),
+        round(100 * crack.width_max_px / close_up_side_px(crack), 1),
+        round(float(np.degrees(np.arctan2(y, x)))),
+        width_plot(crack, scale),
+    )
+
+
+def _scale_bar(scale: Scale, size_px: tuple[int, int], units: Units) -> tuple[str, float]:
+    """Under tilt the bar is true only where it is drawn, at the bottom left."""
+    ends_xy = np.array([[0.02, 0.96], [0.17, 0.96]]) * size_px
+    span_mm = float(np.hypot(*np.diff(scale.on_surface(ends_xy), axis=0)[0]))
+    per_unit, unit = units.mm, str(units.name)
+    if span_mm > 1500:
+        per_unit, unit = (12 * units.mm, "ft") if unit == "in" else (1000, "m")
+    length = round_step(0.7 * span_mm / per_unit)
+    return f"{length:g} {unit}", round(0.15 * length * per_unit / span_mm, 4)

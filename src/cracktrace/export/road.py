@@ -1,0 +1,91 @@
+"""A road survey's sections: gathered frame by frame, and as sections.csv."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from cracktrace.core.arrays import Floats
+from cracktrace.core.results import CrackType
+from cracktrace.export.tables import Cells
+from cracktrace.grading.standard import Standard
+from cracktrace.roads.route import stretches
+from cracktrace.roads.sections import Kind, Sections
+from cracktrace.store.database import Database
+from cracktrace.store.survey import Photo
+
+_ROUTE_POINTS = 3000
+
+
+class Road:
+    """
+    Attributes:
+        route: (N, 3) latitude, longitude and chainage, in order along the road and thinned.
+    """
+
+    def __init__(self, database: Database, section_m: float) -> None:
+        rows = database.connection.execute(
+            "SELECT coalesce(latitude, 'nan'), coalesce(longitude, 'nan'), chainage_m FROM images"
+            " WHERE chainage_m IS NOT NULL ORDER BY position"
+        )
+        places: Floats = np.fromiter(rows, np.dtype((float, 3)))
+        self._stretches, self._next = stretches(places[:, 2]), 0
+        self.sections = Sections(places[:, 2].min(), places[:, 2].max(), section_m)
+        route = places[np.argsort(places[:, 2], kind="stable")]
+        self._route = route[np.isfinite(route[:, 0])]
+        picks = np.linspace(
+            0, len(self._route) - 1, min(len(self._route), _ROUTE_POINTS), dtype=int
+        )
+        self.route = self._route[picks]
+
+    def add(self, photo: Photo) -> None:
+        """Take the run's photos, all and in order."""
+        row, result = photo.row, photo.result
+        if row.chainage_m is None:
+            return
+        densities: dict[Kind, float] | None = None
+        if result is not None and result.scale is not None:
+            width_px, height_px = row.size_px
+            grid_xy = (np.indices((4, 4)).reshape(2, -1).T + 0.5) / 4 * row.size_px
+            pixel_mm2 = float(result.scale.pixel_area_mm2(grid_xy).mean())
+            area_mm2 = (photo.facts.area_px2 or width_px * height_px) * pixel_mm2
+            densities = defaultdict(float)
+            for crack in result.cracks:
+                densities[str(crack.type), crack.grade] += 1000 * (crack.length_mm or 0) / area_mm2
+        own, at = self._stretches, self._next
+        self._next += 1
+        self.sections.add(
+            row.chainage_m,
+            (float(own.start_m[at]), float(own.end_m[at])),
+            int(own.sharing[at]),
+            is_surveyed=result is not None and result.is_surveyed,
+            has_cracks=bool(row.cracks),
+            densities=densities,
+        )
+
+    def rows(self, standard: Standard | None) -> Iterator[Cells]:
+        kinds: list[tuple[str | None, str | None]] = [
+            (None, None),
+            *((str(t), None) for t in CrackType),
+        ]
+        for grade in standard.names if standard else []:
+            kinds += [(None, grade), *((str(crack_type), grade) for crack_type in CrackType)]
+        starts_m = [section.start_m for section in self.sections.all]
+        starts = [np.interp(starts_m, self._route[:, 2], d) for d in self._route.T[:2] if len(d)]
+        for number, section in enumerate(self.sections.all):
+            cells: Cells = {
+                "section": number + 1,
+                "start_m": round(section.start_m, 1),
+                "end_m": round(section.end_m, 1),
+                "surveyed_m": round(section.surveyed_m, 1),
+                "unsurveyed_m": round(section.unsurveyed_m, 1),
+                "frames": section.frames,
+                "unsurveyed_frames": section.unsurveyed_frames,
+                "cracked_share": (share := section.cracked_share) and round(share, 4),
+            }
+            for kind in kinds:
+                name = "_".join(["crack_m_per_m2", *filter(None, kind)])
+                cells[name] = (density := section.density(*kind)) and float(f"{density:.4g}")
+            for name, degrees in zip(("start_latitude", "start_longitude"), starts, strict=False):
+                cells[name] = round(float(degrees[number]), 7)
+            yield cells

@@ -1,0 +1,1 @@
+"""Files that people type: settings and tables."""

@@ -1,0 +1,101 @@
+"""A standard: classes of crack width, built in or from a user's file."""
+
+import os
+import re
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from cracktrace.core.errors import UsageError, did_you_mean
+from cracktrace.core.numbers import typed_number
+from cracktrace.core.settings import Settings
+from cracktrace.files.settings import read_table, validated
+
+MM_PER_INCH = 25.4
+
+_BUILT_IN = Path(__file__).with_name("standards.toml")
+_SECONDARY = "These classes were read in secondary sources: check the edition that binds you."
+_UNITS = {"inch": "in", "inches": "in"}
+
+_Word = BeforeValidator(lambda text: _UNITS.get(word := str(text).strip().lower(), word))
+_Limit = Annotated[
+    float,
+    Field(gt=0),
+    BeforeValidator(lambda value: (isinstance(value, str) and typed_number(value)) or value),
+]
+
+
+class WidthClass(Settings):
+    """It ends ``below`` a width, or ``up_to`` and including one. The last class has no end."""
+
+    name: str = Field(min_length=1, max_length=40)
+    below: _Limit | None = None
+    up_to: _Limit | None = None
+
+    @property
+    def limit(self) -> float | None:
+        return self.below or self.up_to
+
+
+class Standard(Settings):
+    """``width`` says which of a crack's widths is graded. Classes go from mild to severe."""
+
+    name: str
+    title: str = ""
+    unit: Annotated[Literal["mm", "in"], _Word] = "mm"
+    width: Annotated[Literal["greatest", "mean"], _Word] = "greatest"
+    classes: tuple[WidthClass, ...] = Field(min_length=2, max_length=12)
+    note: str = ""
+
+    @model_validator(mode="after")
+    def _is_ordered(self) -> Self:
+        *bounded, last = self.classes
+        if last.limit or any((one.below is None) == (one.up_to is None) for one in bounded):
+            raise ValueError("give each class either below or up_to, and the last class neither")
+        if any(a >= b for a, b in pairwise(self.limits_mm)):
+            raise ValueError("list the classes from the narrowest to the widest")
+        if len(set(self.names)) < len(self.classes):
+            raise ValueError("two classes have the same name")
+        return self
+
+    @property
+    def names(self) -> list[str]:
+        return [one.name for one in self.classes]
+
+    @property
+    def limits_mm(self) -> list[float]:
+        factor = MM_PER_INCH if self.unit == "in" else 1
+        return [one.limit * factor for one in self.classes if one.limit]
+
+    def rank_of(self, width_mm: float) -> int:
+        """Return the number of a width's class, from 0."""
+        width = round(width_mm / (MM_PER_INCH if self.unit == "in" else 1), 9)
+        return sum(
+            width >= limit if one.below else width > limit
+            for one in self.classes
+            if (limit := one.limit)
+        )
+
+
+def load_standard(name_or_path: str | os.PathLike[str]) -> Standard:
+    """Return a built-in standard by name, or read a TOML file."""
+    given = os.fspath(name_or_path)
+    built_in = {name: table for key, table in read_table(_BUILT_IN).items() for name in key.split()}
+    for name, table in built_in.items():
+        if _plain(name) == _plain(given):
+            return Standard(
+                **table | {"name": name, "note": f"{table.get('note', '')} {_SECONDARY}".strip()}
+            )
+    if not Path(given).is_file():
+        raise UsageError(
+            f"There is no standard or file {given}.{did_you_mean(given, built_in)} "
+            f"The built-in standards are: {', '.join(built_in)}."
+        )
+    table = {"name": Path(given).stem} | read_table(Path(given))
+    return validated(Standard, table, f"The standard {given}")
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[-_ ]", "", name.casefold())

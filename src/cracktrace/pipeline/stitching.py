@@ -1,0 +1,141 @@
+"""A mosaic's tiles put together: a crack that crosses seams is one crack."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
+from scipy.spatial import KDTree
+
+from cracktrace.core.arrays import Floats, Grey, Mask
+from cracktrace.core.outcome import Outcome, close_up_side_px, listed
+from cracktrace.core.photo_facts import PhotoFacts
+from cracktrace.core.results import Crack
+from cracktrace.geometry.cracks import numbered
+from cracktrace.geometry.summary import summarised
+from cracktrace.geometry.width import Reading
+from cracktrace.pipeline import pictures
+from cracktrace.pipeline.tiles import Tile, in_preview, tile_grid
+from cracktrace.sources.mosaic import Mosaic, read_window, write_mask
+
+# Two tiles trace a seam's crossing alike to within this.
+_JOIN_PX = 4
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Fragment:
+    points: Floats
+    piece: int
+    is_cut: tuple[bool, bool]
+
+
+def stitched(mosaic: Mosaic, tiles: Callable[[], Iterable[bytes]], mask_path: Path) -> Outcome:
+    """Join the tiles, which ``tiles`` gives in the grid's order, and write the mosaic's mask."""
+    size = (in_preview(mosaic, range(side)).stop for side in (mosaic.height_px, mosaic.width_px))
+    preview = np.full((*size, 3), 255, np.uint8)
+    firsts, kinds, rims, fragments = [0], [], [], []
+    areas_px2: Counter[str] = Counter()
+    for (rows, columns), tile in zip(tile_grid(mosaic), map(Tile.unpacked, tiles()), strict=True):
+        place = preview[in_preview(mosaic, rows), in_preview(mosaic, columns)]
+        place[:] = tile.thumbnail[: place.shape[0], : place.shape[1]]
+        areas_px2.update(dict.fromkeys(["all", *tile.faults.tolist()], int(tile.area_px2)))
+        x, y, _ = tile.pixels.T
+        on_rim = np.isin(x, (columns[0], columns[-1])) | np.isin(y, (rows[0], rows[-1]))
+        rims.append(tile.pixels[on_rim] + (0, 0, firsts[-1]))
+        tables = np.split(tile.points, np.cumsum(tile.fragments[:, 0]))
+        for table, (_, piece, *is_cut) in zip(tables, tile.fragments.tolist(), strict=False):
+            fragments.append(_Fragment(table, firsts[-1] + piece, (is_cut[0], is_cut[1])))
+        kinds.append(tile.pieces)
+        firsts.append(firsts[-1] + len(tile.pieces))
+
+    rim, groups = np.concatenate(rims), DisjointSet(range(firsts[-1]))
+    for one, other in rim[KDTree(rim[:, :2]).query_pairs(1.5, output_type="ndarray"), 2].tolist():
+        groups.merge(one, other)
+    cracks, is_kept = _cracks(fragments, groups, np.concatenate(kinds))
+
+    def tile_masks() -> Iterator[tuple[range, range, Grey]]:
+        for (rows, columns), content, first in zip(
+            tile_grid(mosaic), tiles(), firsts, strict=False
+        ):
+            pixels = Tile.unpacked(content).pixels
+            x, y, _ = pixels[is_kept[first + pixels[:, 2]]].T
+            levels = np.zeros((len(rows), len(columns)), np.uint8)
+            levels[y - rows.start, x - columns.start] = 255
+            yield rows, columns, levels
+
+    write_mask(mosaic, tile_masks(), mask_path)
+    area_px2 = areas_px2.pop("all")
+    faults = [fault for fault, own_px2 in areas_px2.items() if own_px2 > area_px2 / 2]
+    return Outcome(
+        (mosaic.width_px, mosaic.height_px),
+        PhotoFacts(faults=faults if area_px2 else ["dark"], area_px2=area_px2, map=mosaic.map),
+        cracks,
+        None,
+        pictures.preview_jpeg(preview, pictures.PREVIEW_PX),
+        {crack.number: _close_up(mosaic, crack) for crack in listed(cracks)},
+    )
+
+
+def _cracks(
+    fragments: list[_Fragment], groups: DisjointSet, kinds: Mask
+) -> tuple[tuple[Crack, ...], Mask]:
+    """Return the cracks, and which pieces are part of one."""
+    by_group: dict[int, list[_Fragment]] = defaultdict(list)
+    for fragment in fragments:
+        by_group[groups[fragment.piece]].append(fragment)
+    cracks, is_kept = [], np.zeros(len(kinds), bool)
+    for group, own in by_group.items():
+        members = list(groups.subset(group))
+        is_sure, leaves_data, _ = kinds[members].max(axis=0).tolist()
+        readings = [Reading(t[:, :2], t[:, 2], t[:, 3]) for t in _joined(own) if len(t) > 1]
+        if is_sure and any(np.isfinite(reading.width_px).any() for reading in readings):
+            from_mask = np.average(
+                kinds[[f.piece for f in own], 2], weights=[len(f.points) for f in own]
+            )
+            cracks.append(
+                summarised(
+                    readings, width_from_mask=bool(from_mask > 0.5), leaves_photo=leaves_data
+                )
+            )
+            is_kept[members] = True
+    return numbered(cracks), is_kept
+
+
+def _joined(fragments: list[_Fragment]) -> Iterator[Floats]:
+    """Chain the fragments whose cut ends face each other. End 2 n + 1 is fragment n's last."""
+    ends = [2 * n + side for n, one in enumerate(fragments) for side in (0, 1) if one.is_cut[side]]
+    partner: dict[int, int] = {}
+    if ends:
+        places_xy = np.array([fragments[end // 2].points[-(end % 2), :2] for end in ends])
+        pairs = KDTree(places_xy).query_pairs(_JOIN_PX, output_type="ndarray")
+        gaps_px = np.hypot(*(places_xy[pairs[:, 0]] - places_xy[pairs[:, 1]]).T)
+        for one, other in np.array(ends)[pairs[np.argsort(gaps_px, kind="stable")]].tolist():
+            is_free = one not in partner and other not in partner
+            if is_free and fragments[one // 2].piece != fragments[other // 2].piece:
+                partner[one], partner[other] = other, one
+
+    done: set[int] = set()
+    # Chains start at free ends; whatever is left is a ring.
+    for start in sorted(range(2 * len(fragments)), key=lambda end: end in partner):
+        end: int | None = start
+        chain = []
+        while end is not None and end // 2 not in done:
+            done.add(end // 2)
+            chain.append(fragments[end // 2].points[:: -1 if end % 2 else 1])
+            end = partner.get(end ^ 1)
+        if chain:
+            yield np.concatenate(chain + [chain[0][:1]] * (end == start))
+
+
+def _close_up(mosaic: Mosaic, crack: Crack) -> bytes:
+    reach_px = close_up_side_px(crack) // 2 + 1
+    columns, rows = (
+        range(max(0, round(centre) - reach_px), min(size_px, round(centre) + reach_px + 1))
+        for centre, size_px in zip(
+            crack.widest_xy, (mosaic.width_px, mosaic.height_px), strict=True
+        )
+    )
+    rgb, _ = read_window(mosaic, rows, columns)
+    return pictures.close_up_jpeg(rgb, crack, (columns.start, rows.start))

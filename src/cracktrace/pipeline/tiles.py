@@ -1,0 +1,177 @@
+"""One tile of a mosaic: traced with a margin around it, and then cut back to its own pixels."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from itertools import product
+
+import cv2
+import numpy as np
+
+from cracktrace.core.arrays import Floats, Ints, Mask, Rgb
+from cracktrace.core.pieces import connected_pieces
+from cracktrace.geometry.cracks import Traced, trace_pieces
+from cracktrace.geometry.skeleton import without_pinholes
+from cracktrace.pipeline.pictures import PREVIEW_PX
+from cracktrace.segment.decision import candidate_pieces
+from cracktrace.segment.segmenter import Segmenter
+from cracktrace.sources.mosaic import Mosaic, read_window
+from cracktrace.sources.quality import quality_faults
+
+# Multiples of 48, so that both of the network's passes stride alike in every tile.
+TILE_PX, MARGIN_PX = 1536, 144
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class TileJob:
+    """``mask`` is a user's mask of the tile with its margin."""
+
+    image_id: int
+    name: str
+    mosaic: Mosaic
+    number: int
+    rows: range
+    columns: range
+    mask: Mask | None = None
+
+    @property
+    def window(self) -> tuple[range, range]:
+        sides = ((self.rows, self.mosaic.height_px), (self.columns, self.mosaic.width_px))
+        rows, columns = (
+            range(max(0, own.start - MARGIN_PX), min(size_px, own.stop + MARGIN_PX))
+            for own, size_px in sides
+        )
+        return rows, columns
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Tile:
+    """What was found in a tile, in the mosaic's coordinates. Pieces count from 1 in each tile.
+
+    Attributes:
+        pixels: (N, 3) x, y and piece of every pixel that may be crack.
+        pieces: Per piece, whether it is a crack on this tile's evidence, whether it reaches the
+            edge of the data, and whether its width is the mask's.
+        points: (M, 4) x, y, width and half-depth width of all fragments of branches.
+        fragments: (K, 4) point count, piece, and whether each end was cut at the tile's edge.
+        faults: Whether it is blurred, dark or overexposed.
+    """
+
+    pixels: Ints
+    pieces: Mask
+    points: Floats
+    fragments: Ints
+    thumbnail: Rgb
+    area_px2: Ints
+    faults: Floats
+
+    def packed(self) -> bytes:
+        file = io.BytesIO()
+        np.savez_compressed(
+            file, **{field.name: getattr(self, field.name) for field in fields(self)}
+        )
+        return file.getvalue()
+
+    @classmethod
+    def unpacked(cls, content: bytes) -> "Tile":
+        return cls(**np.load(io.BytesIO(content), allow_pickle=False))
+
+
+def tile_grid(mosaic: Mosaic) -> Iterator[tuple[range, range]]:
+    rows, columns = (
+        [range(start, min(start + TILE_PX, size_px)) for start in range(0, size_px, TILE_PX)]
+        for size_px in (mosaic.height_px, mosaic.width_px)
+    )
+    return product(rows, columns)
+
+
+def in_preview(mosaic: Mosaic, span: range) -> slice:
+    shrink = min(1, PREVIEW_PX / max(mosaic.width_px, mosaic.height_px))
+    start = int(span.start * shrink)
+    return slice(start, max(start + 1, int(span.stop * shrink)))
+
+
+def examine_tile(job: TileJob, segmenter: Segmenter | None) -> bytes:
+    rows, columns = job.window
+    rgb, valid = read_window(job.mosaic, rows, columns)
+    origin_xy = np.array([columns.start, rows.start])
+    own = np.s_[
+        job.rows.start - rows.start : job.rows.stop - rows.start,
+        job.columns.start - columns.start : job.columns.stop - columns.start,
+    ]
+    if job.mask is not None or segmenter is None or not valid[own].any():
+        mask = sure = valid & (False if job.mask is None else job.mask)
+    else:
+        mask, sure = _likely_and_sure(segmenter, rgb, valid)
+
+    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+    labels, boxes = connected_pieces(without_pinholes(mask))
+    pieces = np.zeros((len(boxes), 3), bool)
+    pieces[labels[sure], 0] = True
+    pieces[labels[own][(mask & _beside_no_data(valid))[own]], 1] = True
+    points, fragments = [np.empty((0, 4))], []
+    for traced in trace_pieces(mask, grey):
+        piece = int(labels[traced.inside_xy[::-1]])
+        pieces[piece, 2] = traced.width_from_mask
+        for table, is_cut in _fragments(traced, own):
+            points.append(table + np.r_[origin_xy, 0, 0])
+            fragments.append((len(table), piece, *is_cut))
+
+    y, x = np.nonzero(mask[own])
+    shown = np.where(valid[own][..., None], rgb[own], np.uint8(255))
+    size = [
+        s.stop - s.start for s in (in_preview(job.mosaic, span) for span in (job.columns, job.rows))
+    ]
+    return Tile(
+        pixels=np.column_stack([x + job.columns.start, y + job.rows.start, labels[own][y, x]]),
+        pieces=pieces,
+        points=np.concatenate(points),
+        fragments=np.array(fragments, int).reshape(-1, 4),
+        thumbnail=cv2.resize(shown, size, interpolation=cv2.INTER_AREA),
+        area_px2=np.array(np.count_nonzero(valid[own])),
+        faults=np.array(quality_faults(grey[own], valid[own]), str),
+    ).packed()
+
+
+def _likely_and_sure(segmenter: Segmenter, rgb: Rgb, valid: Mask) -> tuple[Mask, Mask]:
+    """A faint piece that leaves the window may belong to a crack that is clear elsewhere."""
+    likely, labels, is_sure = candidate_pieces(
+        segmenter.probability(rgb) * valid, segmenter.decision
+    )
+    is_kept = is_sure.copy()
+    is_kept[np.concatenate([labels[[0, -1]].ravel(), labels[:, [0, -1]].ravel()])] = True
+    sure = likely.copy()
+    sure[likely] = is_sure[labels[likely]]
+    likely[likely] = is_kept[labels[likely]]
+    return likely, sure
+
+
+def _beside_no_data(valid: Mask) -> Mask:
+    """The window's own border lies outside the tile, except at the mosaic's edge."""
+    inner = cv2.erode(
+        valid.view(np.uint8),
+        np.ones((3, 3), np.uint8),
+        borderType=cv2.BORDER_CONSTANT,
+        borderValue=0,
+    )
+    return np.asarray(inner == 0)
+
+
+def _fragments(traced: Traced, own: tuple[slice, slice]) -> list[tuple[Floats, tuple[bool, bool]]]:
+    low_xy, high_xy = (
+        np.array([getattr(own[1], e), getattr(own[0], e)]) - 0.5 for e in ("start", "stop")
+    )
+    # A tip may be drawn just beyond the mosaic's edge.
+    low_xy[low_xy < 0] = -np.inf
+    fragments = []
+    for reading in traced.readings:
+        table = np.column_stack([reading.points_xy, reading.width_px, reading.half_px])
+        is_inside = ((reading.points_xy >= low_xy) & (reading.points_xy < high_xy)).all(axis=1)
+        for start, stop in np.flatnonzero(np.diff(is_inside, prepend=False, append=False)).reshape(
+            -1, 2
+        ):
+            fragments.append((table[start:stop], (start > 0, stop < len(table))))
+    if fragments and not any(np.isfinite(table[:, 2]).any() for table, _ in fragments):
+        # It could be read only in the margin.
+        fragments[0][0][:, 2:] = np.nanmean(np.concatenate([r.width_px for r in traced.readings]))
+    return fragments

@@ -1,0 +1,123 @@
+"""Setting a run's inputs against what the folder holds. The lists stay in SQLite, not in memory."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from cracktrace.sources.discovery import printable
+from cracktrace.sources.pairing import folded, stem_of
+from cracktrace.store.database import NOT_REACHED, Database, ImageRow
+from cracktrace.store.folder import MASKS, ResultsFolder
+
+# File systems allow 255 bytes.
+_MAX_STEM_BYTES = 230
+
+_TABLES = """
+CREATE TEMP TABLE planned (
+    position INTEGER PRIMARY KEY, name, source, path, frame, stamp, error, stem, suffix, mask, id
+);
+CREATE INDEX temp.planned_by_stem ON planned (stem);
+CREATE TEMP TABLE taken (key TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TEMP TABLE owned (key TEXT PRIMARY KEY) WITHOUT ROWID;
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Planned:
+    """
+    Attributes:
+        stamp: Changes whenever the file, or the mask that the user gave for it, does.
+        error: Why it is known already that this one cannot be inspected.
+    """
+
+    name: str
+    path: Path
+    stamp: str
+    frame: int | None = None
+    is_mosaic: bool = False
+    error: str | None = None
+
+
+def adopt_plan(
+    database: Database, folder: ResultsFolder, items: Iterable[Planned], *, keep_results: bool
+) -> None:
+    """Make the database list these items, keeping the results of those that are unchanged.
+
+    Nothing is deleted until it is sure that no one else's file is in the way.
+    """
+    sql = database.connection
+    sql.executescript(_TABLES)
+    sql.executemany(
+        "INSERT INTO planned VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)", map(_row, items)
+    )
+    _name_masks(database)
+    for row in database.images():
+        if _has_files(row):
+            sql.execute("INSERT OR IGNORE INTO owned VALUES (?)", (folded(row.mask),))
+    for (mask,) in sql.execute("SELECT mask FROM planned"):
+        if not sql.execute("SELECT 1 FROM owned WHERE key = ?", (folded(mask),)).fetchone():
+            folder.refuse_existing([mask])
+
+    if keep_results:
+        sql.execute(
+            "UPDATE planned SET id = (SELECT id FROM images WHERE name = planned.name"
+            " AND path = planned.path AND stamp = planned.stamp AND mask = planned.mask"
+            " AND frame IS planned.frame) WHERE error IS NULL"
+        )
+    sql.execute("CREATE INDEX temp.planned_by_id ON planned (id)")
+    folder.remove_outputs(database.run().tables)
+    for row in database.images():
+        is_planned = sql.execute("SELECT 1 FROM planned WHERE id = ?", (row.id,)).fetchone()
+        if not is_planned:
+            if _has_files(row):
+                folder.remove_pictures(row)
+            database.forget_result(row.id)
+            sql.execute("DELETE FROM images WHERE id = ?", (row.id,))
+        elif row.error is not None or not (folder.root / row.mask).is_file():
+            database.add_failure(row.id, NOT_REACHED)  # What failed is tried again.
+    sql.execute("UPDATE images SET position = (SELECT position FROM planned WHERE id = images.id)")
+    sql.execute(
+        "INSERT INTO images (position, name, source, path, frame, stamp, mask, error)"
+        " SELECT position, name, source, path, frame, stamp, mask, coalesce(error, ?)"
+        " FROM planned WHERE id IS NULL ORDER BY position",
+        (NOT_REACHED,),
+    )
+
+
+def _has_files(row: ImageRow) -> bool:
+    """An item at which a run was killed may have its pictures but not yet its result."""
+    return row.error in (None, NOT_REACHED)
+
+
+def _row(item: Planned) -> tuple[object, ...]:
+    stem, suffix = folded(stem_of(item.name)), ".tif" if item.is_mosaic else ".png"
+    source, path = printable(item.path), os.fsencode(item.path)
+    return item.name, source, path, item.frame, item.stamp, item.error, stem, suffix
+
+
+def _name_masks(database: Database) -> None:
+    """Name the masks so that none overwrites another on any file system."""
+    sql = database.connection
+
+    def take(key: str) -> bool:
+        return sql.execute("INSERT OR IGNORE INTO taken VALUES (?)", (folded(key),)).rowcount > 0
+
+    # A folder named a.png is in the way of a mask too.
+    for (name,) in sql.execute(
+        "SELECT name FROM planned WHERE name LIKE '%.png/%' OR name LIKE '%.tif/%'"
+    ):
+        for parent in PurePosixPath(name).parents:
+            take(str(parent))
+    rows = sql.execute(
+        "SELECT position, name, suffix, (SELECT count(*) FROM planned WHERE stem = own.stem)"
+        " FROM planned AS own ORDER BY position"
+    )
+    for position, name, suffix, uses in rows:
+        folder, slash, stem = (stem_of(name) if uses == 1 else name).rpartition("/")
+        mask = folder + slash + stem.encode()[:_MAX_STEM_BYTES].decode(errors="ignore")
+        while not take(mask + suffix):
+            mask += f"~{position}"
+        sql.execute(
+            "UPDATE planned SET mask = ? WHERE position = ?", (f"{MASKS}/{mask}{suffix}", position)
+        )

@@ -1,0 +1,57 @@
+"""What made a folder's results, and how they are shown."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from cracktrace.assessment.assessor import Assessor
+from cracktrace.calibration.scaling import Scaling
+from cracktrace.core.region import Region
+from cracktrace.grading.grades import DEFAULT_AXIS_DEG
+from cracktrace.grading.standard import Standard
+
+
+class RunInfo(BaseModel):
+    """
+    Attributes:
+        model: None where masks were supplied.
+        method: Changes with anything that changes the geometry. Results of two are never mixed.
+        per_photo: A table gave each photo its scale.
+        section_m: Set for a road survey.
+        tables: The optional tables that this folder's runs have written, and so may replace.
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+    title: str = "Crack inspection report"
+    started: str = ""
+    version: str = ""
+    model: str | None = None
+    model_sha256: str | None = None
+    method: str = ""
+    region: Region | None = None
+    mm_per_px: float | None = None
+    per_photo: bool = False
+    marker_mm: float | None = None
+    distance_m: float | None = None
+    error_percent: float | None = None
+    standard: Standard | None = None
+    units: Literal["mm", "in"] | None = None
+    axis_deg: float = DEFAULT_AXIS_DEG
+    project: str = ""
+    inspector: str = ""
+    date: str = ""
+    section_m: float | None = None
+    has_track: bool = False
+    tables: tuple[str, ...] = ()
+
+    @property
+    def assessor(self) -> Assessor:
+        scaling = Scaling(
+            self.mm_per_px, self.per_photo, self.marker_mm, self.distance_m, self.error_percent
+        )
+        return Assessor(scaling, self.standard, self.axis_deg)
+
+    @property
+    def shown_units(self) -> Literal["mm", "in"]:
+        return self.units or ("mm" if self.standard is None else self.standard.unit)
