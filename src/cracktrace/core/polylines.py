@@ -11,13 +11,13 @@ def length_px(points_xy: Floats) -> float:
 
 def resample(points_xy: Floats) -> Floats:
     """Space a line's points evenly, about one pixel apart."""
-    along_px = np.r_[0, np.cumsum(_steps_px(points_xy))]
+    along_px = np.concatenate([[0], np.cumsum(_steps_px(points_xy))])
     stations_px = np.linspace(0, along_px[-1], max(2, round(along_px[-1]) + 1))
     return np.column_stack([np.interp(stations_px, along_px, axis) for axis in points_xy.T])
 
 
 def _steps_px(points_xy: Floats) -> Floats:
-    return np.asarray(np.linalg.norm(np.diff(points_xy, axis=0), axis=1))
+    return np.asarray(np.hypot(*(points_xy[1:] - points_xy[:-1]).T))
 
 
 def tangents(points_xy: Floats, reach: int = 4) -> Floats:

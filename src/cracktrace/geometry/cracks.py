@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from cracktrace.core.arrays import Floats, Grey, Ints, Mask
+from cracktrace.core.medians import median
 from cracktrace.core.results import Crack
 from cracktrace.geometry.centre_line import centre_line
 from cracktrace.geometry.graph import trace_skeleton
@@ -95,7 +96,7 @@ def _blanked_at_junctions(readings: list[Reading], radii_px: list[Floats]) -> li
     widths_px = [reading.width_px.copy() for reading in readings]
     meeting: dict[tuple[float, ...], list[tuple[float, Floats]]] = defaultdict(list)
     for reading, radii, width_px in zip(readings, radii_px, widths_px, strict=True):
-        radius_px = float(np.median(radii))
+        radius_px = median(radii)
         for end, from_end in ((0, width_px), (-1, width_px[::-1])):
             meeting[tuple(reading.points_xy[end])].append((radius_px, from_end))
     for arms in (arms for arms in meeting.values() if len(arms) > 2):

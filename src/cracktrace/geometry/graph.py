@@ -66,7 +66,7 @@ class _Graph:
 
 def trace_skeleton(skeleton: Mask, half_width_px: Floats) -> list[PixelPath]:
     """Return the skeleton's branches. Every connected piece gives at least one."""
-    rows, columns = np.nonzero(skeleton)
+    rows, columns = np.divmod(np.flatnonzero(skeleton), skeleton.shape[1])
     pixels_xy = np.column_stack([columns, rows])
     graph = _Graph()
     for path in _walk(_neighbours(rows, columns, skeleton.shape[1])):

@@ -8,6 +8,7 @@ opening would have, after Benz and Rodehorst's rectangle transform (2021).
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from cracktrace.core.arrays import Floats, Ints, Mask
 from cracktrace.core.intervals import SHARP_DIP_PX
@@ -61,13 +62,18 @@ def measure_dips(profiles: Floats, step_px: Floats, search_px: Floats) -> Dips:
     darkest = (ranks + _CENTRING_LEVELS * from_middle_px / search_px[:, None]).argmin(axis=1)
 
     # Row 0 runs left from the darkest point and row 1 right; each bank has its own brightness.
-    places = darkest[:, None] + np.array([-1, 1])[:, None, None] * np.arange(samples)
-    exists = (places >= 0) & (places < samples)
-    banks = profiles[np.arange(count)[:, None], np.clip(places, 0, samples - 1)]
-    out_px = steps * step_px[:, None]
+    # No bank is longer than this, and what lies beyond a profile's end is marked as NaN.
+    length = int(np.maximum(darkest, samples - 1 - darkest).max()) + 1
+    padded = np.full((count, samples + 2 * length), np.nan, np.float32)
+    padded[:, length:-length] = profiles
+    windows, rows = sliding_window_view(padded, length, axis=1), np.arange(count)
+    banks = np.stack([windows[rows, darkest + 1, ::-1], windows[rows, darkest + length]])
+    exists = banks == banks
+    out_px = steps[:length] * step_px[:, None]
+    to_outer = np.array([darkest - samples / 4, 3 * samples / 4 - darkest], np.float32)
 
     floor = banks[0, :, 0]
-    surface = _median(banks, exists & (np.abs(places - samples / 2) > samples / 4))
+    surface = _median(banks, exists & (steps[:length] > to_outer[..., None]))
     # A bank that falls away again into shadow ends at its crest.
     near = out_px <= np.maximum(1.5 * _SKIRT_PX, step_px[:, None])
     crest = np.where(exists & near, banks, 0).max(axis=-1)
@@ -98,7 +104,8 @@ def measure_dips(profiles: Floats, step_px: Floats, search_px: Floats) -> Dips:
     darkness = surface[..., None] - banks
     # The dip ends where the surface is first reached: the grain beyond is no part of it.
     in_dip = np.logical_and.accumulate((darkness > 0) | (out_px <= edge_px[..., None]), axis=-1)
-    darkness = np.maximum(darkness, 0) * (in_dip & exists & (out_px <= skirt_px[..., None]))
+    in_dip &= exists & (out_px <= skirt_px[..., None])
+    darkness = np.where(in_dip, np.maximum(darkness, 0), 0)
     area = (darkness.sum(axis=-1) - darkness[..., 0] / 2) * step_px
     area_px = (area / np.maximum(surface - black, 1)).sum(axis=0)
 
@@ -140,12 +147,12 @@ def _crossing(banks: Floats, exists: Mask, level: Floats) -> Floats:
     Of several crossings it takes the one that encloses most darkness, so a pale stone in the
     crack does not end it.
     """
-    below = np.where(exists, np.nan_to_num(level)[..., None] - banks, -255)
+    below = np.where(exists, level[..., None] - banks, np.float32(-255))
     # Brightness counts double, so that a second crack or a pore nearby is not drawn in.
-    enclosed = np.cumsum(np.where(below < 0, 2 * below, below), axis=-1)
-    last = enclosed[..., :-1].argmax(axis=-1)
+    last = np.cumsum(np.minimum(below, 2 * below), axis=-1)[..., :-1].argmax(axis=-1)
     inside, outside = _at(below, last), _at(below, last + 1)
-    return np.asarray(last + np.clip(inside / np.maximum(inside - outside, 1e-6), 0, 1))
+    between = np.clip(inside / np.maximum(inside - outside, 1e-6), 0, 1)
+    return np.asarray(last + between, np.float32)
 
 
 def _median(values: Floats, chosen: Mask) -> Floats:
@@ -156,7 +163,8 @@ def _median(values: Floats, chosen: Mask) -> Floats:
 
 
 def _at(values: Floats, places: Ints) -> Floats:
-    return np.take_along_axis(values, places[..., None], axis=-1)[..., 0]
+    rows = values.reshape(places.size, -1)
+    return rows[np.arange(places.size), places.ravel()].reshape(places.shape)
 
 
 def _ramp(values: Floats, low: float, high: float) -> Floats:

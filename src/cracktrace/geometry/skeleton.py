@@ -18,19 +18,25 @@ def half_widths_px(mask: Mask) -> Floats:
 
 def without_pinholes(mask: Mask) -> Mask:
     """Fill holes smaller than the crack around them is wide: they are debris, not loops."""
-    _, holes, boxes, _ = cv2.connectedComponentsWithStats((~mask).view(np.uint8), connectivity=4)
     filled = mask.copy()
-    for hole, (x, y, width, height, area_px2) in enumerate(boxes.tolist()):
-        is_enclosed = 0 < x < mask.shape[1] - width and 0 < y < mask.shape[0] - height
-        if hole == 0 or not is_enclosed or max(width, height) > _LARGEST_FLAW_PX:
+    outlines, family = cv2.findContours(
+        mask.view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE
+    )
+    for number, outline in enumerate(outlines):
+        x, y, width, height = cv2.boundingRect(outline)
+        if family[0, number, 3] < 0 or max(width, height) > _LARGEST_FLAW_PX + 2:
             continue
-        pad = int(area_px2**0.5) + 1
+        inside = np.zeros((height, width), np.uint8)
+        cv2.drawContours(inside, [outline], 0, 1, cv2.FILLED, offset=(-x, -y))
+        box = np.s_[y : y + height, x : x + width]
+        is_hole = inside.view(bool) & ~mask[box]
+        area_px2 = int(is_hole.sum())
+        pad = int(area_px2**0.5)
         window = np.s_[max(0, y - pad) : y + height + pad, max(0, x - pad) : x + width + pad]
-        if area_px2 <= max(_PINHOLE_AREA_PX2, (2 * half_widths_px(mask[window]).max()) ** 2):
-            is_hole = holes[window] == hole
-            # An island in the hole is a crack of its own, which filling would swallow.
-            if cv2.connectedComponents((~is_hole).view(np.uint8))[0] == 2:
-                filled[window] |= is_hole
+        is_flaw = area_px2 <= max(_PINHOLE_AREA_PX2, (2 * half_widths_px(mask[window]).max()) ** 2)
+        # An island in the hole is a crack of its own, which filling would swallow.
+        if is_flaw and cv2.connectedComponents((~is_hole).view(np.uint8))[0] == 2:
+            filled[box] |= is_hole
     return filled
 
 
@@ -61,7 +67,8 @@ def _ring_codes(pixels: Ints, places: Ints, ring: Ints) -> Ints:
 
 
 def _still_set(pixels: Ints, places: Ints) -> Ints:
-    return np.unique(places[pixels[places] > 0])
+    places = np.sort(places[pixels[places] > 0])  # Several times quicker than np.unique's hashing.
+    return places[places != np.concatenate([places[1:], [-1]])]
 
 
 def _removable_tables() -> list[Mask]:

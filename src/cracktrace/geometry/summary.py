@@ -9,6 +9,7 @@ from scipy import ndimage
 
 from cracktrace.core.arrays import Floats
 from cracktrace.core.intervals import width_interval_px
+from cracktrace.core.medians import median
 from cracktrace.core.polylines import length_px
 from cracktrace.core.results import Branch, Crack, Flag
 from cracktrace.geometry.course import course_of
@@ -78,7 +79,7 @@ def _without_blots(reading: Reading) -> Reading:
     if len(known) < 2 * _SUSTAINED_PX:
         return reading
     widths_px = reading.width_px[known]
-    usual_px = np.median(widths_px)
+    usual_px = median(widths_px)
     edges = np.flatnonzero(np.diff(widths_px > 1.5 * usual_px + 2, prepend=False, append=False))
     kept_px = reading.width_px.copy()
     for start, stop in edges.reshape(-1, 2):
@@ -107,4 +108,4 @@ def _widest(
         candidates.append((rank, float(medians_px[peak]), reading, known[peak : peak + size]))
     _, width_px, reading, stretch = max(candidates, key=lambda candidate: candidate[0])
     x, y = reading.points_xy[stretch[len(stretch) // 2]].tolist()
-    return width_px, float(np.median(reading.half_px[stretch])), (x, y)
+    return width_px, median(reading.half_px[stretch]), (x, y)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from cracktrace.core.arrays import Floats, Mask
+from cracktrace.core.medians import median
 
 # A mask thinner than this has no end to speak of: its skeleton already reaches the tip.
 _MIN_RADIUS_PX = 0.8
@@ -10,7 +11,7 @@ _MIN_RADIUS_PX = 0.8
 
 def out_to_tip(points_xy: Floats, radii_px: Floats, mask: Mask) -> Floats:
     """Redraw the last stretch of a skeleton's path as a straight run to the crack's end."""
-    radius_px = float(radii_px[-(int(2 * np.median(radii_px)) + 3) :].max())
+    radius_px = float(radii_px[-(int(2 * median(radii_px)) + 3) :].max())
     if radius_px < _MIN_RADIUS_PX:
         return points_xy
     hook = min(int(2 * radius_px) + 3, (len(points_xy) - 1) // 3)
@@ -76,6 +77,6 @@ def _best_cut(positions_px: Floats, is_crack: Mask) -> tuple[int, float]:
     """Find the position that best has crack before it and none after; count the exceptions."""
     order = np.argsort(positions_px)
     ordered = positions_px[order]
-    wrong = is_crack.sum() + np.r_[0, np.cumsum(np.where(is_crack[order], -1, 1))]
-    cuts_px = np.r_[ordered[0], (ordered[:-1] + ordered[1:]) / 2, ordered[-1]]
+    wrong = is_crack.sum() + np.concatenate([[0], np.cumsum(np.where(is_crack[order], -1, 1))])
+    cuts_px = np.concatenate([ordered[:1], (ordered[:-1] + ordered[1:]) / 2, ordered[-1:]])
     return int(wrong.min()), float(cuts_px[wrong == wrong.min()].mean())

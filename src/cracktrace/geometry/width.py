@@ -8,15 +8,18 @@ import numpy as np
 from scipy import ndimage
 
 from cracktrace.core.arrays import Floats, Grey
+from cracktrace.core.medians import median
 from cracktrace.core.polylines import tangents
 from cracktrace.geometry.profiles import Dips, measure_dips, opening_px
 
 _SAMPLES_ACROSS = 65
-_STATION_STEP = 2
+_STATION_STEP = 3
 _STATIONS_AT_ONCE = 1024
 _WIDENINGS, _STATIONS_PER_LOOK = (1, 2, 4), 9
+# A narrow dip this deep is the crack, whatever a longer look might find.
+_CLEAR_CONTRAST = 0.25
 # A dip's shape is too noisy to judge at one place, and changes slowly along a crack.
-_SHAPE_STATIONS = 41
+_SHAPE_STATIONS = 27
 # OpenCV samples only from images smaller than 32,767 px.
 _MAX_SPREAD_PX = 16_000
 
@@ -37,7 +40,7 @@ def read_widths(
 
     The mask's half width says only where to look.
     """
-    typical_px = [float(np.median(radii_px)) for radii_px in mask_half_widths_px]
+    typical_px = [median(radii_px) for radii_px in mask_half_widths_px]
     # Each row is a station: x, y, the tangent, how far to search, and how far to look.
     stations = []
     for line_xy, radii_px, radius_px in zip(lines_xy, mask_half_widths_px, typical_px, strict=True):
@@ -46,15 +49,17 @@ def read_widths(
         rows = np.column_stack([line_xy, along, search_px, 2 * search_px + 8])
         stations.append(rows[::_STATION_STEP].astype(np.float32))
 
-    def widened(rows: Floats, widening: int) -> Floats:
-        return np.asarray(rows * np.array([1, 1, 1, 1, 1, widening], np.float32))
-
-    few = [rows[np.linspace(0, len(rows) - 1, _STATIONS_PER_LOOK, dtype=int)] for rows in stations]
-    looks = _dips(grey, np.concatenate([widened(rows, w) for rows in few for w in _WIDENINGS]))
-    widenings = _widenings(looks, 2 * np.array(typical_px) + 11)
-    dips = _dips(grey, np.concatenate(list(map(widened, stations, widenings))))
-
     cuts = np.cumsum(list(map(len, stations)))[:-1]
+    figures = np.array(_dips(grey, np.concatenate(stations)))
+    reach_px = 2 * np.array(typical_px) + 11
+    own_figures = np.split(figures, cuts, axis=1)
+    doubtful = [n for n, own in enumerate(own_figures) if not _is_clear(Dips(*own), reach_px[n])]
+    widenings = _widenings(grey, [stations[n] for n in doubtful], reach_px[doubtful])
+    for branch, widening in zip(doubtful, widenings, strict=True):
+        if widening > 1:
+            own_figures[branch][:] = _dips(grey, _widened(stations[branch], widening))
+
+    dips = Dips(*figures)
     steepness = np.concatenate(list(map(_prevailing, np.split(dips.steepness, cuts))))
     both_px = np.column_stack([opening_px(dips._replace(steepness=steepness)), dips.half_px])
     return [
@@ -63,12 +68,25 @@ def read_widths(
     ]
 
 
-def _widenings(looks: Dips, reach_px: Floats) -> list[int]:
+def _is_clear(dips: Dips, reach_px: float) -> bool:
+    is_clear = (dips.contrast > _CLEAR_CONTRAST) & (dips.half_px < 0.6 * reach_px)
+    return bool(2 * np.count_nonzero(is_clear) > len(is_clear))
+
+
+def _widened(stations: Floats, widening: int) -> Floats:
+    return np.asarray(stations * np.array([1, 1, 1, 1, 1, widening], np.float32))
+
+
+def _widenings(grey: Grey, stations: list[Floats], reach_px: Floats) -> list[int]:
     """Choose how far to look across each branch: a mask may be a thin line down a wide crack.
 
     Then only a longer look finds a dip of any depth. A crack in a dark stain is deeper in a
     longer look too, but already shows as a narrow dip in a short one.
     """
+    if not stations:
+        return []
+    few = [rows[np.linspace(0, len(rows) - 1, _STATIONS_PER_LOOK, dtype=int)] for rows in stations]
+    looks = _dips(grey, np.concatenate([_widened(rows, w) for rows in few for w in _WIDENINGS]))
     shape, factors = (len(reach_px), len(_WIDENINGS), _STATIONS_PER_LOOK), np.array(_WIDENINGS)
     depths = np.median(looks.depth_levels.reshape(shape), axis=2)
     deepest = depths.max(axis=1, keepdims=True)
@@ -84,7 +102,7 @@ def _prevailing(steepness: Floats) -> Floats:
     if known.sum() > _SHAPE_STATIONS:
         result[known] = ndimage.median_filter(steepness[known], _SHAPE_STATIONS, mode="mirror")
     elif known.any():
-        result[known] = np.median(steepness[known])
+        result[known] = median(steepness[known])
     return result
 
 

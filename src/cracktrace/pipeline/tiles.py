@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from itertools import product
 
 import cv2
@@ -135,6 +135,11 @@ def examine_tile(job: TileJob, segmenter: Segmenter | None) -> bytes:
 
 def _likely_and_sure(segmenter: Segmenter, rgb: Rgb, valid: Mask) -> tuple[Mask, Mask]:
     """A faint piece that leaves the window may belong to a crack that is clear elsewhere."""
+    if segmenter.tiling.context_px >= MARGIN_PX:  # Cutting the window up would double the work.
+        whole = segmenter.tiling.model_copy(
+            update={"tile_px": max(*valid.shape, segmenter.tiling.tile_px)}
+        )
+        segmenter = segmenter if segmenter.tiling.fixed_size else replace(segmenter, tiling=whole)
     likely, labels, is_sure = candidate_pieces(
         segmenter.probability(rgb) * valid, segmenter.decision
     )

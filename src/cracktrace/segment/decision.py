@@ -1,9 +1,11 @@
 """From probabilities to a mask: fusing two scales, joining pieces, dropping weak ones."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
-from cracktrace.core.arrays import Grey, Ints, Mask
+from cracktrace.core.arrays import Floats, Grey, Ints, Mask
 from cracktrace.segment.card import Decision
 
 
@@ -27,22 +29,27 @@ def candidate_pieces(probability: Grey, decision: Decision) -> tuple[Mask, Ints,
     peak = cv2.dilate(probability, np.ones((5, 5), np.uint8))
     likely = probability > cv2.convertScaleAbs(peak, alpha=decision.threshold)
     likely &= probability > int(255 * min(decision.link_threshold, decision.threshold))
-    count, pieces, boxes, _ = cv2.connectedComponentsWithStats(
-        likely.view(np.uint8), connectivity=8
-    )
+    pieces: Ints
+    count, pieces = cv2.connectedComponents(likely.view(np.uint8), connectivity=8)
+    places = np.flatnonzero(likely)
+    owners, positions = pieces.ravel()[places], np.divmod(places, likely.shape[1])
+    is_sure = probability.ravel()[places] > int(255 * decision.sure_threshold)
+    sure_px = _extents_px(count, owners[is_sure], [axis[is_sure] for axis in positions])
+    is_kept = sure_px >= max(decision.min_sure_extent_px, 1)
 
-    rows, columns = np.nonzero(likely & (probability > int(255 * decision.sure_threshold)))
-    owners: Ints = pieces[rows, columns]
-    spans_px = []
-    for positions in (rows, columns):
-        first, last = np.full(count, max(probability.shape)), np.full(count, -1)
-        np.minimum.at(first, owners, positions)
-        np.maximum.at(last, owners, positions)
-        spans_px.append(np.maximum(last - first + 1, 0))
-    is_kept = np.hypot(*spans_px) >= max(decision.min_sure_extent_px, 1)
-
-    extent_px = np.hypot(boxes[:, cv2.CC_STAT_WIDTH], boxes[:, cv2.CC_STAT_HEIGHT])
-    is_long = extent_px**2 >= decision.min_elongation * boxes[:, cv2.CC_STAT_AREA]
+    extent_px = _extents_px(count, owners, positions)
+    is_long = extent_px**2 >= decision.min_elongation * np.bincount(owners, minlength=count)
     # In a close-up, the frame cuts a wide crack short.
     is_kept &= is_long | (extent_px > min(probability.shape) / 2)
     return np.asarray(likely), pieces, is_kept
+
+
+def _extents_px(count: int, owners: Ints, positions: Sequence[Ints]) -> Floats:
+    """Return the diagonal of the box around each piece's pixels; 0 for one that has none."""
+    spans_px = []
+    for axis in positions:
+        first, last = np.full(count, np.iinfo(np.int32).max, axis.dtype), np.full(count, -1)
+        np.minimum.at(first, owners, axis)
+        np.maximum.at(last, owners, axis)
+        spans_px.append(np.maximum(last - first + 1, 0))
+    return np.asarray(np.hypot(*spans_px))

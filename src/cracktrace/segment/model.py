@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import TypeAlias
 
+import cv2
 import numpy as np
 import onnxruntime
 from pydantic import ValidationError
@@ -72,7 +73,7 @@ class Model:
 
     def predict(self, tile: Rgb) -> Floats:
         """Return crack probabilities for a tile whose sides suit the card's tiling."""
-        batch = np.ascontiguousarray(tile.transpose(2, 0, 1)[None], np.float32)
+        batch = np.array([cv2.split(tile)], np.float32)
         try:
             output = self._session.run(None, {self._session.get_inputs()[0].name: batch})[0]
         except Exception as error:

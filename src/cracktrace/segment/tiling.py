@@ -24,7 +24,7 @@ def probability_map(network: Network, rgb: Rgb, tiling: Tiling) -> Grey:
     """Return each pixel's crack probability, on a scale of 0 to 255 to save memory."""
     result = np.empty(rgb.shape[:2], np.uint8)
     for window, probability in _tiles(network, rgb, tiling):
-        result[window] = np.rint(probability * 255)
+        result[window] = cv2.convertScaleAbs(probability.astype(np.float32, copy=False), alpha=255)
     return result
 
 

@@ -173,7 +173,7 @@ def _nearby_colours(rgb: Rgb, valid: Mask) -> Rgb:
     )
     nearest = tuple(ndimage.distance_transform_edt(shares <= 0, None, False, True))
     colours = (sums[nearest] / np.maximum(shares[nearest], 1e-6)[..., None]).astype(np.uint8)
-    return cv2.resize(colours, valid.shape[::-1], interpolation=cv2.INTER_LINEAR)
+    return np.asarray(cv2.resize(colours, valid.shape[::-1], interpolation=cv2.INTER_LINEAR))
 
 
 def _has_no_data_value(samples: Floats, no_data: float | None) -> Mask:

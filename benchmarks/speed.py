@@ -1,0 +1,128 @@
+"""The whole command against other networks' forward pass alone, on the same cores.
+
+python benchmarks/speed.py DATA     (needs the train extra, and an idle machine)
+
+The frames are cut from DATA/research, where nearly every photo has cracks; the large photo is
+DATA/field/photos/phone-rotated-12mp.JPG.
+"""
+
+import os
+import shutil
+import sys
+import tempfile
+import time
+from collections import Counter
+from itertools import cycle, islice
+from pathlib import Path
+
+import cracktrace  # First, to switch ONNX Runtime's telemetry off.
+
+# isort: split
+import cv2
+import numpy as np
+import onnxruntime
+import segmentation_models_pytorch
+import torch
+from PIL import Image
+from running import cost_of
+
+from cracktrace.geometry.cracks import measure_cracks
+from cracktrace.pipeline import pictures
+from cracktrace.segment.decision import crack_mask
+from cracktrace.sources.photo import read_photo
+from cracktrace.training.networks.registry import build_network
+from cracktrace.training.recipe import load_recipe
+from cracktrace.workers.local import core_count
+
+FRAMES, SIDE_PX, LARGE_PHOTOS = 1000, 512, 8
+
+
+def write_frames(data: Path, folder: Path) -> list[Path]:
+    """Mirror smaller photos out to the frame's size, so that nothing is resampled."""
+    sets = ("deepcrack/train", "deepcrack/test", "cfd", "crack500", "uav75", "masonry")
+    photos = [path for name in sets for path in sorted((data / "research" / name).glob("images/*"))]
+    folder.mkdir()
+    for number, path in enumerate(islice(cycle(photos), FRAMES)):
+        rgb = read_photo(path)[:SIDE_PX, :SIDE_PX]
+        rgb = np.pad(rgb, [(0, SIDE_PX - side) for side in rgb.shape[:2]] + [(0, 0)], "symmetric")
+        Image.fromarray(rgb).save(folder / f"{number:04}.jpg", quality=90)
+    return sorted(folder.iterdir())
+
+
+def forward_s(network: torch.nn.Module, scratch: Path, passes: int) -> float:
+    """Return the median time of one pass in ONNX Runtime, at its default of all cores."""
+    frame, path = torch.rand(1, 3, SIDE_PX, SIDE_PX), scratch / "network.onnx"
+    torch.onnx.export(network.eval(), (frame,), path, input_names=["x"], verbose=False)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = core_count()
+    session, times_s = onnxruntime.InferenceSession(path, options), []
+    for _ in range(passes + 1):
+        started_s = time.perf_counter()
+        session.run(None, {"x": frame.numpy()})
+        times_s.append(time.perf_counter() - started_s)
+    return float(np.median(times_s[1:]))
+
+
+def stages_ms(frames: list[Path]) -> Counter[str]:
+    """Time a worker's stages per frame, on one thread."""
+    model = cracktrace.Model.__new__(cracktrace.Model)
+    model.__setstate__(cracktrace.Model().for_workers(1).__getstate__())
+    cv2.setNumThreads(1)
+    spent: Counter[str] = Counter()
+
+    def timed(stage, function, *arguments):
+        started_s = time.perf_counter()
+        result = function(*arguments)
+        spent[stage] += 1000 * (time.perf_counter() - started_s) / len(frames)
+        return result
+
+    for path in frames:
+        rgb = timed("decoding", read_photo, path)
+        probability = timed("network, both scales", model.segmenter.probability, rgb)
+        mask = timed("deciding", crack_mask, probability, model.card.decision)
+        timed("tracing and measuring", measure_cracks, mask, cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY))
+        timed("encoding", pictures.mask_png, mask)
+        timed("encoding", pictures.preview_jpeg, rgb, pictures.PREVIEW_PX)
+    return spent
+
+
+def main(data: Path) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        frames = write_frames(data, scratch / "frames")
+        (scratch / "large").mkdir()
+        for number in range(LARGE_PHOTOS):
+            shutil.copy(
+                data / "field/photos/phone-rotated-12mp.JPG", scratch / f"large/{number}.jpg"
+            )
+        if hasattr(os, "sync"):
+            os.sync()
+
+        ours = cost_of("inspect", scratch / "frames", "--out", scratch / "a", "--mm-per-px", 1)
+        report = cost_of("report", scratch / "a")
+        large = cost_of("inspect", scratch / "large", "--out", scratch / "b", "--mm-per-px", 0.1)
+        help_s = min(cost_of("--help").seconds for _ in range(5))
+        unet = segmentation_models_pytorch.Unet("resnet34", encoder_weights=None)
+        recipe = load_recipe("cghn-net")
+        unet_s = forward_s(unet, scratch, 15)
+        cghn_s = forward_s(build_network(recipe.network, recipe.input), scratch, 4)
+
+        print(f"\nOn {core_count()} cores, frames of {SIDE_PX} x {SIDE_PX} px per second:")
+        print(f"  U-Net (ResNet-34), forward pass  {1 / unet_s:6.2f}")
+        print(f"  CGHN-Net, forward pass           {1 / cghn_s:6.2f}")
+        rate = FRAMES / ours.seconds
+        print(f"  cracktrace, whole command        {rate:6.2f}   {rate * unet_s:.1f} x the U-Net")
+        print(
+            f"{FRAMES:,} frames: {ours}. Of that, start-up, tables and report: {report.seconds:.1f} s."
+        )
+        same_pixels_s = LARGE_PHOTOS * 4032 * 3024 / SIDE_PX**2 * unet_s
+        print(
+            f"{LARGE_PHOTOS} photos of 12 MP: {large}; {same_pixels_s / large.seconds:.1f} x the U-Net."
+        )
+        print(f"--help: {help_s:.2f} s. A worker's milliseconds per frame:")
+        for stage, spent_ms in stages_ms(frames[::5]).items():
+            print(f"  {stage:24} {spent_ms:5.1f}")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
