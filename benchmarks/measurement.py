@@ -52,7 +52,8 @@ def rendered() -> None:
                 )
             lengths, widths, covered = np.abs(results).T
             print(
-                f"{width_px:8}  {floor_level:6}  {lengths.max():18.1%}  {widths.mean():19.2f}  {covered.mean():7.0%}"
+                f"{width_px:8}  {floor_level:6}  {lengths.max():18.1%}"
+                f"  {widths.mean():19.2f}  {covered.mean():7.0%}"
             )
 
 
@@ -85,7 +86,8 @@ def with_marker() -> None:
                 results.append((crack.mm.length / 75 - 1, covers(crack.mm.width_mean_interval, 2)))
         errors, covered = np.abs(results).T
         print(
-            f"{tilt_deg:4}  {16:6}  {16 - len(results):8}  {errors.mean():17.1%}  {errors.max():5.1%}  {covered.mean():14.0%}"
+            f"{tilt_deg:4}  {16:6}  {16 - len(results):8}"
+            f"  {errors.mean():17.1%}  {errors.max():5.1%}  {covered.mean():14.0%}"
         )
 
 
@@ -111,7 +113,8 @@ def gauged(table: Path, scatter: Path | None) -> None:
             own = (sites == site) | (site == "both")
             within = (errors_px * mm_per_px <= 0.1)[own].mean()
             print(
-                f"{mask_px:7}  {site:8}  {own.sum():8}  {errors_px[own].mean():13.3f}  {within:13.1%}  {covered[own].mean():7.1%}"
+                f"{mask_px:7}  {site:8}  {own.sum():8}  {errors_px[own].mean():13.3f}"
+                f"  {within:13.1%}  {covered[own].mean():7.1%}"
             )
     if scatter is not None:
         plot(true_px, read_px, sites, scatter)

@@ -112,13 +112,9 @@ def main(data: Path) -> None:
         print(f"  CGHN-Net, forward pass           {1 / cghn_s:6.2f}")
         rate = FRAMES / ours.seconds
         print(f"  cracktrace, whole command        {rate:6.2f}   {rate * unet_s:.1f} x the U-Net")
-        print(
-            f"{FRAMES:,} frames: {ours}. Of that, start-up, tables and report: {report.seconds:.1f} s."
-        )
+        print(f"{FRAMES:,} frames: {ours}; start-up and report: {report.seconds:.1f} s.")
         same_pixels_s = LARGE_PHOTOS * 4032 * 3024 / SIDE_PX**2 * unet_s
-        print(
-            f"{LARGE_PHOTOS} photos of 12 MP: {large}; {same_pixels_s / large.seconds:.1f} x the U-Net."
-        )
+        print(f"{LARGE_PHOTOS} x 12 MP: {large}; {same_pixels_s / large.seconds:.1f} x the U-Net.")
         print(f"--help: {help_s:.2f} s. A worker's milliseconds per frame:")
         for stage, spent_ms in stages_ms(frames[::5]).items():
             print(f"  {stage:24} {spent_ms:5.1f}")

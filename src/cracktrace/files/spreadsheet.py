@@ -75,7 +75,7 @@ def _readings(path: Path) -> list[list[list[str]]]:
         raise UsageError(f"{path} is over {MAX_TABLE_BYTES // 10**6} MB, too large for a table.")
     try:
         if path.suffix.lower() in _WORKBOOKS:
-            book = load_workbook(path, load_merged_cells=False)
+            book = load_workbook(path)
             sheets = (book.get_sheet_by_name(name).to_python(False) for name in book.sheet_names)
             return [[list(map(_text, row)) for row in sheet] for sheet in sheets]
         text = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=1).best()

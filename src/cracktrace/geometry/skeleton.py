@@ -68,7 +68,7 @@ def _ring_codes(pixels: Ints, places: Ints, ring: Ints) -> Ints:
 
 def _still_set(pixels: Ints, places: Ints) -> Ints:
     places = np.sort(places[pixels[places] > 0])  # Several times quicker than np.unique's hashing.
-    return places[places != np.concatenate([places[1:], [-1]])]
+    return np.compress(places != np.concatenate([places[1:], [-1]]), places)
 
 
 def _removable_tables() -> list[Mask]:
