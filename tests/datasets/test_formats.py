@@ -242,3 +242,45 @@ def test_real_labelme_polygons_match_that_tools_own_export(data):
     assert len(drawn) == 5
     for one, other in zip(drawn, exported, strict=True):
         assert (one.load()[1] != other.load()[1]).mean() < 0.001
+
+
+@pytest.mark.parametrize(
+    ("name", "pixels", "classes"),
+    [
+        ("a.png", ONES.astype(np.uint16) * 2 + JOINT, ("2",)),
+        ("a.png", np.dstack([ONES * 0] * 3 + [ONES * 255]), ("#000000",)),
+        ("a.jpg", 255 - ONES * 255, ("0",)),
+        ("a.jpg", ONES * 255 + JOINT * 150, ("255",)),
+        ("a.png", painted((255, 255, 255)), ("#ffffff",)),
+        ("a.png", painted((255, 0, 0)), ("#0000ff", "#ff0000")),
+    ],
+)
+def test_a_class_is_picked_from_any_kind_of_picture(tmp_path, name, pixels, classes):
+    photo(tmp_path / "images/a.png")
+    save(tmp_path / "masks" / name, pixels)
+
+    assert np.array_equal(only_mask(tmp_path, crack_class=classes), MASK)
+
+
+def test_two_colours_in_a_jpeg_are_two_classes(tmp_path):
+    photo(tmp_path / "images/a.png")
+    save(tmp_path / "masks/a.jpg", np.dstack([ONES * 200, JOINT * 200, JOINT * 0]), quality=95)
+
+    with pytest.raises(CracktraceError, match="several classes"):
+        only_mask(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.json", labelme("a.png", [("no_crack", "polygon", OUTLINE)]), "only class"),
+        ("x.xml", cvat("a.png", '<tag label="crack"/>'), "with a tag"),
+        ("x.json", coco(["a.png"], [[0.1, 0.1, 0.5, 0.1, 0.5, 0.4]]), "not in pixels"),
+    ],
+)
+def test_a_label_that_traces_no_crack_is_not_taken_for_one(tmp_path, name, content, message):
+    photo(tmp_path / "a.png")
+    write(tmp_path / name, content)
+
+    with pytest.raises(CracktraceError, match=message):
+        only_mask(tmp_path)

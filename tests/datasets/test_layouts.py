@@ -134,3 +134,38 @@ def test_evaluate_scores_the_test_split_unless_told_otherwise(cli, tmp_path):
 )
 def test_crops_share_a_group(name, pattern, group):
     assert group_of(name, pattern and re.compile(pattern)) == group
+
+
+@pytest.mark.parametrize("root", ["crack_noncrack", "Positive-Negative"])
+def test_a_folder_named_for_both_kinds_is_not_crack_free(tmp_path, root):
+    for name in ("images/a.jpg", "uncracked/b.jpg", "uncracked/c.jpg"):
+        photo(tmp_path / root / name)
+    for name, mask in (
+        ("masks/a", MASK),
+        ("masks/b", ~MASK & MASK),
+        ("uncracked/c_GT", ~MASK & MASK),
+    ):
+        save(tmp_path / root / f"{name}.png", mask)
+
+    assert [size for *_, size in splits(tmp_path / root)] == [FULL, 0, 0]
+
+
+def test_the_nearest_class_names_hold_and_lists_tell_folders_apart(tmp_path):
+    write(tmp_path / "data.yaml", "names: [crack, joint]")
+    write(tmp_path / "set/export/data.yaml", "names: [joint, crack]")
+    for site, split in (("s1", "train"), ("s2", "val")):
+        photo(tmp_path / f"set/export/images/{site}/test.jpg")
+        write(tmp_path / f"set/export/labels/{site}/test.txt", yolo(1))
+        write(tmp_path / f"set/export/{split}.txt", f"./images/{site}/test.jpg")
+
+    assert splits(tmp_path / "set", crack_class=("crack",)) == [
+        ("train", "s1/test.jpg", FULL),
+        ("validation", "s2/test.jpg", FULL),
+    ]
+
+
+def test_a_label_for_another_sites_photo_of_the_same_name_is_not_used(cli, tmp_path):
+    photo(tmp_path / "images/north/1.jpg")
+    write(tmp_path / "all.json", coco(["south/1.jpg"]))
+
+    assert "1.jpg has no label" in cli("evaluate", tmp_path).err

@@ -159,11 +159,11 @@ def test_results_of_version_1_open_whole(cli, tmp_path):
     stored = Path(__file__).parents[1] / "released/0.1.0/results"
     out = shutil.copytree(stored, tmp_path / "results")
 
-    assert cli("report", out).status == 0
+    assert cli("report", out).status == 1  # One of its photos is broken.
     for name in ("images.csv", "cracks.csv"):
         for before, after in zip(table(stored / name), table(out / name), strict=True):
             assert before.items() <= after.items()
     assert "<h1>Stored</h1>" in (out / "report.html").read_text("utf-8")
-    assert cli("report", out, "--standard", "jtg-5210", "--mm-per-px", 1).status == 0
+    assert cli("report", out, "--standard", "jtg-5210", "--mm-per-px", 1).status == 1
     assert table(out / "cracks.csv")[0]["grade"] == "heavy"
     assert cli("inspect", stored.with_name("photos"), "--out", out, "--overwrite").status == 1

@@ -135,3 +135,10 @@ def test_the_pdf_prints_the_marker_and_the_ruler_at_true_size(
     assert np.ptp(corners_xy, axis=0) * mm_per_px == pytest.approx([side_mm] * 2, abs=0.03)
     assert np.ptp(ticks) * mm_per_px == pytest.approx(150, abs=0.2)
     assert cli("marker", "--out", tmp_path / "m.pdf").status == 2
+
+
+@pytest.mark.parametrize("gap_px", [0, 5, 12, 20])
+def test_a_card_in_the_photos_corner_is_found(gap_px):
+    corners_xy = find_markers(scene()[0][290 - gap_px :, 260 - gap_px :, 1].copy()).corners_xy
+
+    assert np.ptp(corners_xy, axis=0) == pytest.approx([120, 120], abs=0.3)

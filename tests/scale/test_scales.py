@@ -69,6 +69,8 @@ def test_a_workbook_is_read(scaled, tmp_path):
         ("0012.png,-1", "line 2: the scale must be"),
         ("0012.png,fine", "'fine' is not a number"),
         ("0012.png,0,2", "more cells than the header"),
+        ('0012.png,"1,250"', "thousands or decimals"),
+        (",px/mm\n0012.png,5", "'px/mm' is not a number"),
     ],
 )
 def test_an_ambiguous_table_names_its_line(scaled, rows, message):
@@ -76,6 +78,20 @@ def test_an_ambiguous_table_names_its_line(scaled, rows, message):
 
     assert result.status == 2
     assert message in result.err
+
+
+@pytest.mark.parametrize("start", ["", "D:/job/"])
+def test_a_row_for_a_sister_folders_photo_is_not_borrowed(tmp_path, start):
+    for name in "ab":
+        save(tmp_path / f"north/{name}.png", sound_concrete())
+    (tmp_path / "s.csv").write_text(
+        f"{start}south/a.png,0.9\n{start}north/b.png,0.2\n{start}north/b,0.20"
+    )
+    cracktrace.inspect_files(
+        tmp_path / "north", tmp_path / "out", mm_per_px=tmp_path / "s.csv", warn=print
+    )
+
+    assert [row["mm_per_px"] for row in table(tmp_path / "out/images.csv")] == ["", "0.2"]
 
 
 def with_exif(path, size=(300, 200), orientation=1, **tags):
@@ -98,6 +114,7 @@ SHOT = {"ExifImageWidth": 6000, "ExifImageHeight": 4000}
         ({}, None),
         ({"FocalLength": 50.0}, None),
         ({"FocalLengthIn35mmFilm": 0}, None),
+        (SENSOR, None),
         ({"FocalLengthIn35mmFilm": 36, "DigitalZoomRatio": 2.0}, None),
         (SENSOR | SHOT | {"size": (300, 300)}, None),
     ],
@@ -132,3 +149,11 @@ def test_the_interval_includes_the_scales_uncertainty():
 )
 def test_poor_photos_are_flagged(change, flags):
     assert cracktrace.inspect(change(cracked_concrete()[0])).flags == flags
+
+
+def test_quality_is_judged_inside_the_region_of_interest():
+    photo = sound_concrete(shape=(720, 640))
+    photo[560:] = 150
+
+    assert cracktrace.inspect(photo).flags == ()
+    assert cracktrace.inspect(photo, roi="0,80%,100%,100%").flags == (PhotoFlag.BLURRED,)

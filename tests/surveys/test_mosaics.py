@@ -70,7 +70,7 @@ def test_seams_change_no_count_and_no_length(tmp_path_factory, seed):
 
     lengths_px = [crack.length_px for crack in whole.cracks]
     assert [float(c["length_px"]) for c in cracks] == pytest.approx(lengths_px, rel=0.004, abs=1)
-    assert [c["type"] for c in cracks] == [crack.type for crack in whole.cracks]
+    assert sorted(c["type"] for c in cracks) == sorted(crack.type for crack in whole.cracks)
     with rasterio.open(folder / "out/masks/m.tif") as mask:
         assert np.array_equal(mask.read(1), cover * 255)
         assert (mask.profile["tiled"], mask.crs, mask.transform) == (True, *UTM)
@@ -157,6 +157,20 @@ def test_no_data_is_no_crack_and_a_black_crack_is_not_no_data(tmp_path, kind):
 
     assert float(crack["length_px"]) == pytest.approx(truth.length_px, rel=0.05)
     assert float(crack["width_mean_px"]) == pytest.approx(6, abs=0.6)
+
+
+@pytest.mark.parametrize(("crack", "nodata"), [(255, 255), (1, 255), (1, None)])
+def test_a_geotiff_mask_is_read_whatever_its_no_data_value(tmp_path, crack, nodata):
+    mask = (corner_cover() * crack).astype(np.uint8)
+    mask[200:, :300] = nodata or 0
+    geotiff(tmp_path / "masks/m.tif", mask[..., None], nodata=nodata)
+    geotiff(tmp_path / "in/m.tif", 255 - shaded(corner_cover())[..., :1], photometric="miniswhite")
+    cracktrace.inspect_files(tmp_path / "in", tmp_path / "out", masks=tmp_path / "masks")
+    (found,) = table(tmp_path / "out/cracks.csv")
+
+    assert [float(found[key]) for key in ("length_px", "width_mean_px")] == pytest.approx(
+        [800, 5], rel=0.02
+    )
 
 
 def test_a_stopped_mosaic_keeps_its_finished_tiles(tmp_path, small_tiles, monkeypatch):

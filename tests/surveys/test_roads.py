@@ -91,6 +91,13 @@ GPX = lines(
             ),
             "t.csv",
         ),
+        (
+            lines(
+                "file,time,lat,N/S,lon,E/W,distance",
+                lambda n, m: f"run 1,00:{n:02}.0,{latitude(m)},N,1.5,W,0.002",
+            ),
+            "t.csv",
+        ),
         (lines("time_s,lat,lng", lambda n, m: f"{n},{latitude(m)},-1.5"), "t.csv"),
     ],
 )
@@ -98,6 +105,11 @@ def test_sections_weigh_by_distance_and_dark_frames_are_unsurveyed(survey, track
     sections = survey(track=track, name=name).sections
 
     assert figures(sections, "start_m", "end_m", "unsurveyed_m") == [0, 20, 0, 20, 38, 4]
+    assert (
+        sections[0]["start_longitude"] == "-1.5"
+        if "start_longitude" in sections[0]
+        else "Chainage" in track
+    )
     assert figures(sections, "cracked_share") == pytest.approx([9 / 20, 0], abs=0.002)
     assert figures(
         sections, "crack_m_per_m2", "crack_m_per_m2_transverse_high", "crack_m_per_m2_low"
@@ -219,6 +231,20 @@ def test_a_videos_rotation_is_honoured_as_opencv_does(tmp_path, degrees):
 
     assert mask.shape == shown.shape[:2] == ((200, 320) if degrees == 180 else (320, 200))
     assert shown[mask].mean() < 90
+
+
+@pytest.mark.parametrize("metres", [5.9996, 13.0004])
+def test_a_videos_masks_are_measured_on_a_road_of_any_length(cli, tmp_path, metres):
+    video = write_video(tmp_path / "a.mp4", [shaded(CRACK)] * 2)
+    for number in range(2):
+        save(tmp_path / f"masks/a.mp4/{number:06}.png", CRACK > 0)
+    (tmp_path / "t.csv").write_text(f"frame,chainage\n0,0\n1,{metres}\n")
+    options = ["--masks", tmp_path / "masks", "--track", tmp_path / "t.csv", "--mm-per-px", 10]
+
+    assert cli("inspect", video, "--out", tmp_path / "out", *options).status == 0
+    assert figures(table(tmp_path / "out/sections.csv"), "crack_m_per_m2") == pytest.approx(
+        [DENSITY], rel=0.02
+    )
 
 
 def test_a_file_that_is_no_video_fails_alone(cli, tmp_path):

@@ -28,7 +28,7 @@ def train(dataset, out, recipe, **options):
 
 
 def test_the_bundled_weights_are_those_of_the_bundled_model():
-    recipe = load_recipe("tracenet-open")
+    recipe = load_recipe("tracenet-teacher")
     network, tile = (
         build_network(recipe.network, recipe.input).eval(),
         cracked_concrete(shape=(96, 128))[0],

@@ -12,7 +12,7 @@ from cracktrace.core.results import Crack, Flag, PhotoFlag
 from cracktrace.grading.grades import DEFAULT_AXIS_DEG, coarsest_mm_per_px, crack_type, graded
 from cracktrace.grading.standard import Standard
 
-_UNJUDGEABLE = {PhotoFlag.BLURRED, PhotoFlag.DARK, PhotoFlag.OCCLUDED}
+_UNJUDGEABLE = {PhotoFlag.BLURRED, PhotoFlag.DARK, PhotoFlag.OCCLUDED, PhotoFlag.OVEREXPOSED}
 _NOTES = {
     PhotoFlag.BLURRED: "The photo is blurred or shows no detail: thin cracks may be missed.",
     PhotoFlag.DARK: "The photo is dark: cracks may be missed, and widths are less sure.",

@@ -40,6 +40,8 @@ class Choices:
         )
         self._track = None if options.track is None else read_track(Path(options.track))
         self._start_time = options.start_time
+        if self._start_time is not None and self._track is None:
+            raise UsageError("--start-time needs --track.")
         self._changes = _changes(options, has_table=self._scales is not None)
 
     def laid_over(self, run: RunInfo) -> RunInfo:
@@ -69,7 +71,7 @@ class Choices:
         if not rows:
             return
         table = PhotoRows(rows)
-        yield from table.matches((r.id, r.name, r.frame is not None) for r in database.images())
+        yield from table.matches(database.images())
         if unmatched := table.unmatched():
             file = rows[0].where.rpartition(", line")[0]
             self._warn(f"{file} lists photos that are not in this run: {first_few(unmatched)}.")

@@ -32,6 +32,7 @@ def place_frames(
     )
     if run.section_m is None:
         return
+    has_chainage = track is not None and np.isfinite(track.places[:, 2]).any()
     ids = np.fromiter((row.id for row in database.images()), int)
     if track is None:
         places = _by_exif(database)
@@ -48,9 +49,7 @@ def place_frames(
             if track is None
             else "The track names none of the frames."
         )
-    if track is None or not any(
-        {"chainage_m", "chainage_km"} & set(row.cells) for row in track.rows
-    ):
+    if track is None or not has_chainage:
         places[:, 2] -= places[is_placed, 2].min()
     if np.ptp(places[is_placed, 2]) / run.section_m > _MAX_SECTIONS:
         raise UsageError(
@@ -81,8 +80,8 @@ def _by_name(database: Database, track: Track, ids: Floats) -> Floats:
     listed = _with_chainage(track.places, [np.arange(len(names)), np.argsort(names)])
     number_of = {row.where: number for number, row in enumerate(track.rows)}
     places, order = np.full((len(ids), 3), np.nan), np.argsort(ids)
-    photos = ((row.id, row.name, row.frame is not None) for row in database.images())
-    for image_id, row in PhotoRows(track.rows).matches(photos):
+
+    for image_id, row in PhotoRows(track.rows).matches(database.images()):
         places[order[np.searchsorted(ids, image_id, sorter=order)]] = listed[number_of[row.where]]
     return places
 

@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -22,7 +22,9 @@ from cracktrace.core.region import Region
 from cracktrace.export.outputs import claim_tables, write_outputs
 from cracktrace.export.totals import Totals
 from cracktrace.pipeline.jobs import Examiner
+from cracktrace.segment.card import DEFAULT_SENSITIVITY
 from cracktrace.segment.model import Model, ModelLike, load_model
+from cracktrace.segment.segmenter import checked_sensitivity
 from cracktrace.sources.discovery import printable
 from cracktrace.store.database import Database, ImageRow, open_database
 from cracktrace.store.folder import DATABASE, ResultsFolder
@@ -57,6 +59,7 @@ def inspect_files(
     model: ModelLike | None = None,
     masks: AnyPath | None = None,
     roi: str | Sequence[float] | None = None,
+    sensitivity: float | str = DEFAULT_SENSITIVITY,
     frame_step: int = 1,
     workers: int | None = None,
     ray: str | None = None,
@@ -76,13 +79,14 @@ def inspect_files(
     """
     choices, region = Choices(options, warn), None if roi is None else Region.typed(roi)
     _check_call(model, masks, frame_step, workers, ray)
+    sensitivity = checked_sensitivity(sensitivity)
     paths = [Path(path) for path in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
     masks = None if masks is None else Path(masks)
     folder = ResultsFolder(Path(out))
     folder.check_usable(read_from=paths if masks is None else [*paths, masks])
     items = Inputs(paths, folder.root, masks, frame_step, warn)
     loaded = load_model(model) if masks is None else None
-    run = choices.laid_over(_new_run(loaded, region))
+    run = choices.laid_over(_new_run(loaded, region, sensitivity))
 
     folder.root.mkdir(parents=True, exist_ok=True)
     with open_database(folder.root / DATABASE) as database:
@@ -92,7 +96,7 @@ def inspect_files(
         if is_same := earlier.method == run.method:
             run = run.model_copy(update={"started": earlier.started})
         elif database.count("error IS NULL"):
-            warn("The model, the region or cracktrace has changed, so all is inspected again.")
+            warn("The model, its settings or cracktrace has changed, so all is inspected again.")
         run = claim_tables(run, earlier, folder)
         adopt_plan(database, folder, items, keep_results=is_same)
         database.set_run(run)
@@ -100,7 +104,7 @@ def inspect_files(
 
         where = unfinished(with_marker=run.marker_mm is not None)
         reused = database.count("error IS NULL")
-        examiner = Examiner(loaded, region, with_marker=run.marker_mm is not None)
+        examiner = Examiner(loaded, region, run.marker_mm is not None, sensitivity)
         try:
             choices.match_tables(database, afresh=True)
             with runner_for(examiner, items, database.count(where), workers, ray) as runner:
@@ -155,22 +159,17 @@ def _check_call(
         checked_number(workers, "--workers", (1, 1024), "processes")
 
 
-def _new_run(model: Model | None, region: Region | None) -> RunInfo:
+def _new_run(model: Model | None, region: Region | None, sensitivity: float) -> RunInfo:
     sha256 = None if model is None else model.sha256
+    method = [version("cracktrace"), sha256, sensitivity, region and astuple(region)]
     return RunInfo(
         started=datetime.now().astimezone().isoformat(timespec="seconds"),
         version=version("cracktrace"),
         model=None if model is None else printable(model.name),
         model_sha256=sha256,
         region=region,
-        method=json.dumps(
-            [
-                version("cracktrace"),
-                sha256,
-                region and region.corners_xy,
-                region and region.is_relative,
-            ]
-        ),
+        sensitivity=sensitivity,
+        method=json.dumps(method),
     )
 
 

@@ -8,10 +8,10 @@ from functools import partial
 from typing import TypeAlias
 
 from cracktrace.core.arrays import Mask
-from cracktrace.core.errors import CracktraceError
+from cracktrace.core.errors import CracktraceError, ImageError
 from cracktrace.core.outcome import Outcome
 from cracktrace.core.progress import Progress
-from cracktrace.pipeline.jobs import Failure, PhotoJob
+from cracktrace.pipeline.jobs import Earlier, Failure, PhotoJob
 from cracktrace.pipeline.stitching import stitched
 from cracktrace.pipeline.tiles import TileJob, tile_grid
 from cracktrace.sources.discovery import PhotoFile, printable
@@ -69,7 +69,7 @@ class Work:
             given = self._masks.mask_of(PhotoFile(row.name, row.file)) if self._masks else None
             if not row.mask.endswith(".tif"):
                 # A finished photo is only searched for a marker: its own mask spares the network.
-                mask = given if row.error else self._folder.mask_path(row).read_bytes()
+                mask = given if row.error else self._earlier(row)
                 is_pictured = row.position <= MOST_PICTURED
                 yield PhotoJob(row.id, row.name, row.file, row.frame, mask, is_pictured)
                 continue
@@ -80,6 +80,10 @@ class Work:
                 )
             except CracktraceError as error:
                 self._fail(row.id, printable(str(error)))
+
+    def _earlier(self, row: ImageRow) -> Earlier:
+        cracks = self._database.cracks(row)
+        return Earlier(self._folder.mask_path(row).read_bytes(), cracks)
 
     def _tile_jobs(
         self, row: ImageRow, mosaic: Mosaic, mask_in: Callable[[range, range], Mask] | None
@@ -109,9 +113,13 @@ class Work:
     def _stitch(self, image_id: int) -> None:
         self._database.commit()
         row, mosaic = self._database.image(image_id), self._mosaics.pop(image_id).mosaic
-        with written_whole(self._folder.mask_path(row)) as path:
-            outcome = stitched(mosaic, partial(self._database.tiles, image_id), path)
-        self._finish(row, outcome)
+        try:
+            with written_whole(self._folder.mask_path(row)) as path:
+                outcome = stitched(mosaic, partial(self._database.tiles, image_id), path)
+        except ImageError as error:
+            self._fail(image_id, printable(str(error)))
+        else:
+            self._finish(row, outcome)
 
     def _finish(self, row: ImageRow, outcome: Outcome) -> None:
         # Pictures first, and the row's error is cleared last: a result that is listed is whole.

@@ -63,6 +63,8 @@ def find_markers(grey: Grey) -> Markers:
 def _detector() -> cv2.aruco.ArucoDetector:
     parameters = cv2.aruco.DetectorParameters()
     parameters.minMarkerPerimeterRate = 0.02
+    # Otherwise the card's own outline hides the marker, and is dropped near the photo's edge.
+    parameters.minMarkerDistanceRate = 0.04
     parameters.adaptiveThreshWinSizeMax, parameters.adaptiveThreshWinSizeStep = 43, 20
     return cv2.aruco.ArucoDetector(
         list(map(cv2.aruco.getPredefinedDictionary, _DICTIONARIES)), parameters

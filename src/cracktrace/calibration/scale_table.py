@@ -32,7 +32,8 @@ def read_scale_table(path: Path) -> list[Row]:
 def scale_in(row: Row) -> float | None:
     """Return None for an empty cell: that photo has no scale."""
     column = "mm_per_px" if "mm_per_px" in row.cells else "px_per_mm"
-    if not row.cells.get("photo") or (number := row.number(column)) is None:
+    # A row without a name is read too: it may hold units that the heading lacks.
+    if (number := row.number(column)) is None or not row.cells.get("photo"):
         return None
     mm_per_px = 1 / number if column == "px_per_mm" and number else number
     return checked_number(mm_per_px, f"{row.where}: the scale", MM_PER_PX_RANGE, "mm per pixel")

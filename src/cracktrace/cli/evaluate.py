@@ -17,6 +17,7 @@ def evaluate(
     model: Path | None = None,
     predictions: Path | None = None,
     protocol: str = "pooled",
+    sensitivity: str = "0.5",
     split: Literal["train", "validation", "test", "all"] | None = None,
     crack_free: list[Path] | None = None,
     labels: LabelOptions = None,
@@ -31,6 +32,7 @@ def evaluate(
         predictions: Score the masks or probability maps in this folder. Several data sets need
             a subfolder each, named like the set.
         protocol: pooled, cghn-net, cghn-net-no-opening, bgcrack or best-threshold.
+        sensitivity: As for `cracktrace inspect`.
         split: What to score of a set that has several. The default is test, or else validation.
         crack_free: A folder of photos that are known to have no cracks. May be repeated.
         as_json: Print only JSON.
@@ -45,6 +47,7 @@ def evaluate(
     from cracktrace.evaluation.protocols import PROTOCOLS
     from cracktrace.evaluation.scoring import score
     from cracktrace.segment.model import load_model
+    from cracktrace.segment.segmenter import checked_sensitivity
     from cracktrace.sources.discovery import printable
 
     if model is not None and predictions is not None:
@@ -64,7 +67,8 @@ def evaluate(
     predictors: list[Predictor]
     if predictions is None:
         loaded = load_model(model)
-        predictors = [ModelPredictor(loaded.segmenter)] * len(sets)
+        segmenter = loaded.segmenter.at_sensitivity(checked_sensitivity(sensitivity))
+        predictors = [ModelPredictor(segmenter)] * len(sets)
         result |= {"model": loaded.name, "model_sha256": loaded.sha256}
     else:
         predictors = list(map(FolderPredictor, prediction_folders(predictions, folders), sets))

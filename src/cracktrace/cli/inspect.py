@@ -28,6 +28,7 @@ def inspect(
     options: Options = None,
     model: Path | None = None,
     masks: Path | None = None,
+    sensitivity: str = "0.5",
     roi: str | None = None,
     frame_step: int = 1,
     workers: int | None = None,
@@ -41,6 +42,7 @@ def inspect(
         out: The results folder.
         model: A model.onnx from `cracktrace train`, in place of the bundled model.
         masks: Measure the masks in this folder, paired with the photos by name.
+        sensitivity: From 0 to 1. Higher finds more faint cracks, and more false ones.
         roi: Inspect only this part of each photo or frame: left,top,right,bottom, or a polygon's
             x,y,x,y,..., in pixels or percent.
         frame_step: Inspect every Nth frame of a video.
@@ -56,6 +58,7 @@ def inspect(
             out,
             model=model,
             masks=masks,
+            sensitivity=sensitivity,
             roi=roi,
             frame_step=frame_step,
             workers=workers,

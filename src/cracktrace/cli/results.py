@@ -20,8 +20,9 @@ def report(results: Path, /, *, options: Options = None) -> int:
     """
     from cracktrace.batch.run import report_again
 
-    tell(report_again(results, warn=say, **asdict(options) if options else {}), results)
-    return 0
+    summary = report_again(results, warn=say, **asdict(options) if options else {})
+    tell(summary, results)
+    return 1 if summary.failed else 0
 
 
 def export(
@@ -38,15 +39,17 @@ def export(
         results: A folder from `cracktrace inspect`.
         kind: The file's format.
         out: The file.
-        overwrite: Replace the file if it exists.
+        overwrite: Replace the file, with all its layers, if it exists.
     """
-    from cracktrace.store.folder import DATABASE, ResultsFolder, written_whole
+    from cracktrace.store.folder import ResultsFolder, written_whole
 
     with needs_extra("geo", "Exporting"):
         from cracktrace.export import dxf, gis
     if out.is_dir():
         out = out / f"cracks.{kind}"
-    if out.exists() and (not overwrite or out.name == DATABASE):
+    if out.suffix.lower() not in (f".{kind}", ".json" if kind == "geojson" else None):
+        raise UsageError(f"--out must end in .{kind}.")
+    if out.exists() and not overwrite:
         raise UsageError(f"{out} exists. Choose another --out, or pass --overwrite.")
     with ResultsFolder(results).finished_results() as database:
         out.parent.mkdir(parents=True, exist_ok=True)

@@ -61,6 +61,7 @@ def train(
         from cracktrace.training.hardware import Hardware
         from cracktrace.training.identity import MODEL, earlier_facts, earlier_recipe
         from cracktrace.training.split import training_data
+        from cracktrace.training.teacher import teacher_folder
 
     if recipe is None:
         if minutes is not None:
@@ -68,14 +69,17 @@ def train(
             settings = settings.model_copy(update={"schedule": schedule})
         settings = earlier_recipe(out) or settings
     settings = settings.reading_with(labels, pattern)
+    hardware = Hardware(device, devices, machines, mixed_precision)
+    with progress_shown("Training the teacher") as progress:
+        teacher = teacher_folder(dataset, out, settings, hardware, progress, say)
     with progress_shown("Auditing") as progress:
         data = training_data(
             dataset, settings, earlier=earlier_facts(out), progress=progress, warn=say
         )
     say(
         f"Training on {counted(len(data.training), 'photo')}, "
-        f"{data.with_cracks(data.training):,} with cracks; {len(data.validation):,} more are "
-        "held out for validation."
+        f"{data.with_cracks(data.training):,} with cracks; held out for validation: "
+        f"{len(data.validation):,}."
     )
     with progress_shown("Training") as progress:
         outcome = run.train(
@@ -84,7 +88,8 @@ def train(
             settings,
             minutes=minutes,
             started_s=started_s,
-            hardware=Hardware(device, devices, machines, mixed_precision),
+            teacher=teacher,
+            hardware=hardware,
             progress=progress,
         )
     if outcome is not None:
@@ -110,7 +115,9 @@ def _tell(outcome: "Outcome") -> None:
     ]
     say(f"On {outcome.scored_on}, {card.validation_protocol} protocol:")
     say(aligned([("", *columns), *rows]))
-    if (
+    if bundled and bundled.get("cliou", 0) is None:
+        say("No validation photo has a crack, so nothing is known of how many this model finds.")
+    elif (
         bundled
         and "cliou" in bundled
         and merit(card.validation_scores) < merit(bundled) + MIN_BETTER

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cracktrace.core.arrays import Floats
+from cracktrace.core.arrays import Floats, Ints
 
 
 def length_px(points_xy: Floats) -> float:
@@ -18,6 +18,11 @@ def resample(points_xy: Floats) -> Floats:
 
 def _steps_px(points_xy: Floats) -> Floats:
     return np.asarray(np.hypot(*(points_xy[1:] - points_xy[:-1]).T))
+
+
+def pixels_under(points_xy: Floats, shape: tuple[int, ...]) -> tuple[Ints, Ints]:
+    columns, rows = np.clip(np.rint(points_xy).astype(int), 0, (shape[1] - 1, shape[0] - 1)).T
+    return rows, columns
 
 
 def tangents(points_xy: Floats, reach: int = 4) -> Floats:

@@ -11,6 +11,8 @@ from cracktrace.core.arrays import Mask
 from cracktrace.core.errors import ImageError, UsageError
 from cracktrace.core.numbers import typed_number
 
+# No crack is reported that is shorter than its side.
+_MIN_AREA_PX2 = 32**2
 _FORMS = (
     "--roi takes left,top,right,bottom or a polygon's x,y,x,y,..., all in pixels or all in "
     "percent, such as 10%,0%,90%,70%"
@@ -57,6 +59,6 @@ class Region:
         inwards = np.sign(corners_xy.mean(axis=0) - corners_xy) / 2
         inside = np.zeros(shape[:2], np.uint8)
         cv2.fillPoly(inside, [np.rint(corners_xy - 0.5 + inwards).astype(np.int32)], 1)
-        if not inside.any():
-            raise ImageError("The region of interest lies outside this photo.")
+        if np.count_nonzero(inside) < _MIN_AREA_PX2:
+            raise ImageError("The region of interest lies outside this photo, or is too small.")
         return inside.view(bool)

@@ -1,13 +1,16 @@
 """Whether a set's labels, taken together, leave it open which class is the crack."""
 
+import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from cracktrace.datasets.findings import Finding
-from cracktrace.datasets.formats.drawing import ERASERS, Drawing, plain_class
+from cracktrace.datasets.formats.drawing import ERASERS, Drawing, names_a_crack, plain_class
 from cracktrace.datasets.sample import Sample
 
 # Each is the usual value of the only class.
 _SAME_VALUE = {"1": "255", "65535": "255"}
+_VALUE = re.compile(r"\d+|#[0-9a-f]{6}")
 
 
 def class_findings(samples: Sequence[Sample]) -> Iterator[Finding]:
@@ -23,17 +26,21 @@ def class_findings(samples: Sequence[Sample]) -> Iterator[Finding]:
     declared = {plain_class(name) for names in {d.class_names for d in drawings} for name in names}
     found = _listed(file_of) or "none"
     if wanted := samples[0].rules.crack_class:
-        is_all_shapes = len(drawings) == sum(sample.label is not None for sample in samples)
-        for name in wanted:
-            if is_all_shapes and plain_class(name) not in {*file_of, *declared}:
+        has_pictures = any(isinstance(sample.label, Path) for sample in samples)
+        for name in map(plain_class, wanted):
+            if name not in {*file_of, *declared} and not (has_pictures and _VALUE.fullmatch(name)):
                 yield Finding("classes", f"No label has the class {name}. They have: {found}.")
-    elif len(file_of) > 1 or (file_of and "crack" in declared - set(file_of)):
-        yield Finding(
-            "classes",
-            f"The labels have these classes: {found}. Name the cracks' with --crack-class.",
+    elif len(file_of) > 1:
+        message = f"The labels have these classes: {found}. Name the cracks' with --crack-class."
+        yield Finding("classes", message)
+    elif file_of and not names_a_crack(name := next(iter(file_of))) and name != "0":
+        is_open = "crack" in name or any(map(names_a_crack, declared))
+        ending = (
+            "If it is the crack, say so with --crack-class."
+            if is_open
+            else "It is taken as the crack."
         )
-    elif file_of and "crack" not in (name := next(iter(file_of))) and not name.isdigit():
-        yield Finding("classes", f"The only class, {found}, is taken as the crack.", False)
+        yield Finding("classes", f"The only class that is drawn is {found}. {ending}", is_open)
 
 
 def value_findings(values: Sequence[tuple[Sample, str | None]]) -> Iterator[Finding]:

@@ -1,8 +1,9 @@
 """The files below a data set's folder, sorted by what they are for."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from cracktrace.datasets.formats.drawing import reading
 from cracktrace.datasets.layout import (
@@ -14,11 +15,11 @@ from cracktrace.datasets.layout import (
     split_named_in,
 )
 from cracktrace.sources.discovery import find_photos, printable
-from cracktrace.sources.pairing import folded, is_named_as_mask, stem_of
+from cracktrace.sources.pairing import is_named_as_mask
 
 # A folder that holds one of these is our own output.
 _OUR_FILES = ("inspection.sqlite", "checkpoint.safetensors", "study.json")
-_NOT_YOLO = ("classes", "labels", "labelmap", "class_names", "readme", "notes", "license")
+_NOT_LABELS = ("classes", "labels", "labelmap", "class_names")
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,9 +65,12 @@ def contents_of(root: Path, declared_splits: dict[Path, Split]) -> Contents:
 
     contents = Contents(split_lists={p: s for p, s in declared_splits.items() if p.is_file()})
     pictures = [placed(photo.path) for photo in found.photos]
-    has_photo_folder = any(place.role == "photos" for place in places.values())
+    with_photo_folder = {place.split for place in places.values() if place.role == "photos"}
     # Beside images/, a folder of another name holds something else: overlays, a backup.
     is_closed = any(meaning_of(child.name)[1] == "photos" for child in root.glob("*/"))
+
+    def has_photo_folder(split: Split | None) -> bool:
+        return split in with_photo_folder or (split is None and bool(with_photo_folder))
 
     def is_outside(file: Placed) -> bool:
         top, *rest = file.path.relative_to(root).parts
@@ -76,7 +80,7 @@ def contents_of(root: Path, declared_splits: dict[Path, Split]) -> Contents:
         role = file.place.role
         if role == "derived":
             continue
-        if is_outside(file) or (has_photo_folder and role in (None, "cracked")):
+        if is_outside(file) or (role in (None, "cracked") and has_photo_folder(file.place.split)):
             contents.passed_over[printable(file.path.parent)] += 1
         elif role == "edges":
             contents.edges.append(file)
@@ -86,37 +90,40 @@ def contents_of(root: Path, declared_splits: dict[Path, Split]) -> Contents:
             contents.photos.append(file)
     _move_masks_from_among_photos(contents)
 
+    stems = {photo.path.stem.casefold() for photo in contents.photos}
     for file in map(placed, found.other_files):
         suffix, stem = file.path.suffix.lower(), file.path.stem.casefold()
-        if suffix == ".txt" and (split := meaning_of(stem.removeprefix("autosplit"))[0]):
+        if suffix == ".txt" and stem in stems:
+            contents.shape_files.append(file)
+        elif suffix == ".txt" and (split := meaning_of(stem.removeprefix("autosplit"))[0]):
             contents.split_lists.setdefault(file.path, split)
-        elif suffix in (".json", ".xml") or (suffix == ".txt" and not stem.startswith(_NOT_YOLO)):
+        elif suffix in (".json", ".xml") or (suffix == ".txt" and stem not in _NOT_LABELS):
             if suffix != ".txt" and not file.place.split:
                 file = replace(file, place=replace(file.place, split=split_named_in(stem)))
             contents.shape_files.append(file)
     return contents
 
 
-def listed_splits(lists: dict[Path, Split]) -> dict[str, list[Split]]:
-    """Return the splits that list each photo, by its folded name without folder or extension."""
+def listed_names(lists: dict[Path, Split]) -> Iterator[tuple[str, Split]]:
+    """Yield the photos that the lists name, each with its list's split."""
     # VOC keeps other tasks' lists beside those for segmentation.
     own = {
         path: split for path, split in lists.items() if meaning_of(path.parent.name)[1] == "masks"
     }
-    splits: dict[str, list[Split]] = {}
     for path, split in (own or lists).items():
         with reading(path):
             lines = path.read_text("utf-8-sig").splitlines()
         for line in filter(None, map(str.strip, lines)):
-            names = {folded(PureWindowsPath(text).name) for text in (line, line.split()[0])}
-            for name in {*names, *map(stem_of, names)}:
-                if split not in splits.setdefault(name, []):
-                    splits[name].append(split)
-    return splits
+            # A line may go on with the mask's path.
+            yield from ((name, split) for name in {line, line.split()[0]})
 
 
 def _move_masks_from_among_photos(contents: Contents) -> None:
-    """Take a_mask.png for a mask, unless masks have a folder of their own."""
-    if not contents.masks:
-        contents.masks = [file for file in contents.photos if is_named_as_mask(file.path.name)]
-        contents.photos = [f for f in contents.photos if not is_named_as_mask(f.path.name)]
+    """Take a_mask.png for a mask, unless it is in a folder of photos and masks have their own."""
+    has_folder = bool(contents.masks)
+    photos, contents.photos = contents.photos, []
+    for file in photos:
+        is_mask = is_named_as_mask(file.path.name) and not (
+            has_folder and file.place.role == "photos"
+        )
+        (contents.masks if is_mask else contents.photos).append(file)

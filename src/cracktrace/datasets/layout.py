@@ -28,7 +28,19 @@ _ROLE_WORDS: dict[Role, str] = {
     "cracked": "cracked positive",
 }
 _ROLE_OF = {word: role for role, words in _ROLE_WORDS.items() for word in words.split()}
-_FILLERS = {"jpeg", "jpg", "png", "class", "set", "sets", "data", "original", "raw", "crack"}
+_FILLERS = {
+    "jpeg",
+    "jpg",
+    "png",
+    "class",
+    "set",
+    "sets",
+    "data",
+    "original",
+    "raw",
+    "crack",
+    "binary",
+}
 _WORD = re.compile("|".join(sorted([*_SPLIT_WORDS, *_ROLE_OF, *_FILLERS], key=len, reverse=True)))
 
 
@@ -70,6 +82,8 @@ def meaning_of(folder: str) -> tuple[Split | None, Role | None]:
     if "".join(words) != letters:
         return None, None
     roles = {_ROLE_OF.get(word) for word in words}
+    if "crack-free" in roles and ("cracked" in roles or "crack" in words):  # It holds both kinds.
+        return _only_split(words), None
     return _only_split(words), next((role for role in _ROLE_WORDS if role in roles), None)
 
 

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 import cv2
 import numpy as np
 from PIL import Image
 
-from cracktrace.core.arrays import Floats, Mask, Rgb
+from cracktrace.core.arrays import Grey, Mask, Rgb
 from cracktrace.core.errors import ImageError
 from cracktrace.datasets.rules import LabelRules
 from cracktrace.sources.mask_levels import (
@@ -17,9 +19,8 @@ from cracktrace.sources.mask_levels import (
     image_levels,
     is_mostly_light,
 )
-from cracktrace.sources.photo import read_photo
 
-_NAME_IT = "Name the crack's with --crack-class."
+_NAME_IT = "Pass --crack-class with the crack's value; a picture has no names."
 # How far JPEG or a soft edge moves a class's value.
 _LOSSY_LEVELS = 24
 # A change to the photo must be this large to be a stroke, and not JPEG's doing.
@@ -29,8 +30,26 @@ _RED = (255, 0, 0)
 
 def mask_in(image: Image.Image, rules: LabelRules) -> tuple[Mask, str | None]:
     """Return a mask file's cracks, and its one class's value where that is certain."""
-    if rules.crack_class and (chosen := _chosen(image, rules.crack_class)) is not None:
-        return chosen, None
+    chosen = _chosen(image, rules.crack_class)
+    if chosen is None:
+        return _only_class(image, rules)
+    if _is_lossy(image):  # A thin line never reaches its class's value, but is plain to see.
+        with suppress(ImageError):
+            only, _ = _only_class(image, replace(rules, black_on_white=True))
+            is_same = 2 * np.count_nonzero(only & chosen) > np.count_nonzero(chosen)
+            if is_same and not _has_other_class(only, chosen):
+                return only, None
+    return chosen, None
+
+
+def _has_other_class(marked: Mask, chosen: Mask) -> bool:
+    """Say whether a mark that is no thin line lies away from the chosen class."""
+    square = np.ones((5, 5), np.uint8)
+    rest = marked & (cv2.dilate(chosen.view(np.uint8), square) == 0)
+    return bool(cv2.erode(rest.view(np.uint8), square[:4, :4]).any())
+
+
+def _only_class(image: Image.Image, rules: LabelRules) -> tuple[Mask, str | None]:
     try:
         levels = image_levels(image)
         is_light = is_mostly_light(levels)
@@ -43,6 +62,8 @@ def mask_in(image: Image.Image, rules: LabelRules) -> tuple[Mask, str | None]:
         if is_light:
             levels = levels.max() - levels
         mask = as_label(levels, is_jpeg=image.format == "JPEG")
+        if image.mode == "RGB" and _is_lossy(image):
+            _refuse_two_hues(np.asarray(image)[levels > _STROKE_LEVELS])
     except SeveralClassesError as error:
         found = ", ".join(_values(image) or error.values)
         raise ImageError(f"It holds several classes (values {found}). {_NAME_IT}") from error
@@ -70,29 +91,40 @@ def is_over_photo(image: Image.Image, rgb: Rgb) -> bool:
     brightest = pixels[..., :3].max(axis=2)
     is_the_photo = np.median(np.abs(pixels[..., :3] - photo)) <= 2 and brightest.std() > 0
     is_plain = np.mean(np.abs(brightest - np.median(brightest)) <= 1) > 0.7
-    return bool(np.mean((brightest < 16) | (brightest >= 240)) < 0.8 or is_the_photo > is_plain)
+    has_ground = (
+        np.mean(brightest < 16) > 0.5 or np.mean((brightest < 16) | (brightest >= 240)) >= 0.8
+    )
+    return bool(not has_ground or is_the_photo > is_plain)
 
 
 def strokes_in(drawn: Rgb, rgb: Rgb, classes: Sequence[str]) -> Mask:
     """Return the strokes added to a photo. Rust and paint are in both, and so are none."""
-    ink = np.array(next(filter(None, map(_colour, classes)), _RED), np.float32)
-    hue = (ink - ink.mean()) / max(float(np.abs(ink - ink.mean()).sum()) / 2, 1)
-
-    def tint(pixels: Rgb) -> Floats:
-        return np.asarray(pixels @ hue)
-
-    own_tint = tint(drawn)
-    gain = own_tint - tint(rgb)
-    strokes = (gain > _STROKE_LEVELS) & (own_tint > _STROKE_LEVELS)
-    if strokes.any():  # JPEG smears colour, so cut at half of the strokes' full tint.
-        strokes &= gain > np.percentile(gain[strokes], 90) / 2
-    other = cv2.absdiff(drawn, rgb).max(axis=2) > _STROKE_LEVELS
-    if not strokes.any() and other.sum() > 20 and not classes:
+    inks = list(filter(None, map(_colour, classes)))
+    change = cv2.absdiff(drawn, rgb).max(axis=2)
+    strokes = np.any([_strokes_of(ink, drawn, rgb, change) for ink in inks or [_RED]], axis=0)
+    if not strokes.any() and not inks and np.count_nonzero(change > _STROKE_LEVELS) > 20:
         raise ImageError(
             "It looks like a photo, but has no red strokes and is no plain copy of its own photo. "
             "If the strokes have another colour, give it as --crack-class '#0000ff'."
         )
     return np.asarray(strokes)
+
+
+def _strokes_of(ink: tuple[int, ...], drawn: Rgb, rgb: Rgb, change: Grey) -> Mask:
+    hue = np.array(ink, np.float32) - np.float32(np.mean(ink))
+    if np.ptp(hue) < _STROKE_LEVELS:  # Black, white or grey.
+        is_ink = np.abs(drawn - np.array(ink, np.int16)).max(axis=2) <= 2 * _LOSSY_LEVELS
+        return np.asarray(is_ink & (change > _LOSSY_LEVELS))
+    hue /= np.abs(hue).sum() / 2
+    tint = drawn @ hue
+    gain = np.minimum(tint - rgb @ hue, tint + _LOSSY_LEVELS)
+    strokes = gain > _STROKE_LEVELS
+    if not strokes.any() and np.count_nonzero(gain > _STROKE_LEVELS / 2) > 20:  # See-through ink.
+        strokes = gain > _STROKE_LEVELS / 2
+    # JPEG smears colour, so cut at half of the strokes' full tint.
+    return np.asarray(
+        strokes & (gain > np.percentile(gain[strokes], 90) / 2) if strokes.any() else strokes
+    )
 
 
 def paper_strokes_in(drawn: Rgb) -> Mask:
@@ -119,17 +151,41 @@ def _chosen(image: Image.Image, classes: Sequence[str]) -> Mask | None:
     colours = list(filter(None, map(_colour, classes)))
     if not numbers and not colours:
         return None
-    mask = np.zeros(image.size[::-1], bool)
-    if image.mode == "P" or image.mode.startswith("I"):
+    if image.mode.startswith("I"):
+        return np.isin(np.asarray(image), numbers)
+    rgba = np.asarray(image.convert("RGBA"))
+    rgb, mask = np.ascontiguousarray(rgba[..., :3]), np.zeros(rgba.shape[:2], bool)
+    if image.mode == "P":
         mask |= np.isin(np.asarray(image), numbers)
     else:
         colours += [(number,) * 3 for number in numbers if number < 256]
-    rgb = read_photo(image.convert("RGB"))
-    is_lossy = image.format == "JPEG" or not image.getcolors(64)
-    slack = _LOSSY_LEVELS * is_lossy
+    ground = np.median(rgb[::4, ::4], axis=(0, 1))
     for colour in np.array(colours):
-        mask |= cv2.inRange(rgb, colour - slack, colour + slack) > 0
-    return mask
+        apart = float(np.abs(colour - ground).max())
+        slack = min(_LOSSY_LEVELS, apart // 3 if apart else _LOSSY_LEVELS) * _is_lossy(image)
+        core = cv2.inRange(rgb, colour - slack, colour + slack)
+        if slack and apart:  # Its blurred rim is nearer to the class than to the ground.
+            rim = cv2.inRange(rgb, colour - apart / 2, colour + apart / 2)
+            core = np.minimum(cv2.dilate(core, np.ones((3, 3), np.uint8)), rim)
+        mask |= core > 0
+    return np.asarray(mask & (rgba[..., 3] > 0))
+
+
+def _is_lossy(image: Image.Image) -> bool:
+    return not image.mode.startswith("I") and (image.format == "JPEG" or not image.getcolors(64))
+
+
+def _refuse_two_hues(marked: Rgb) -> None:
+    """JPEG hides classes among thousands of colours, but keeps their hues apart."""
+    vivid = marked[np.ptp(marked, axis=1) > _STROKE_LEVELS]
+    if len(vivid) > 100:
+        hues = cv2.cvtColor(vivid[None], cv2.COLOR_RGB2HSV)[0, :, 0].astype(int)
+        is_other = np.abs((hues - np.bincount(hues).argmax() + 90) % 180 - 90) > 20
+        if is_other.sum() > max(50, 0.03 * len(hues)):
+            colours = (
+                np.median(vivid[own], axis=0).astype(np.uint8) for own in (~is_other, is_other)
+            )
+            raise SeveralClassesError([f"#{bytes(colour).hex()}" for colour in colours])
 
 
 def _colour(text: str) -> tuple[int, ...] | None:

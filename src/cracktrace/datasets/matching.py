@@ -10,6 +10,7 @@ from cracktrace.datasets.contents import Contents, Placed
 from cracktrace.datasets.findings import Finding
 from cracktrace.datasets.formats.drawing import Drawing
 from cracktrace.datasets.formats.files import read_drawings
+from cracktrace.datasets.formats.yolo import YoloFolders
 from cracktrace.datasets.layout import Place, Split, place_of, split_named_in
 from cracktrace.sources.discovery import PhotoFile, printable
 from cracktrace.sources.pairing import MaskFolder, NoMaskError, folded, stem_of
@@ -30,32 +31,31 @@ class Matches:
     findings: list[Finding] = field(default_factory=list)
 
 
-def match_labels(contents: Contents, yolo_class_names: dict[int, str]) -> Matches:
+def match_labels(contents: Contents, yolo: YoloFolders) -> Matches:
     """Pair masks first, then files of one photo's shapes, then files that list many photos.
 
     A LabelMe file that has no photo but holds one is added to the contents' photos.
     """
     matches = Matches()
     wanting = [photo for photo in contents.photos if photo.place.role != "crack-free"]
-    masks, matches.left_over = paired(wanting, contents.masks, matches)
+    masks, matches.left_over = paired(contents.photos, contents.masks, matches)
     matches.labels = {photo: {None: mask.path} for photo, mask in masks.items()}
-    if masks and len(masks) == len(wanting):
+    if masks and all(photo.path in masks for photo in wanting):
         return matches
 
     singles: dict[str, list[Placed]] = {".json": [], ".txt": []}
     drawing_in: dict[Path, Drawing] = {}
     listed: list[tuple[Placed, Drawing]] = []
-    stems = {folded(photo.path.stem) for photo in wanting}
+    stems = {folded(photo.path.stem) for photo in contents.photos}
+    unreadable = []
     for file in contents.shape_files:
         suffix, has_photo = file.path.suffix.lower(), folded(file.path.stem) in stems
         if suffix == ".txt" and not has_photo and file.place.role != "masks":
             continue
         try:
-            drawings = read_drawings(file.path, yolo_class_names)
+            drawings = read_drawings(file.path, yolo)
         except ImageError as error:
-            matches.findings.append(
-                Finding("unreadable", f"{printable(file.path.parent)}: {error}")
-            )
+            unreadable.append(f"{printable(file.path.parent)}: {error}")
             matches.undecided.update(p.path for p in wanting if p.path.stem == file.path.stem)
             continue
         if drawings and drawings[0].format_name in ("LabelMe", "YOLO"):
@@ -64,9 +64,9 @@ def match_labels(contents: Contents, yolo_class_names: dict[int, str]) -> Matche
         else:
             listed += [(file, drawing) for drawing in drawings]
 
-    index = _PhotoIndex(contents.photos)
+    index = PhotoIndex(contents.photos)
     for files in singles.values():
-        found, left_over = paired(wanting, files, matches)
+        found, left_over = paired(contents.photos, files, matches)
         for photo, file in found.items():
             matches.labels.setdefault(photo, {None: drawing_in[file.path]})
         for file in left_over:
@@ -80,6 +80,9 @@ def match_labels(contents: Contents, yolo_class_names: dict[int, str]) -> Matche
             else:
                 matches.left_over.append(file)
     _match_listed(listed, index, matches)
+    # Where every photo has its label, a file that cannot be read is about something else.
+    is_missed = any(photo.path not in matches.labels for photo in wanting) or not wanting
+    matches.findings += [Finding("unreadable", message, is_missed) for message in unreadable]
     return matches
 
 
@@ -87,6 +90,18 @@ def paired(
     photos: Sequence[Placed], files: Sequence[Placed], matches: Matches
 ) -> tuple[dict[Path, Placed], list[Placed]]:
     """Return each photo's file, and the files that no photo has. Doubts go into ``matches``."""
+    found: dict[Path, Placed] = {}
+    # Crack-free photos need no label, so they get only what the others leave.
+    for is_crack_free in (False, True):
+        own = [photo for photo in photos if (photo.place.role == "crack-free") == is_crack_free]
+        own_found, files = _paired(own, files, matches)
+        found |= own_found
+    return found, list(files)
+
+
+def _paired(
+    photos: Sequence[Placed], files: Sequence[Placed], matches: Matches
+) -> tuple[dict[Path, Placed], list[Placed]]:
     named = [PhotoFile(photo.key, photo.path) for photo in photos]
     folder = MaskFolder([PhotoFile(file.key, file.path) for file in files], named)
     by_path, found = {file.path: file for file in files}, {}
@@ -101,7 +116,7 @@ def paired(
     return found, [by_path[file.path] for file in folder.unused()]
 
 
-class _PhotoIndex:
+class PhotoIndex:
     """Finds the photo that a label file names, whatever folders it had when it was labelled."""
 
     def __init__(self, photos: Sequence[Placed]) -> None:
@@ -117,7 +132,16 @@ class _PhotoIndex:
         split = own.split or label_place.split
         for file_name in (name, f"{stem_of(name)}.*", f"{name}.*"):
             for end in _ends([*label_place.below, *own.below, file_name]):
-                if photos := self._photos.get(end):
+                # Under a shorter end, north/a is still never south/a.
+                photos = [
+                    photo
+                    for photo in self._photos.get(end, ())
+                    if len(end) > 1
+                    or not own.below
+                    or set(photo.place.below) <= set(label_place.below)
+                    or photo.place.role == "crack-free"
+                ]
+                if photos:
                     same_split = [photo for photo in photos if photo.place.split == split]
                     return same_split or [p for p in photos if not (split and p.place.split)]
         return []
@@ -128,7 +152,7 @@ def _ends(parts: list[str]) -> Iterator[tuple[str, ...]]:
 
 
 def _match_listed(
-    listed: list[tuple[Placed, Drawing]], index: _PhotoIndex, matches: Matches
+    listed: list[tuple[Placed, Drawing]], index: PhotoIndex, matches: Matches
 ) -> None:
     settled = set(matches.labels)
     missing: dict[Path, list[str]] = defaultdict(list)

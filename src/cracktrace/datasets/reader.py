@@ -8,15 +8,15 @@ from typing import Literal
 
 from cracktrace.core.errors import ImageError, UsageError
 from cracktrace.datasets.classes import class_findings
-from cracktrace.datasets.contents import Contents, Placed, contents_of, listed_splits
+from cracktrace.datasets.contents import Contents, Placed, contents_of, listed_names
 from cracktrace.datasets.findings import Finding, stop_on
-from cracktrace.datasets.formats.yolo import yolo_settings
-from cracktrace.datasets.layout import SPLITS, Split, meaning_of
-from cracktrace.datasets.matching import Matches, match_labels, paired
+from cracktrace.datasets.formats.yolo import YoloFolders
+from cracktrace.datasets.layout import SPLITS, Place, Split, meaning_of
+from cracktrace.datasets.matching import Matches, PhotoIndex, match_labels, paired
 from cracktrace.datasets.rules import LabelRules
 from cracktrace.datasets.sample import Sample
 from cracktrace.sources.discovery import PhotoFile, find_photos, printable
-from cracktrace.sources.pairing import folded
+from cracktrace.sources.pairing import is_named_as_mask
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +74,8 @@ def read_dataset(
     root, rules = Path(os.path.abspath(folder)), rules or LabelRules()
     if crack_free or meaning_of(folder.resolve().name)[1] == "crack-free":
         found = find_photos([root], skip_folder=_never_crack_free)
-        dataset = Dataset(folder, [Sample(photo, None) for photo in found.photos], [])
+        photos = (photo for photo in found.photos if not is_named_as_mask(photo.name))
+        dataset = Dataset(folder, [Sample(photo, None) for photo in photos], [])
     else:
         try:
             samples, findings = _read(root, rules)
@@ -86,19 +87,23 @@ def read_dataset(
         raise UsageError(
             f"{folder} holds no labelled photos. A data set has photos with masks, or with "
             "LabelMe, COCO, YOLO or CVAT labels; or crack-free photos in uncracked/. Name the "
-            "folder that holds both the photos and their labels."
+            "folder that holds both the photos and their labels; boxes are no labels. "
+            + " ".join(finding.message for finding in dataset.findings[:5])
         )
     return dataset
 
 
 def _read(root: Path, rules: LabelRules) -> tuple[list[Sample], list[Finding]]:
-    yolo = yolo_settings(root)
-    contents = contents_of(root, yolo.splits)
-    matches = match_labels(contents, yolo.class_names)
+    yolo = YoloFolders(root)
+    declared_splits = yolo.settings(root).splits
+    contents = contents_of(root, declared_splits)
+    matches = match_labels(contents, yolo)
     labelled = [photo for photo in contents.photos if photo.path in matches.labels]
     edges, spare_edges = paired(labelled, contents.edges, matches)
     matches.left_over += spare_edges
-    listed = listed_splits(contents.split_lists)
+    listed = _listed_splits(contents)
+    # A folder named cracked/ with no label at all is of a set for classifying.
+    is_cracked_labelled = any(photo.place.role == "cracked" for photo in labelled)
 
     samples, unlabelled = [], []
     for photo in contents.photos:
@@ -106,23 +111,33 @@ def _read(root: Path, rules: LabelRules) -> tuple[list[Sample], list[Finding]]:
         if not labels and photo.place.role != "crack-free":
             if photo.path in matches.undecided:
                 continue
-            if photo.place.role == "cracked":
+            if photo.place.role == "cracked" and not is_cracked_labelled:
                 contents.passed_over[printable(photo.path.parent)] += 1
                 continue
             unlabelled.append(photo)
             if rules.unpaired != "crack-free":
                 continue
-        declared = (yolo.splits.get(folder) for folder in photo.path.parents)
+        declared = (declared_splits.get(folder) for folder in photo.path.parents)
         by_folder = photo.place.split or next(filter(None, declared), None)
-        by_name = listed.get(folded(photo.path.name)) or listed.get(folded(photo.path.stem))
+        by_name = listed.get(photo.path)
         splits = [by_folder] if by_folder else list(filter(None, labels)) or by_name
         for split in splits or (None,):
             label = labels.get(split) or next(iter(labels.values()), None)
             edge_path = edges[photo.path].path if photo.path in edges else None
             samples.append(Sample(PhotoFile("", photo.path), label, edge_path, split, rules))
     if not matches.labels and not matches.left_over and not matches.findings and not samples:
-        return [], []
+        return [], list(_left(contents, matches, [], rules))
     return _named(samples, root), [*matches.findings, *_left(contents, matches, unlabelled, rules)]
+
+
+def _listed_splits(contents: Contents) -> dict[Path, list[Split]]:
+    index = PhotoIndex(contents.photos if contents.split_lists else [])
+    splits: dict[Path, list[Split]] = {}
+    for name, split in listed_names(contents.split_lists):
+        for photo in index.find(name, Place()):
+            if split not in splits.setdefault(photo.path, []):
+                splits[photo.path].append(split)
+    return splits
 
 
 def _left(

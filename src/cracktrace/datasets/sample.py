@@ -129,7 +129,7 @@ class Sample:
             method = cv2.INTER_AREA if mask.size > rgb[..., 0].size else cv2.INTER_LINEAR
             cover = cv2.resize(mask * np.uint8(255), rgb.shape[1::-1], interpolation=method)
             # A line that shrinks to under a pixel must not vanish.
-            mask = cover > np.maximum(cv2.dilate(cover, np.ones((3, 3), np.uint8)) // 2, 0)
+            mask = cover > cv2.dilate(cover, np.ones((3, 3), np.uint8)) // 2
             mask &= cover > (0 if method == cv2.INTER_AREA else 127)
         return mask, value
 

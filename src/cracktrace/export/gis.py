@@ -94,6 +94,6 @@ def _transformer(source: str, target: str) -> pyproj.Transformer:
         return pyproj.Transformer.from_crs(source, target, always_xy=True)
     except pyproj.exceptions.ProjError as error:
         raise UsageError(
-            "A mosaic's coordinates are a site's own, and cannot be converted. Export it alone, "
-            "as gpkg or dxf."
+            f"{pyproj.CRS(source).name} cannot be converted to {pyproj.CRS(target).name}. A mosaic "
+            "in a site's own coordinates must be inspected alone, and exported as gpkg or dxf."
         ) from error

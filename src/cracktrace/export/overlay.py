@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from cracktrace.core.arrays import Floats
 from cracktrace.core.results import Crack
@@ -60,6 +61,6 @@ def _placed(crack: Crack, others: list[Label], radius_px: float, size_px: Floats
     )
 
     obstacles_xy = np.vstack([line_xy[:: len(line_xy) // 200 + 1], *(o.centre_xy for o in others)])
-    clearance_px = np.linalg.norm(places_xy[:, None] - obstacles_xy, axis=2).min(axis=1)
+    clearance_px = cdist(places_xy, obstacles_xy).min(axis=1)
     best = int(np.minimum(clearance_px, 2.1 * radius_px).argmax())
     return Label(crack.number, places_xy[best], anchors_xy[best // len(angles)])

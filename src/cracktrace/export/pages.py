@@ -15,6 +15,7 @@ def page_templates() -> jinja2.Environment:
         loader=jinja2.PackageLoader("cracktrace.export"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
+        auto_reload=False,
         trim_blocks=True,
         lstrip_blocks=True,
     )

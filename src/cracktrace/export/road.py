@@ -30,7 +30,7 @@ class Road:
         )
         places: Floats = np.fromiter(rows, np.dtype((float, 3)))
         self._stretches, self._next = stretches(places[:, 2]), 0
-        self.sections = Sections(places[:, 2].min(), places[:, 2].max(), section_m)
+        self.sections = Sections(float(places[:, 2].min()), float(places[:, 2].max()), section_m)
         route = places[np.argsort(places[:, 2], kind="stable")]
         self._route = route[np.isfinite(route[:, 0])]
         picks = np.linspace(

@@ -34,7 +34,7 @@ def crack_columns(run: RunInfo) -> list[str]:
         *("image_id", "image", "crack", "length_px", "width_mean_px", "width_max_px"),
         *("length_mm", "width_mean_mm", "width_max_mm", "grade", "flags"),
         *("direction_deg", "branches", "widest_x_px", "widest_y_px"),
-        *("type", "standard", "grade_low", "grade_high"),
+        *("confidence", "type", "standard", "grade_low", "grade_high"),
         *(f"{name}_{unit}" for unit in ("px", "mm") for name in _INTERVALS),
         *(("length_ft", "width_mean_in", "width_max_in") if run.shown_units == "in" else ()),
     ]
@@ -83,6 +83,7 @@ def crack_cells(row: ImageRow, crack: Crack, standard: Standard | None) -> Cells
         "branches": len(crack.branches),
         "widest_x_px": round(crack.widest_xy[0]),
         "widest_y_px": round(crack.widest_xy[1]),
+        "confidence": crack.confidence,
         "type": crack.type and str(crack.type),
     }
     ends_px = (*crack.width_mean_interval_px, *crack.width_max_interval_px)

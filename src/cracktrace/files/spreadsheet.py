@@ -25,12 +25,18 @@ class Row:
 
     cells: dict[str, str]
     where: str
+    commas_separate: bool = False
 
     def number(self, column: str) -> float | None:
         """Return None for an empty cell, and refuse anything else that is not a number."""
         text = self.cells.get(column, "")
-        if text.casefold() in ("", "-", "na", "n/a", "#n/a", "nan", "null", "none"):
+        if text.casefold() in ("", "-", "na", "n/a", "nan", "null", "none") or text.startswith("#"):
             return None
+        # Where commas part the cells, the decimal mark is usually a point.
+        if self.commas_separate and re.fullmatch(r"-?[1-9][0-9]{0,2},[0-9]{3}", text):
+            raise UsageError(
+                f"{self.where}: {text} could be thousands or decimals. Drop the comma."
+            )
         if (number := typed_number(text)) is None:
             raise UsageError(f"{self.where}: {text!r} is not a number.")
         return number
@@ -53,21 +59,25 @@ def read_rows(
         bare: The columns of a table that may do without a header.
     """
     readings = _readings(path)
-    for rows in readings:
+    for mark, rows in readings:
         for number, row in enumerate(rows[:_HEADER_WITHIN_ROWS], start=1):
             places = _places(row, columns)
             if is_header(set(places)):
                 if twice := [found for found in places.values() if len(found) > 1]:
                     both = " and ".join(row[place] for place in twice[0])
                     raise UsageError(f"{path}: {both} could be the same column. Rename one.")
-                return _rows(path, rows, number, {name: at[0] for name, at in places.items()}, row)
-    for rows in readings if bare else []:
-        if {len(_trimmed(row)) for row in rows} - {0} == {len(bare)}:
-            return _rows(path, rows, 0, {name: at for at, name in enumerate(bare)}, bare)
+                return _rows(
+                    path, mark, rows, number, {name: at[0] for name, at in places.items()}, row
+                )
+    for mark, rows in readings if bare else []:
+        filled = list(filter(None, map(_trimmed, rows)))
+        is_data = len(bare) == 1 or (filled and typed_number(filled[0][-1]) is not None)
+        if is_data and set(map(len, filled)) == {len(bare)}:
+            return _rows(path, mark, rows, 0, {name: at for at, name in enumerate(bare)}, bare)
     raise UsageError(f"{path} has no header row with {expected}.")
 
 
-def _readings(path: Path) -> list[list[list[str]]]:
+def _readings(path: Path) -> list[tuple[str, list[list[str]]]]:
     """Return each sheet's rows, or a text file's rows under each separator."""
     if not path.is_file():
         raise UsageError(f"There is no file {path}.")
@@ -76,17 +86,23 @@ def _readings(path: Path) -> list[list[list[str]]]:
     try:
         if path.suffix.lower() in _WORKBOOKS:
             book = load_workbook(path)
-            sheets = (book.get_sheet_by_name(name).to_python(False) for name in book.sheet_names)
-            return [[list(map(_text, row)) for row in sheet] for sheet in sheets]
+            sheets = (
+                book.get_sheet_by_name(name, load_merged_cells=False).to_python(False)
+                for name in book.sheet_names
+            )
+            return [("", [list(map(_text, row)) for row in sheet]) for sheet in sheets]
         text = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=1).best()
         if text is None:
             raise UsageError(f"{path} is not text. Save it as CSV in UTF-8.")
         content = str(text).removeprefix("\ufeff")
         return [
-            list(
-                csv.reader(
-                    io.StringIO(content, newline=None), delimiter=mark, skipinitialspace=True
-                )
+            (
+                mark,
+                list(
+                    csv.reader(
+                        io.StringIO(content, newline=None), delimiter=mark, skipinitialspace=True
+                    )
+                ),
             )
             for mark in "\t;|,"
             if mark in content or mark == ","
@@ -110,7 +126,12 @@ def _places(row: list[str], columns: Mapping[str, str]) -> dict[str, list[int]]:
 
 
 def _rows(
-    path: Path, rows: list[list[str]], skipped: int, places: dict[str, int], header: Sequence[str]
+    path: Path,
+    mark: str,
+    rows: list[list[str]],
+    skipped: int,
+    places: dict[str, int],
+    header: Sequence[str],
 ) -> list[Row]:
     found = []
     for number, row in enumerate(rows[skipped:], start=skipped + 1):
@@ -119,7 +140,9 @@ def _rows(
             continue
         if len(row) > len(header):  # As a decimal comma between commas leaves it.
             raise UsageError(f"{where} has more cells than the header: {', '.join(row)}.")
-        found.append(Row({name: row[at] for name, at in places.items() if at < len(row)}, where))
+        found.append(
+            Row({name: row[at] for name, at in places.items() if at < len(row)}, where, mark == ",")
+        )
     return found
 
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from cracktrace.core.arrays import Floats, Grey, Ints, Mask
+from cracktrace.core.arrays import Floats, Grey, Mask
 from cracktrace.core.medians import median
+from cracktrace.core.polylines import pixels_under
 from cracktrace.core.results import Crack
 from cracktrace.geometry.centre_line import centre_line
 from cracktrace.geometry.graph import trace_skeleton
@@ -65,7 +66,7 @@ def trace_pieces(mask: Mask, grey: Grey, hidden: Mask | None = None) -> list[Tra
     half_width_px = half_widths_px(solid)
     paths = trace_skeleton(thin(solid), half_width_px)
     lines_xy = [centre_line(path, solid, half_width_px) for path in paths]
-    radii_px = [np.maximum(half_width_px[_pixels(line, grey.shape)], 0.5) for line in lines_xy]
+    radii_px = [np.maximum(half_width_px[pixels_under(line, grey.shape)], 0.5) for line in lines_xy]
     readings = read_widths(grey, lines_xy, radii_px)
 
     branches_of: dict[int, list[int]] = defaultdict(list)
@@ -82,11 +83,6 @@ def trace_pieces(mask: Mask, grey: Grey, hidden: Mask | None = None) -> list[Tra
             Traced(_blanked_at_junctions(own, radii), from_mask, piece in at_border, (x, y))
         )
     return traced
-
-
-def _pixels(points_xy: Floats, shape: tuple[int, ...]) -> tuple[Ints, Ints]:
-    columns, rows = np.clip(np.rint(points_xy).astype(int), 0, (shape[1] - 1, shape[0] - 1)).T
-    return rows, columns
 
 
 def _blanked_at_junctions(readings: list[Reading], radii_px: list[Floats]) -> list[Reading]:

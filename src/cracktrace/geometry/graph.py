@@ -111,7 +111,7 @@ def _neighbours(rows: Ints, columns: Ints, width: int) -> list[list[int]]:
 def _walk(neighbours: list[list[int]]) -> Iterator[list[int]]:
     """Use up the links, from tips and junctions first, then around the rings that remain."""
     degrees = [len(linked) for linked in neighbours]
-    for start in sorted(range(len(degrees)), key=lambda pixel: degrees[pixel] == 2):
+    for start in np.argsort(np.equal(degrees, 2), kind="stable").tolist():
         if degrees[start] == 0:
             yield [start]
         while neighbours[start]:

@@ -63,11 +63,13 @@ def thin(mask: Mask) -> Mask:
 
 
 def _ring_codes(pixels: Ints, places: Ints, ring: Ints) -> Ints:
-    return np.packbits(pixels[places[:, None] + ring], axis=1, bitorder="little")[:, 0]
+    return np.packbits(pixels.take(places[:, None] + ring).ravel(), bitorder="little")
 
 
 def _still_set(pixels: Ints, places: Ints) -> Ints:
-    places = np.sort(places[pixels[places] > 0])  # Several times quicker than np.unique's hashing.
+    places = np.sort(
+        places.compress(pixels.take(places))
+    )  # Several times quicker than np.unique's hashing.
     return np.compress(places != np.concatenate([places[1:], [-1]]), places)
 
 

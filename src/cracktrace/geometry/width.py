@@ -13,7 +13,8 @@ from cracktrace.core.polylines import tangents
 from cracktrace.geometry.profiles import Dips, measure_dips, opening_px
 
 _SAMPLES_ACROSS = 65
-_STATION_STEP = 3
+# A wide crack changes more slowly, and is read half as often.
+_STATION_STEP, _WIDE_RADIUS_PX = 3, 3
 _STATIONS_AT_ONCE = 1024
 _WIDENINGS, _STATIONS_PER_LOOK = (1, 2, 4), 9
 # A narrow dip this deep is the crack, whatever a longer look might find.
@@ -42,12 +43,15 @@ def read_widths(
     """
     typical_px = [median(radii_px) for radii_px in mask_half_widths_px]
     # Each row is a station: x, y, the tangent, how far to search, and how far to look.
+    steps = [_STATION_STEP * (1 + (radius_px > _WIDE_RADIUS_PX)) for radius_px in typical_px]
     stations = []
-    for line_xy, radii_px, radius_px in zip(lines_xy, mask_half_widths_px, typical_px, strict=True):
+    for line_xy, radii_px, radius_px, step in zip(
+        lines_xy, mask_half_widths_px, typical_px, steps, strict=True
+    ):
         search_px = np.maximum(radii_px, radius_px) + 1.5
         along = tangents(line_xy, max(3, round(1.6 * radius_px)))
         rows = np.column_stack([line_xy, along, search_px, 2 * search_px + 8])
-        stations.append(rows[::_STATION_STEP].astype(np.float32))
+        stations.append(rows[::step].astype(np.float32))
 
     cuts = np.cumsum(list(map(len, stations)))[:-1]
     figures = np.array(_dips(grey, np.concatenate(stations)))
@@ -63,8 +67,8 @@ def read_widths(
     steepness = np.concatenate(list(map(_prevailing, np.split(dips.steepness, cuts))))
     both_px = np.column_stack([opening_px(dips._replace(steepness=steepness)), dips.half_px])
     return [
-        Reading(line_xy, *np.repeat(own_px, _STATION_STEP, axis=0)[: len(line_xy)].T)
-        for line_xy, own_px in zip(lines_xy, np.split(both_px, cuts), strict=True)
+        Reading(line_xy, *np.repeat(own_px, step, axis=0)[: len(line_xy)].T)
+        for line_xy, own_px, step in zip(lines_xy, np.split(both_px, cuts), steps, strict=True)
     ]
 
 

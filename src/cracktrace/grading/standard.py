@@ -22,7 +22,7 @@ _UNITS = {"inch": "in", "inches": "in"}
 _Word = BeforeValidator(lambda text: _UNITS.get(word := str(text).strip().lower(), word))
 _Limit = Annotated[
     float,
-    Field(gt=0),
+    Field(gt=0, strict=True),
     BeforeValidator(lambda value: (isinstance(value, str) and typed_number(value)) or value),
 ]
 

@@ -7,9 +7,10 @@ import numpy as np
 
 from cracktrace.calibration.marker import find_markers
 from cracktrace.calibration.scaling import Scaling
-from cracktrace.core.arrays import Floats, Mask, Rgb
+from cracktrace.core.arrays import Floats, Grey, Mask, Rgb
 from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.core.pieces import connected_pieces
+from cracktrace.core.polylines import pixels_under
 from cracktrace.core.region import Region
 from cracktrace.core.results import Crack
 from cracktrace.geometry.cracks import measure_cracks
@@ -35,12 +36,16 @@ def examine(
     *,
     region: Region | None = None,
     with_marker: bool = False,
+    probability: Grey | None = None,
 ) -> Examined:
-    """Find the cracks with a network, or take them from a mask."""
+    """Find the cracks with a network, or take them from a mask and its probabilities."""
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     inside = None if region is None else region.mask(grey.shape)
     if isinstance(finder, Segmenter):
-        mask = finder.mask(rgb) if inside is None else _mask_within(finder, rgb, inside)
+        probability = (
+            finder.probability(rgb) if inside is None else _probability_within(finder, rgb, inside)
+        )
+        mask = crack_mask(probability, finder.decision)
     else:
         mask = finder if inside is None else finder & inside
     area_px2 = grey.size if inside is None else int(np.count_nonzero(inside))
@@ -57,16 +62,26 @@ def examine(
         local_scale = None if isinstance(scale, str) else scale.across
 
     facts = replace(facts, faults=list(map(str, quality_faults(grey, inside))), area_px2=area_px2)
-    return Examined(mask, measure_cracks(mask, grey, hidden=hidden, local_scale=local_scale), facts)
+    cracks = measure_cracks(mask, grey, hidden=hidden, local_scale=local_scale)
+    if probability is not None:
+        cracks = tuple(_with_confidence(crack, probability) for crack in cracks)
+    return Examined(mask, cracks, facts)
 
 
-def _mask_within(segmenter: Segmenter, rgb: Rgb, inside: Mask) -> Mask:
+def _with_confidence(crack: Crack, probability: Grey) -> Crack:
+    points_xy = np.concatenate([branch.points_xy for branch in crack.branches])
+    mean = float(probability[pixels_under(points_xy, probability.shape)].mean())
+    return replace(crack, confidence=round(mean / 255, 2))
+
+
+def _probability_within(segmenter: Segmenter, rgb: Rgb, inside: Mask) -> Grey:
     left, top, width, height = cv2.boundingRect(inside.view(np.uint8))
-    window, mask = np.s_[top : top + height, left : left + width], np.zeros_like(inside)
-    mask[window] = crack_mask(
-        segmenter.probability(rgb[window]) * inside[window], segmenter.decision
+    window, probability = (
+        np.s_[top : top + height, left : left + width],
+        np.zeros(inside.shape, np.uint8),
     )
-    return mask
+    probability[window] = segmenter.probability(rgb[window]) * inside[window]
+    return probability
 
 
 def _filled(outlines_xy: list[Floats], shape: tuple[int, ...]) -> Mask:

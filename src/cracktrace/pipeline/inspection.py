@@ -12,7 +12,9 @@ from cracktrace.core.results import Inspection
 from cracktrace.grading.grades import DEFAULT_AXIS_DEG, checked_axis_deg
 from cracktrace.grading.standard import load_standard
 from cracktrace.pipeline.examining import examine
+from cracktrace.segment.card import DEFAULT_SENSITIVITY
 from cracktrace.segment.model import ModelLike, load_model
+from cracktrace.segment.segmenter import checked_sensitivity
 from cracktrace.sources.mask import check_alignment, read_mask
 from cracktrace.sources.photo import ImageLike, read_photo_and_facts
 
@@ -27,6 +29,7 @@ def inspect(
     standard: str | os.PathLike[str] | None = None,
     axis_deg: float = DEFAULT_AXIS_DEG,
     roi: str | Sequence[float] | None = None,
+    sensitivity: float = DEFAULT_SENSITIVITY,
     model: ModelLike | None = None,
     mask: ImageLike | None = None,
 ) -> Inspection:
@@ -51,9 +54,14 @@ def inspect(
     )
     if model is not None and mask is not None:
         raise UsageError("Give a model or a mask, not both.")
+    sensitivity = checked_sensitivity(sensitivity)
     region = None if roi is None else Region.typed(roi)
     rgb, facts = read_photo_and_facts(image)
-    finder = load_model(model).segmenter if mask is None else mask_for(image, rgb, mask)
+    finder = (
+        load_model(model).segmenter.at_sensitivity(sensitivity)
+        if mask is None
+        else mask_for(image, rgb, mask)
+    )
     found = examine(rgb, facts, finder, region=region, with_marker=marker_mm is not None)
     result = assessor.assess(found.cracks, found.facts, (rgb.shape[1], rgb.shape[0]))
     notes = result.notes

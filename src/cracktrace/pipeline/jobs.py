@@ -6,14 +6,16 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from cracktrace.core.arrays import Mask
+from cracktrace.core.arrays import Grey, Mask
 from cracktrace.core.errors import CracktraceError
 from cracktrace.core.outcome import Outcome, listed
 from cracktrace.core.region import Region
+from cracktrace.core.results import Crack
 from cracktrace.pipeline import pictures
 from cracktrace.pipeline.examining import examine
 from cracktrace.pipeline.inspection import mask_for
 from cracktrace.pipeline.tiles import TileJob, examine_tile
+from cracktrace.segment.card import DEFAULT_SENSITIVITY
 from cracktrace.segment.model import Model
 from cracktrace.segment.segmenter import Segmenter
 from cracktrace.sources.discovery import printable
@@ -23,11 +25,29 @@ from cracktrace.sources.video import read_frame
 
 
 @dataclass(frozen=True, slots=True)
+class Earlier:
+    """What a run has stored of a photo, from which it can be measured again without the model."""
+
+    mask_png: bytes
+    cracks: list[Crack]
+
+    def mask_and_probability(self) -> tuple[Mask, Grey | None]:
+        mask = np.array(cv2.imdecode(np.frombuffer(self.mask_png, np.uint8), 0), bool)
+        if any(crack.confidence is None for crack in self.cracks):
+            return mask, None
+        probability = np.zeros(mask.shape, np.uint8)
+        for crack in self.cracks:
+            lines_xy = [np.rint(branch.points_xy).astype(np.int32) for branch in crack.branches]
+            cv2.polylines(probability, lines_xy, False, round(255 * (crack.confidence or 0)), 5)
+        return mask, probability
+
+
+@dataclass(frozen=True, slots=True)
 class PhotoJob:
     """
     Attributes:
         frame: The timestamp of a video's frame.
-        mask: A user's mask file, or the PNG of an earlier run, to measure in place of a model's.
+        mask: A user's mask file, or an earlier run's result, to measure in place of a model's.
         always_preview: Make a preview even if there is no crack to show.
     """
 
@@ -35,7 +55,7 @@ class PhotoJob:
     name: str
     path: Path
     frame: int | None = None
-    mask: Path | bytes | None = None
+    mask: Path | Earlier | None = None
     always_preview: bool = True
 
 
@@ -51,11 +71,16 @@ class Examiner:
     model: Model | None
     region: Region | None = None
     with_marker: bool = False
+    sensitivity: float = DEFAULT_SENSITIVITY
+
+    @property
+    def _segmenter(self) -> Segmenter | None:
+        return None if self.model is None else self.model.segmenter.at_sensitivity(self.sensitivity)
 
     def __call__(self, job: PhotoJob | TileJob) -> Outcome | bytes | Failure:
         try:
             if isinstance(job, TileJob):
-                return examine_tile(job, self.model.segmenter if self.model else None)
+                return examine_tile(job, self._segmenter)
             return self._photo(job)
         except CracktraceError as error:
             return Failure(printable(str(error)))
@@ -68,16 +93,24 @@ class Examiner:
             read_photo_and_facts(job.path) if job.frame is None else read_frame(job.path, job.frame)
         )
         finder: Segmenter | Mask
-        if isinstance(job.mask, bytes):
-            finder = np.array(cv2.imdecode(np.frombuffer(job.mask, np.uint8), 0), bool)
+        probability = None
+        if isinstance(job.mask, Earlier):
+            finder, probability = job.mask.mask_and_probability()
         elif job.mask is not None:
             finder = (
                 mask_for(job.path, rgb, job.mask) if is_photo else read_mask(job.mask, rgb.shape)
             )
         else:
-            assert self.model is not None
-            finder = self.model.segmenter
-        found = examine(rgb, facts, finder, region=self.region, with_marker=self.with_marker)
+            assert self._segmenter is not None
+            finder = self._segmenter
+        found = examine(
+            rgb,
+            facts,
+            finder,
+            region=self.region,
+            with_marker=self.with_marker,
+            probability=probability,
+        )
         preview = None
         if found.cracks or job.always_preview:
             longest_px = pictures.PREVIEW_PX if found.cracks else pictures.CRACK_FREE_PREVIEW_PX

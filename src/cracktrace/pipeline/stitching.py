@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,7 @@ from scipy.cluster.hierarchy import DisjointSet
 from scipy.spatial import KDTree
 
 from cracktrace.core.arrays import Floats, Grey, Mask
+from cracktrace.core.errors import ImageError
 from cracktrace.core.outcome import Outcome, close_up_side_px, listed
 from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.core.results import Crack
@@ -22,6 +23,8 @@ from cracktrace.sources.mosaic import Mosaic, read_window, write_mask
 
 # Two tiles trace a seam's crossing alike to within this.
 _JOIN_PX = 4
+# A mosaic is flagged as dark or blurred if this much of it is.
+_FAULTY_SHARE = 0.1
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -67,10 +70,12 @@ def stitched(mosaic: Mosaic, tiles: Callable[[], Iterable[bytes]], mask_path: Pa
 
     write_mask(mosaic, tile_masks(), mask_path)
     area_px2 = areas_px2.pop("all")
-    faults = [fault for fault, own_px2 in areas_px2.items() if own_px2 > area_px2 / 2]
+    faults = [fault for fault, own_px2 in areas_px2.items() if own_px2 > _FAULTY_SHARE * area_px2]
+    if not area_px2:
+        raise ImageError("The mosaic holds no data.")
     return Outcome(
         (mosaic.width_px, mosaic.height_px),
-        PhotoFacts(faults=faults if area_px2 else ["dark"], area_px2=area_px2, map=mosaic.map),
+        PhotoFacts(faults=faults, area_px2=area_px2, map=mosaic.map),
         cracks,
         None,
         pictures.preview_jpeg(preview, pictures.PREVIEW_PX),
@@ -94,10 +99,12 @@ def _cracks(
             from_mask = np.average(
                 kinds[[f.piece for f in own], 2], weights=[len(f.points) for f in own]
             )
+            crack = summarised(
+                readings, width_from_mask=bool(from_mask > 0.5), leaves_photo=leaves_data
+            )
+            sureness = float(np.concatenate([fragment.points[:, 4] for fragment in own]).mean())
             cracks.append(
-                summarised(
-                    readings, width_from_mask=bool(from_mask > 0.5), leaves_photo=leaves_data
-                )
+                crack if np.isnan(sureness) else replace(crack, confidence=round(sureness, 2))
             )
             is_kept[members] = True
     return numbered(cracks), is_kept

@@ -8,11 +8,14 @@ from itertools import product
 import cv2
 import numpy as np
 
-from cracktrace.core.arrays import Floats, Ints, Mask, Rgb
+from cracktrace.core.arrays import Floats, Grey, Ints, Mask, Rgb
 from cracktrace.core.pieces import connected_pieces
+from cracktrace.core.polylines import pixels_under
 from cracktrace.geometry.cracks import Traced, trace_pieces
 from cracktrace.geometry.skeleton import without_pinholes
 from cracktrace.pipeline.pictures import PREVIEW_PX
+from cracktrace.segment.bridging import bridged
+from cracktrace.segment.card import Decision
 from cracktrace.segment.decision import candidate_pieces
 from cracktrace.segment.segmenter import Segmenter
 from cracktrace.sources.mosaic import Mosaic, read_window
@@ -52,7 +55,7 @@ class Tile:
         pixels: (N, 3) x, y and piece of every pixel that may be crack.
         pieces: Per piece, whether it is a crack on this tile's evidence, whether it reaches the
             edge of the data, and whether its width is the mask's.
-        points: (M, 4) x, y, width and half-depth width of all fragments of branches.
+        points: (M, 5) x, y, width, half-depth width and probability along all fragments.
         fragments: (K, 4) point count, piece, and whether each end was cut at the tile's edge.
         faults: Whether it is blurred, dark or overexposed.
     """
@@ -99,22 +102,28 @@ def examine_tile(job: TileJob, segmenter: Segmenter | None) -> bytes:
         job.rows.start - rows.start : job.rows.stop - rows.start,
         job.columns.start - columns.start : job.columns.stop - columns.start,
     ]
+    probability = None
     if job.mask is not None or segmenter is None or not valid[own].any():
         mask = sure = valid & (False if job.mask is None else job.mask)
     else:
-        mask, sure = _likely_and_sure(segmenter, rgb, valid)
+        probability = _in_one_piece(segmenter, valid.shape).probability(rgb) * valid
+        mask, sure = _likely_and_sure(probability, segmenter.decision)
 
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     labels, boxes = connected_pieces(without_pinholes(mask))
     pieces = np.zeros((len(boxes), 3), bool)
     pieces[labels[sure], 0] = True
     pieces[labels[own][(mask & _beside_no_data(valid))[own]], 1] = True
-    points, fragments = [np.empty((0, 4))], []
+    points, fragments = [np.empty((0, 5))], []
     for traced in trace_pieces(mask, grey):
         piece = int(labels[traced.inside_xy[::-1]])
         pieces[piece, 2] = traced.width_from_mask
         for table, is_cut in _fragments(traced, own):
-            points.append(table + np.r_[origin_xy, 0, 0])
+            under = pixels_under(table[:, :2], valid.shape)
+            sureness = (
+                np.full(len(table), np.nan) if probability is None else probability[under] / 255
+            )
+            points.append(np.column_stack([table[:, :2] + origin_xy, table[:, 2:], sureness]))
             fragments.append((len(table), piece, *is_cut))
 
     y, x = np.nonzero(mask[own])
@@ -133,22 +142,25 @@ def examine_tile(job: TileJob, segmenter: Segmenter | None) -> bytes:
     ).packed()
 
 
-def _likely_and_sure(segmenter: Segmenter, rgb: Rgb, valid: Mask) -> tuple[Mask, Mask]:
-    """A faint piece that leaves the window may belong to a crack that is clear elsewhere."""
-    if segmenter.tiling.context_px >= MARGIN_PX:  # Cutting the window up would double the work.
-        whole = segmenter.tiling.model_copy(
-            update={"tile_px": max(*valid.shape, segmenter.tiling.tile_px)}
-        )
-        segmenter = segmenter if segmenter.tiling.fixed_size else replace(segmenter, tiling=whole)
-    likely, labels, is_sure = candidate_pieces(
-        segmenter.probability(rgb) * valid, segmenter.decision
+def _in_one_piece(segmenter: Segmenter, shape: tuple[int, ...]) -> Segmenter:
+    """Where the network's own tiles overlap widely, cutting the window up doubles the work."""
+    tiling = segmenter.tiling
+    if tiling.context_px < MARGIN_PX or tiling.fixed_size:
+        return segmenter
+    return replace(
+        segmenter, tiling=tiling.model_copy(update={"tile_px": max(*shape, tiling.tile_px)})
     )
+
+
+def _likely_and_sure(probability: Grey, decision: Decision) -> tuple[Mask, Mask]:
+    """A faint piece that leaves the window may belong to a crack that is clear elsewhere."""
+    likely, labels, is_sure = candidate_pieces(probability, decision)
     is_kept = is_sure.copy()
     is_kept[np.concatenate([labels[[0, -1]].ravel(), labels[:, [0, -1]].ravel()])] = True
     sure = likely.copy()
     sure[likely] = is_sure[labels[likely]]
     likely[likely] = is_kept[labels[likely]]
-    return likely, sure
+    return likely | bridged(sure, decision.max_gap_px), sure
 
 
 def _beside_no_data(valid: Mask) -> Mask:

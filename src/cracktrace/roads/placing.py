@@ -7,6 +7,7 @@ import numpy as np
 
 from cracktrace.core.arrays import Floats
 from cracktrace.core.errors import UsageError
+from cracktrace.core.numbers import typed_number
 from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.roads.times import parsed_time
 from cracktrace.roads.track import Track
@@ -67,7 +68,9 @@ def _on_track_clock(
     if (start_time or "").lower() == "track":
         return np.asarray(elapsed_s + track.seconds[0])
     if track.started is None:
-        return np.asarray(elapsed_s)
+        if (start_s := typed_number(start_time or "0")) is None:
+            raise UsageError("This track's times are in seconds, so --start-time must be too.")
+        return np.asarray(elapsed_s + start_s)
     if start_time is not None:
         start = parsed_time(start_time, "--start-time")
         if start.year == 1 or track.started.year == 1 or track.doubt:

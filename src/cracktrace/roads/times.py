@@ -30,11 +30,18 @@ def parsed_time(text: str, where: str, *, day_first: bool = False) -> datetime:
         raise UsageError(f"{where}: {text!r} is not a time such as 2026-05-04 13:05:09.") from None
 
 
+def _seconds(text: str) -> float | None:
+    """Read seconds, or minutes and seconds. No track has just one fix a minute."""
+    if match := re.fullmatch(r"([0-9]+):([0-9]{2}([.,][0-9]+)?)", text):
+        return 60 * int(match[1]) + (typed_number(match[2]) or 0)
+    return typed_number(text)
+
+
 def track_clock(
     texts: Sequence[str], places: Sequence[str]
 ) -> tuple[list[float], datetime | None, str]:
     """Return seconds since the first row, the first row's moment, and any doubt about its date."""
-    numbers = list(map(typed_number, texts))
+    numbers = list(map(_seconds, texts))
     if all(number is not None and number < _UNIX_TIME_S for number in numbers):
         return [number or 0.0 for number in numbers], None, ""
     readings = [

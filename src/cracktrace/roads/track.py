@@ -13,6 +13,7 @@ from cracktrace.core.errors import UsageError
 from cracktrace.core.numbers import typed_number
 from cracktrace.files.photo_rows import PHOTO_COLUMN
 from cracktrace.files.spreadsheet import MAX_TABLE_BYTES, Row, read_rows
+from cracktrace.roads.route import local_metres
 from cracktrace.roads.times import track_clock
 
 _DEGREES = "(deg|degrees|dd|wgs84)?"
@@ -20,8 +21,11 @@ _COLUMNS = {
     "photo": PHOTO_COLUMN,
     "latitude": f"(gps)?lat(itude)?{_DEGREES}",
     "longitude": f"(gps)?(lon|lng|long|longitude){_DEGREES}",
-    "chainage_m": "(chainage|distance|station|odometer)(m|metres|meters)?",
-    "chainage_km": "(chainage|distance|station|odometer)?km",
+    "north_south": "ns|latref|(gps)?latituderef|latdir",
+    "east_west": "ew|lonref|(gps)?longituderef|londir",
+    "chainage_m": "(chainage|station)(m|metres|meters)?",
+    "distance_m": "(distance|odometer)(m|metres|meters)?",
+    "chainage_km": "(chainage|station)?km",
     "date": "date(utc)?",
     "time": "(gps|utc|local|video)?(date)?(time|timestamp)(utc|s|sec|seconds)?"
     "|t|ts|seconds|elapseds?",
@@ -64,7 +68,10 @@ def read_track(path: Path) -> Track:
     if len(placed) < 2:
         raise UsageError(f"{path} holds fewer than two positions.")
     rows, places = [row for row, _ in placed], np.array([place for _, place in placed])
-    if all(row.cells.get("photo") for row in rows):
+    _check_chainage(places, path)
+    # A logger may repeat the video's or the track's name in every row.
+    names = {row.cells.get("photo") or None for row in rows}
+    if None not in names and (len(names) > len(rows) / 2 or "time" not in rows[0].cells):
         return Track(rows, places)
     texts = [f"{row.cells.get('date', '')} {row.cells.get('time', '')}".strip() for row in rows]
     if "" in texts:
@@ -74,17 +81,37 @@ def read_track(path: Path) -> Track:
     return Track(rows, places[order], np.array(seconds)[order], started, doubt)
 
 
+def _check_chainage(places: Floats, path: Path) -> None:
+    both = places[np.isfinite(places).all(axis=1)]
+    if len(both) > 1:
+        apart_m = float(np.hypot(*np.ptp(local_metres(both[:, 0], both[:, 1]), axis=0)))
+        if np.ptp(both[:, 2]) < apart_m / 2 - 20:
+            raise UsageError(
+                f"{path}: its chainage spans {np.ptp(both[:, 2]):,.1f} m, but its positions "
+                f"{apart_m:,.0f} m. Name the column chainage_m or chainage_km, or remove it."
+            )
+
+
 def _is_header(found: set[str]) -> bool:
-    has_place = {"latitude", "longitude"} <= found or bool(found & {"chainage_m", "chainage_km"})
+    has_place = {"latitude", "longitude"} <= found or bool(
+        found & {"chainage_m", "chainage_km", "distance_m"}
+    )
     return has_place and bool(found & {"photo", "time", "date"})
 
 
 def _place(row: Row) -> tuple[float, float, float]:
     latitude, longitude = _angle(row, "latitude", 90), _angle(row, "longitude", 180)
+    if row.cells.get("north_south", "")[:1].upper() == "S":
+        latitude = -abs(latitude)
+    if row.cells.get("east_west", "")[:1].upper() == "W":
+        longitude = -abs(longitude)
     if np.isnan(latitude + longitude) or latitude == longitude == 0:  # No fix.
         latitude = longitude = np.nan
     in_km = "chainage_km" in row.cells
     chainage = row.number("chainage_km" if in_km else "chainage_m")
+    # Beside positions, a logger's distance may be per step, and in any unit.
+    if chainage is None and "latitude" not in row.cells:
+        chainage = row.number("distance_m")
     return latitude, longitude, np.nan if chainage is None else chainage * (1000 if in_km else 1)
 
 

@@ -1,13 +1,15 @@
 """The model card: what inspection must know of a network, kept in its ONNX file's metadata."""
 
-from typing import Annotated, Literal
+import math
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, JsonValue
 
 from cracktrace.core.settings import Settings
 
 METADATA_KEY = "cracktrace"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+DEFAULT_SENSITIVITY = 0.5
 
 Probability = Annotated[float, Field(gt=0, lt=1)]
 
@@ -42,6 +44,7 @@ class Decision(Settings):
         sure_threshold: Pixels above this probability are evidence for their piece.
         min_sure_extent_px: A piece is kept if its evidence runs at least this far.
         min_elongation: A piece that is fewer times as long as it is wide is a hole, not a crack.
+        max_gap_px: Pieces whose tips point at each other across at most this are joined.
     """
 
     coarse_factor: int = Field(default=1, ge=1, le=16)
@@ -51,6 +54,25 @@ class Decision(Settings):
     sure_threshold: Probability = 0.5
     min_sure_extent_px: int = Field(default=0, ge=0)
     min_elongation: float = Field(default=0, ge=0)
+    max_gap_px: int = Field(default=0, ge=0, le=64)
+
+    def at_sensitivity(self, sensitivity: float) -> Self:
+        """Ask for less evidence towards 1, and for more towards 0. The outline stays as it is."""
+        lean = sensitivity - DEFAULT_SENSITIVITY
+        if not lean:
+            return self
+
+        def lowered(probability: float, log_odds: float) -> float:
+            odds = probability / (1 - probability) * math.exp(-log_odds)
+            return min(odds / (1 + odds), 0.995)  # Above that, eight bits cannot tell.
+
+        return self.model_copy(
+            update={
+                "sure_threshold": lowered(self.sure_threshold, 7 * lean),
+                "link_threshold": lowered(self.link_threshold, 3 * lean),
+                "min_sure_extent_px": round(self.min_sure_extent_px * 4**-lean),
+            }
+        )
 
 
 class Credit(Settings):
@@ -65,7 +87,7 @@ class Credit(Settings):
 class ModelCard(Settings):
     """Describes a network that maps (1, 3, H, W) RGB in 0-255 to (1, 1, H, W) probabilities."""
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     network: str
     network_settings: dict[str, JsonValue] = Field(default_factory=dict)
     tiling: Tiling

@@ -6,21 +6,27 @@ import cv2
 import numpy as np
 
 from cracktrace.core.arrays import Floats, Grey, Ints, Mask
+from cracktrace.segment.bridging import bridged
 from cracktrace.segment.card import Decision
 
 
 def fused(fine: Grey, coarse: Grey, min_width_px: int) -> Grey:
-    """Add the coarse map's wide cracks alone: its thin ones would fatten the fine map's."""
+    """Add the coarse map's wide cracks alone: its thin ones would fatten the fine map's.
+
+    The coarse map is of the photo in whole blocks, as ``in_blocks`` makes it.
+    """
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (min_width_px | 1,) * 2)
     wide = cv2.morphologyEx(coarse, cv2.MORPH_OPEN, disc)
-    return cv2.max(fine, cv2.resize(wide, fine.shape[::-1], interpolation=cv2.INTER_LINEAR))
+    factor = -(-max(fine.shape) // max(coarse.shape))
+    enlarged = cv2.resize(wide, None, fx=factor, fy=factor, interpolation=cv2.INTER_LINEAR)
+    return cv2.max(fine, enlarged[: fine.shape[0], : fine.shape[1]])
 
 
 def crack_mask(probability: Grey, decision: Decision) -> Mask:
     """Keep the slender pieces in which the network is sure over a long enough stretch."""
     likely, pieces, is_kept = candidate_pieces(probability, decision)
     likely[likely] = is_kept[pieces[likely]]
-    return likely
+    return bridged(likely, decision.max_gap_px)
 
 
 def candidate_pieces(probability: Grey, decision: Decision) -> tuple[Mask, Ints, Mask]:

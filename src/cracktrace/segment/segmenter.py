@@ -1,10 +1,11 @@
 """A network with its tiling and thresholds, whatever runs it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 
 from cracktrace.core.arrays import Grey, Mask, Rgb
+from cracktrace.core.numbers import checked_number
 from cracktrace.segment.card import Decision, Tiling
 from cracktrace.segment.decision import crack_mask, fused
 from cracktrace.segment.tiling import Network, probability_map
@@ -25,12 +26,28 @@ class Segmenter:
         result = probability_map(self.network, seen, self.tiling)
         factor = self.decision.coarse_factor
         if factor > 1 and min(result.shape) >= factor * _MIN_COARSE_SIDE_PX:
-            coarse = probability_map(self.network, shrunk(seen, factor), self.tiling)
+            coarse = probability_map(self.network, in_blocks(seen, factor), self.tiling)
             result = fused(result, coarse, self.decision.coarse_min_width_px)
         return cv2.resize(result, (rgb.shape[1], rgb.shape[0]), interpolation=cv2.INTER_LINEAR)
 
+    def at_sensitivity(self, sensitivity: float) -> "Segmenter":
+        return replace(self, decision=self.decision.at_sensitivity(sensitivity))
+
     def mask(self, rgb: Rgb) -> Mask:
         return crack_mask(self.probability(rgb), self.decision)
+
+
+def in_blocks(rgb: Rgb, factor: int) -> Rgb:
+    """Average square blocks of pixels, which is three times as quick as shrinking by any ratio."""
+    below, right = (-side % factor for side in rgb.shape[:2])
+    whole = (
+        cv2.copyMakeBorder(rgb, 0, below, 0, right, cv2.BORDER_REFLECT) if below or right else rgb
+    )
+    return shrunk(whole, factor)
+
+
+def checked_sensitivity(given: object) -> float:
+    return checked_number(given, "The sensitivity", (0, 1), "inclusive")
 
 
 def shrunk(rgb: Rgb, factor: float) -> Rgb:

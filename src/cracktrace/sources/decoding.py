@@ -2,14 +2,16 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 
 import simplejpeg
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
+from cracktrace.core.arrays import Rgb
 from cracktrace.core.errors import CracktraceError, ImageError, needs_extra
+from cracktrace.sources.orientation import turned_upright
 
 # The largest phone and medium-format cameras give 200 megapixels.
 MAX_PIXELS = 250_000_000
@@ -50,6 +52,19 @@ def decode(path: Path) -> Image.Image:
         image.getexif()  # A TIFF reads its tags from the open file.
         ImageOps.exif_transpose(image, in_place=True)
         return image
+
+
+def sound_jpeg(path: Path) -> tuple[Rgb, Image.Image] | None:
+    """Return the upright pixels and the header of a flawless JPEG, decoding it just once.
+
+    Any other file gives None, and goes through ``decode``, which says what is wrong with it.
+    """
+    with suppress(CracktraceError), decoding_errors(), Image.open(path, formats=["JPEG"]) as image:
+        check_size(*image.size)
+        if image.mode in ("RGB", "L"):
+            rgb = simplejpeg.decode_jpeg(path.read_bytes(), strict=True)
+            return turned_upright(rgb, orientation_of(image)), image
+    return None
 
 
 def orientation_of(source: str | PathLike[str] | Image.Image) -> int:

@@ -1,6 +1,7 @@
 """What a photo's EXIF data say of its lens, its place and its time."""
 
 import math
+import re
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -15,6 +16,8 @@ _FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
 _MM_PER_UNIT = {2: 25.4, 3: 10, 4: 1, 5: 0.001}
 # The pixel pitch is exact where it is right, but some cameras state a thumbnail's.
 _MAX_DISAGREEMENT = 0.1
+_MAX_ASPECT = 2.4
+_EDITORS = re.compile("photoshop|lightroom|gimp|darktable|capture one|paint|magick|irfan", re.I)
 
 
 def exif_facts(exif: Image.Exif, size_px: tuple[int, int]) -> PhotoFacts:
@@ -51,7 +54,8 @@ def _focal_px(tags: dict[int, Any], size_px: tuple[int, int]) -> float | str:
     shot_short_px, shot_long_px = (
         sorted(filter(None, shot_px)) if all(shot_px) else (short_px, long_px)
     )
-    if abs(long_px / short_px * shot_short_px / shot_long_px - 1) > 0.02:
+    aspect = long_px / short_px
+    if abs(aspect * shot_short_px / shot_long_px - 1) > 0.02 or aspect > _MAX_ASPECT:
         return "It was cropped after it was taken, so its field of view is not known."
 
     by_equivalent = by_pitch = None
@@ -61,11 +65,15 @@ def _focal_px(tags: dict[int, Any], size_px: tuple[int, int]) -> float | str:
         _positive(tags.get(t)) for t in (_TAG.FocalLength, _TAG.FocalPlaneXResolution)
     )
     unit_mm = _MM_PER_UNIT.get(int(_positive(tags.get(_TAG.FocalPlaneResolutionUnit)) or 2))
-    if focal_mm and density and unit_mm and 2 < shot_long_px * unit_mm / density < 70:
-        by_pitch = focal_mm * density / unit_mm * long_px / shot_long_px
+    if focal_mm and density and unit_mm:
+        sensor_mm = shot_long_px * unit_mm / density
+        # An editor that resizes a photo rewrites its size tags, but not its pixel pitch.
+        is_edited = _EDITORS.search(str(tags.get(_TAG.Software, ""))) is not None
+        if by_equivalent or (4 < sensor_mm < 70 and focal_mm < 9 * sensor_mm and not is_edited):
+            by_pitch = focal_mm / sensor_mm * long_px
     if by_pitch and (not by_equivalent or abs(by_pitch / by_equivalent - 1) < _MAX_DISAGREEMENT):
         return by_pitch
-    lacking = "the sensor's size" if focal_mm else "a focal length"
+    lacking = "a sensor size that can be trusted" if focal_mm else "a focal length"
     return by_equivalent or f"Its EXIF data lack {lacking}."
 
 

@@ -59,6 +59,8 @@ def mosaic_pixels(path: Path) -> int:
     with suppress(Exception), warnings.catch_warnings(), path.open("rb") as file:
         warnings.simplefilter("ignore")  # A damaged file is named when it is read as a photo.
         header = file.read(16)
+        if header.startswith(b"MM\0+"):  # A BigTIFF that only GDAL reads.
+            return MAX_PIXELS
         tags = TiffImagePlugin.ImageFileDirectory_v2(header if header[2] == 43 else header[:8])
         file.seek(tags.next)
         tags.load(file)
@@ -88,6 +90,7 @@ def read_window(mosaic: Mosaic, rows: range, columns: range) -> tuple[Rgb, Mask]
     with opened(mosaic.path) as source:
         samples = source.read(list(mosaic.bands), window=window)
         kinds = [kind.name for kind in source.colorinterp]
+        is_inverted = source.tags(ns="IMAGE_STRUCTURE").get("MINISWHITE") == "YES"
         # GDAL lets a no-data value overrule the alpha band, and so hides black cracks.
         if "alpha" in kinds:
             is_empty = source.read(kinds.index("alpha") + 1, window=window) == 0
@@ -97,7 +100,9 @@ def read_window(mosaic: Mosaic, rows: range, columns: range) -> tuple[Rgb, Mask]
             is_empty = _broad_parts(_has_no_data_value(samples, source.nodata))
     if samples.dtype != np.uint8:
         samples = np.clip(np.nan_to_num(samples) * np.float32(255 / mosaic.white) + 0.5, 0, 255)
-    rgb = np.ascontiguousarray(np.moveaxis(samples, 0, -1), np.uint8)
+    rgb = np.ascontiguousarray(
+        np.moveaxis(255 - samples if is_inverted else samples, 0, -1), np.uint8
+    )
     if not is_empty.any():
         return rgb, ~is_empty
     valid = cv2.dilate(is_empty.view(np.uint8), np.ones((_FRINGE_PX,) * 2, np.uint8)) == 0
@@ -107,7 +112,7 @@ def read_window(mosaic: Mosaic, rows: range, columns: range) -> tuple[Rgb, Mask]
 
 
 def mask_windows(path: Path, mosaic: Mosaic) -> Callable[[range, range], Mask]:
-    """Return a reader of a user's mask. A GeoTIFF is read by window, and all but 0 is crack."""
+    """Return a reader of a user's mask. A GeoTIFF is read by window, and all over 0.5 is crack."""
     if not mosaic_pixels(path):
         whole = read_mask(path, (mosaic.height_px, mosaic.width_px))
         return lambda rows, columns: whole[rows.start : rows.stop, columns.start : columns.stop]
@@ -118,7 +123,11 @@ def mask_windows(path: Path, mosaic: Mosaic) -> Callable[[range, range], Mask]:
     def window(rows: range, columns: range) -> Mask:
         with opened(path) as source:
             spans = ((rows.start, rows.stop), (columns.start, columns.stop))
-            return np.asarray(source.read(1, window=spans, masked=True).filled(0) > 0)
+            values, no_data = source.read(1, window=spans), source.nodata
+        mask: Mask = (values > 0.5) & ~_broad_parts(values == no_data)
+        if mask.mean() > 0.5:
+            raise ImageError(f"The mask {path.name} looks black on white. Cracks must be light.")
+        return mask
 
     return window
 
@@ -199,12 +208,14 @@ def _white(source: Any, bands: tuple[int, ...]) -> float:
     """Find the fewest bits that hold the values, in a spread of windows."""
     if source.dtypes[0] == "uint8":
         return 255
-    brightest = 0.0
+    peaks = []
     for row, column in np.ndindex(6, 6):
         top, left = source.height * row // 6, source.width * column // 6
         window = ((top, min(top + 256, source.height)), (left, min(left + 256, source.width)))
         values = np.ma.masked_invalid(source.read(list(bands), window=window, masked=True))
-        brightest = max(brightest, float(values.filled(0).max()))
+        peaks.append(float(np.percentile(values.filled(0), 99)))
+    # A glint or a white border must not make the rest dark.
+    brightest = float(np.percentile([peak for peak in peaks if peak] or [0], 60))
     if brightest < 2 and source.dtypes[0].startswith("float"):
         return 1
     return float(next((2**bits - 1 for bits in (8, 10, 12, 14) if brightest < 2**bits), 65535))

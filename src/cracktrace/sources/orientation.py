@@ -19,6 +19,9 @@ _TURNS = {
 
 def turned_upright(stored: Floats, orientation: int) -> Floats:
     is_transposed, axes = _TURNS.get(orientation, (False, ()))
+    if stored.dtype == np.uint8:  # NumPy takes ten times as long over three-byte pixels.
+        turned = cv2.transpose(stored) if is_transposed else stored
+        return cv2.flip(turned, axes[0] if len(axes) == 1 else -1) if axes else turned
     return np.ascontiguousarray(np.flip(stored.swapaxes(0, int(is_transposed)), axes))
 
 

@@ -47,7 +47,7 @@ class MaskFolder:
                 self._masks[key].append(file)
                 if (bare := _MASK_ENDING.sub("", key)) != key:
                     self._masks[bare + "/+"].append(file)
-        self._claims = Counter(key for photo in photos for key in _keys(photo.name))
+        self._claims = Counter(key for photo in photos for key in set(_keys(photo.name)))
         self._used: set[Path] = set()
 
     def mask_of(self, photo: PhotoFile) -> Path:

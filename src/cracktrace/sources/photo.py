@@ -11,7 +11,7 @@ from PIL import Image, ImageOps
 from cracktrace.core.arrays import Floats, Grey, Rgb
 from cracktrace.core.errors import ImageError, UsageError
 from cracktrace.core.photo_facts import PhotoFacts
-from cracktrace.sources.decoding import check_size, decode, decoding_errors
+from cracktrace.sources.decoding import check_size, decode, decoding_errors, sound_jpeg
 from cracktrace.sources.exif import exif_facts
 
 ImageLike: TypeAlias = str | os.PathLike[str] | Image.Image | Rgb
@@ -42,6 +42,8 @@ def _read(source: ImageLike) -> tuple[Rgb, Image.Image | None]:
             f"Expected a path, a Pillow image or a NumPy array, not {type(source).__name__}."
         )
     path = Path(source)
+    if (jpeg := sound_jpeg(path)) is not None:
+        return jpeg
     image = decode(path)
     samples = _samples(image)
     if image.format in ("PNG", "TIFF") and image.mode in ("RGB", "RGBA"):

@@ -122,13 +122,13 @@ class Database:
         self.add_failure(image_id, NOT_REACHED)  # Until the last line, in case of Ctrl-C.
         self.forget_result(image_id)
         insert(
-            f"INSERT INTO cracks VALUES ({', '.join('?' * 14)})",
+            f"INSERT INTO cracks VALUES ({', '.join('?' * 15)})",
             [
                 (
                     *(image_id, c.number, c.length_px, c.width_mean_px, c.width_max_px),
                     *(*c.widest_xy, c.direction_deg, " ".join(c.flags)),
                     *(*c.width_mean_interval_px, *c.width_max_interval_px),
-                    c.is_pattern,
+                    *(c.is_pattern, c.confidence),
                 )
                 for c in cracks
             ],
@@ -179,6 +179,7 @@ class Database:
                 widest_xy=(x, y),
                 direction_deg=degrees,
                 is_pattern=bool(rest[4]),
+                confidence=rest[5],
                 flags=tuple(map(Flag, flags.split())),
             )
             for _, number, length_px, mean_px, max_px, x, y, degrees, flags, *rest in rows

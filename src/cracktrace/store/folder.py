@@ -23,7 +23,7 @@ INDEX_PAGE = "all-photos.html"
 
 PHOTOS_PER_PAGE = 40
 # The tables list every photo. More pages than this would take long to write, and go unread.
-MOST_PICTURED = 1000
+MOST_PICTURED = 400
 
 
 def preview_name(image_id: int) -> str:
@@ -39,6 +39,12 @@ def is_our_output(folder: Path) -> bool:
     return folder.name in (MASKS, REPORT_FILES) and folder.with_name(DATABASE).is_file()
 
 
+def _is_our_page(path: Path) -> bool:
+    return path.is_file() and b"<footer>\n  cracktrace " in path.read_bytes()[-600:].replace(
+        b"\r", b""
+    )
+
+
 @contextmanager
 def written_whole(path: Path) -> Iterator[Path]:
     """Give a path to write to, which takes the real one's place only if all goes well."""
@@ -46,8 +52,9 @@ def written_whole(path: Path) -> Iterator[Path]:
     try:
         yield partial
         partial.replace(path)
-    finally:
+    except BaseException:
         partial.unlink(missing_ok=True)
+        raise
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +93,7 @@ class ResultsFolder:
         """Delete the report and the tables, which no longer match the database."""
         pages = self.root / REPORT_FILES
         names = [REPORT, IMAGES_CSV, CRACKS_CSV, *({GRADES_CSV, SECTIONS_CSV} & set(tables))]
-        numbered = takewhile(Path.exists, (pages / page_name(number) for number in count(2)))
+        numbered = takewhile(_is_our_page, (pages / page_name(number) for number in count(2)))
         for path in (
             *(self.root / name for name in names),
             pages / INDEX_PAGE,

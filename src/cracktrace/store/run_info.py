@@ -9,6 +9,7 @@ from cracktrace.calibration.scaling import Scaling
 from cracktrace.core.region import Region
 from cracktrace.grading.grades import DEFAULT_AXIS_DEG
 from cracktrace.grading.standard import Standard
+from cracktrace.segment.card import DEFAULT_SENSITIVITY
 
 
 class RunInfo(BaseModel):
@@ -30,6 +31,7 @@ class RunInfo(BaseModel):
     model_sha256: str | None = None
     method: str = ""
     region: Region | None = None
+    sensitivity: float = DEFAULT_SENSITIVITY
     mm_per_px: float | None = None
     per_photo: bool = False
     marker_mm: float | None = None

@@ -73,6 +73,7 @@ ALTER TABLE cracks ADD width_mean_high_px REAL;
 ALTER TABLE cracks ADD width_max_low_px REAL;
 ALTER TABLE cracks ADD width_max_high_px REAL;
 ALTER TABLE cracks ADD is_pattern INTEGER;
+ALTER TABLE cracks ADD confidence REAL;
 CREATE TABLE close_ups (image INTEGER, crack INTEGER, jpeg BLOB, PRIMARY KEY (image, crack));
 CREATE TABLE tiles (image INTEGER, number INTEGER, content BLOB, PRIMARY KEY (image, number))
 """

@@ -56,6 +56,25 @@ def paint_cracks(rng: Generator, canvas: Floats, strokes: list[Stroke], *, darkn
     return mask
 
 
+def paint_ravelled(rng: Generator, canvas: Floats, strokes: list[Stroke]) -> Mask:
+    """Paint old cracks in asphalt: bands where the binder has gone and the stones remain."""
+    shape = canvas.shape[:2]
+    grey = cv2.GaussianBlur(canvas[..., 1], (0, 0), 1)
+    relief = grey - cv2.blur(grey, (21, 21))
+    is_gap = np.clip(0.5 + (rng.uniform(0.1, 0.9) - relief / max(relief.std(), 1)), 0, 1)
+    loss = rng.uniform(0.05, 0.25) + rng.uniform(0.35, 0.65) * is_gap
+    loss *= np.clip(1 + rng.uniform(0, 0.3) * clouds(rng, shape, 25, 2), 0.3, 1.15)
+    raggedness = 1 + 0.3 * clouds(rng, shape, float(strokes[0].width_px.mean()), 2).clip(-2, 2)
+    cover: Floats = np.zeros(shape, np.float32)
+    for stroke in strokes:
+        area = footprint(stroke, shape, margin_px=0.4 * stroke.width_px.max())
+        inside = 2 - 1.5 * area.distance_px / (area.half_width_px * raggedness[area.pixels])
+        cover[area.pixels] = np.maximum(cover[area.pixels], inside.clip(0, 1))
+    tint = 1 + rng.uniform(-0.05, 0.15) * np.array([-1, 0, 1], np.float32)
+    canvas *= np.maximum(1 - (cover * loss)[..., None] * tint, 0.04)
+    return np.asarray(cover > 0.5)
+
+
 def _floor(
     rng: Generator, canvas: Floats, surface: Floats, darkness: float, width_px: float
 ) -> Floats:

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.random import Generator
+from scipy.spatial import Voronoi
 
 from cracktrace.core.arrays import Floats
 from cracktrace.core.polylines import resample
@@ -72,3 +73,22 @@ def crack_network(rng: Generator, shape: tuple[int, ...], width_px: float) -> li
         branch_px = max(0.8, parent.width_px[fork] * rng.uniform(0.25, 0.9))
         strokes.append(opened(rng, line_xy, branch_px, tapers=(False, True)))
     return strokes
+
+
+def crack_pattern(rng: Generator, shape: tuple[int, ...], width_px: float) -> list[Stroke]:
+    """Return the walls of cells, as fatigue and shrinkage leave them."""
+    size_px = max(shape[:2])
+    cell_px = size_px * rng.uniform(0.3, 0.55)
+    centres = np.indices((7, 7)).reshape(2, -1).T - 3 + rng.uniform(-0.45, 0.45, (49, 2))
+    cells = Voronoi(centres * cell_px + size_px / 2)
+    strokes = []
+    for ridge in cells.ridge_vertices:
+        ends_xy = cells.vertices[ridge]
+        is_seen = (
+            min(ridge) >= 0 and np.abs(ends_xy - size_px / 2).max(axis=1).min() < 0.6 * size_px
+        )
+        if is_seen and 8 < np.hypot(*np.ptp(ends_xy, axis=0)) < size_px and rng.random() < 0.85:
+            line_xy = roughened(rng, ends_xy, rng.uniform(1, 2.5))
+            own_px = max(0.9, width_px * rng.uniform(0.5, 1.1))
+            strokes.append(opened(rng, line_xy, own_px, tapers=(False, False)))
+    return strokes or crack_network(rng, shape, width_px)

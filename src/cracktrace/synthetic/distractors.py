@@ -193,13 +193,26 @@ def run_off(rng: Generator, canvas: Floats) -> None:
     canvas *= 1 - rng.uniform(0.2, 0.65) * streaks[..., None] * rust
 
 
+def scratches(rng: Generator, canvas: Floats) -> None:
+    """Scuffs and tool marks: fine, nearly straight, and light as often as dark."""
+    for _ in range(rng.integers(1, 7)):
+        start_xy, heading = _place(rng, canvas), rng.uniform(0, 2 * np.pi)
+        headings = heading + np.linspace(0, rng.normal(0, 0.25), int(log_uniform(rng, 30, 300)))
+        line_xy = start_xy + np.cumsum(
+            np.column_stack([np.cos(headings), np.sin(headings)]), axis=0
+        )
+        area = footprint(Stroke.through(line_xy, log_uniform(rng, 0.7, 3)), canvas.shape)
+        canvas[area.pixels] *= (1 + rng.uniform(-0.45, 0.5) * area.coverage)[:, None]
+
+
 _SHARES: dict[Callable[[Generator, Floats], None], float] = {
     joint: 0.2,
     moulding: 0.11,
     grooves: 0.05,
     shadow: 0.08,
-    pores: 0.12,
-    pen_mark: 0.1,
+    pores: 0.1,
+    scratches: 0.04,
+    pen_mark: 0.08,
     spray_paint: 0.06,
     writing: 0.04,
     cable: 0.04,

@@ -5,61 +5,86 @@ from numpy.random import Generator
 
 from cracktrace.core.arrays import Floats, Grey, Rgb
 from cracktrace.datasets.sample import Sample
+from cracktrace.segment.segmenter import Segmenter
 from cracktrace.synthetic import distractors, surfaces
 from cracktrace.synthetic.noise import log_uniform
 from cracktrace.synthetic.random_scenes import add_joint_crack, add_random_cracks
+from cracktrace.synthetic.transplanting import transplant
 from cracktrace.training.augment import random_crop, random_exposure
-from cracktrace.training.labels import tight_label
+from cracktrace.training.labels import CRACK, UNKNOWN, tight_label
+from cracktrace.training.model_labels import alarm
 from cracktrace.training.photo_cache import PhotoCache
 from cracktrace.training.recipe import Recipe, Source
 from cracktrace.training.split import SplitSource
+
+# A crack-free photo that fools the teacher is drawn this many times as often as a plain one.
+_HARD_NEGATIVE_WEIGHT = 6
 
 
 class _Pool:
     """Photos of one kind, drawn by their folders' weights."""
 
-    def __init__(self, splits: list[SplitSource], *, labelled: bool) -> None:
+    def __init__(
+        self, splits: list[SplitSource], teacher: Segmenter | None, *, labelled: bool
+    ) -> None:
         samples: list[tuple[Sample, Source]] = []
         weights: list[float] = []
         for split in splits:
-            own = [s for s in split.training if (s.label is not None) == labelled]
+            is_taught = split.source.labels == "model"
+            own = [s for s in split.training if (is_taught or s.label is not None) == labelled]
             samples += [(sample, split.source) for sample in own]
             shares = [split.weights.get(sample, 1.0) for sample in own]
             total = sum(shares)
             weights += [split.source.weight * share / total for share in shares]
-        self._photos = PhotoCache(samples)
+        self._photos = PhotoCache(samples, teacher=teacher)
+        if teacher is not None and not labelled:
+            alarms = (alarm(teacher, self._photos[n].rgb) for n in range(len(samples)))
+            weights = [
+                w * (1 + (_HARD_NEGATIVE_WEIGHT - 1) * a)
+                for w, a in zip(weights, alarms, strict=True)
+            ]
         self._shares = np.array(weights) / (sum(weights) or 1)
 
     def __len__(self) -> int:
         return len(self._photos)
 
     def draw(self, rng: Generator) -> tuple[Rgb, Grey]:
-        photo = self._photos[int(rng.choice(len(self._photos), p=self._shares))]
+        for _ in range(5):  # A photo in which the teacher found nothing teaches nothing.
+            photo = self._photos[int(rng.choice(len(self._photos), p=self._shares))]
+            if (photo.label != UNKNOWN).any():
+                break
         return photo.rgb, photo.label
 
 
 class Crops:
     """Makes each step's batch from the seed and the step alone, so a run can be resumed."""
 
-    def __init__(self, recipe: Recipe, splits: list[SplitSource]) -> None:
+    def __init__(
+        self, recipe: Recipe, splits: list[SplitSource], teacher: Segmenter | None = None
+    ) -> None:
         self._recipe = recipe
         self._size_px = recipe.input.crop_px
-        self._labelled = _Pool(splits, labelled=True)
-        self._clean = _Pool(splits, labelled=False)
+        self._labelled = _Pool(splits, teacher, labelled=True)
+        self._clean = _Pool(splits, teacher, labelled=False)
 
     def batch(self, step: int) -> tuple[Rgb, Grey]:
         """Return (N, H, W, 3) photos and (N, H, W) labels."""
         rng = np.random.default_rng([self._recipe.seed, step])
         mix, count = self._recipe.mix, self._recipe.schedule.batch_size
-        makers = (self._labelled_crop, self._rendered_crop, self._crack_free_crop)
-        limits = np.cumsum([mix.labelled, mix.rendered, mix.crack_free])
+        makers = (
+            self._labelled_crop,
+            self._rendered_crop,
+            self._crack_free_crop,
+            self._transplanted_crop,
+        )
+        limits = np.cumsum([mix.labelled, mix.rendered, mix.crack_free, mix.transplanted])
         # Evenly spaced draws give every batch about the same mix, which steadies batch norm.
         kinds = np.searchsorted(limits / limits[-1], (np.arange(count) + rng.random()) / count)
         photos, labels = zip(*(makers[kind](rng) for kind in kinds), strict=True)
         return np.stack(photos), np.stack(labels)
 
     def _labelled_crop(self, rng: Generator) -> tuple[Rgb, Grey]:
-        zoom = log_uniform(rng, 0.55, 1.6 if rng.random() < 0.8 else 3)
+        zoom = log_uniform(rng, *(0.55, 1.6) if rng.random() < 0.75 else (0.35, 3))
         canvas, label = random_crop(rng, *self._labelled.draw(rng), self._size_px, zoom=zoom)
         if rng.random() < self._recipe.mix.painted_share:
             # These leave the crack visible, and keep real photos from meaning "any line".
@@ -84,6 +109,17 @@ class Crops:
             distractors.shadow(rng, canvas)
         return random_exposure(rng, canvas, blur_px=rng.uniform(0.35, 1.1)), tight_label(mask)
 
+    def _transplanted_crop(self, rng: Generator) -> tuple[Rgb, Grey]:
+        zoom = log_uniform(rng, 0.4, 1.8)
+        photo, label = random_crop(rng, *self._labelled.draw(rng), self._size_px, zoom=zoom)
+        canvas, crack = self._surface(rng), label == CRACK
+        if rng.random() < 0.12:
+            canvas, _, _ = surfaces.brickwork(rng, canvas, self._surface(rng))
+        distractors.paint_distractors(rng, canvas, rng.choice(2))
+        if crack.any():
+            transplant(rng, canvas, photo, crack)
+        return random_exposure(rng, canvas, blur_px=_blur_px(rng)), tight_label(crack)
+
     def _crack_free_crop(self, rng: Generator) -> tuple[Rgb, Grey]:
         canvas = self._surface(rng)
         if rng.random() < 0.1:
@@ -105,4 +141,4 @@ class Crops:
 
 
 def _blur_px(rng: Generator) -> float:
-    return rng.uniform(0.4, 1.3) if rng.random() < 0.3 else 0.0
+    return log_uniform(rng, 0.4, 1.8) if rng.random() < 0.35 else 0.0

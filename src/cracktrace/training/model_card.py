@@ -2,20 +2,27 @@
 
 from cracktrace.core.wording import counted
 from cracktrace.segment.card import Credit, Decision, ModelCard, Tiling
-from cracktrace.segment.model import bundled_model
+from cracktrace.segment.model import Model, bundled_model
 from cracktrace.sources.discovery import printable
 from cracktrace.training.networks.tracenet import ENCODER
 from cracktrace.training.recipe import Recipe
 from cracktrace.training.split import SplitSource, TrainingData
 
 
-def model_card(data: TrainingData, recipe: Recipe, tiling: Tiling) -> ModelCard:
+def model_card(
+    data: TrainingData, recipe: Recipe, tiling: Tiling, teacher: Model | None
+) -> ModelCard:
     credits = tuple(_credit(data, split) for split in data.splits)
     started_from, decision = "random weights", Decision()
     if recipe.start == "bundled":
         started_from = f"the bundled tracenet, SHA-256 {bundled_model().sha256}"
         credits += bundled_model().card.trained_on
         decision = bundled_model().card.decision
+    elif recipe.start == "teacher" and teacher is not None:
+        started_from = f"a teacher of {teacher.card.steps:,} steps from {teacher.card.started_from}"
+        credits += tuple(
+            c for c in teacher.card.trained_on if c.name not in {o.name for o in credits}
+        )
     elif recipe.start == "imagenet":
         is_ours = recipe.network.name == "tracenet"
         encoder = f"timm's {ENCODER} (Apache-2.0)" if is_ours else "an encoder"
@@ -39,8 +46,11 @@ def _credit(data: TrainingData, split: SplitSource) -> Credit:
         f"{counted(len(split.training), 'photo')}, {data.with_cracks(split.training):,} with "
         f"cracks; {len(split.validation):,} more held out; SHA-256 {split.fingerprint[:16]}."
     )
+    name = printable((data.root / source.folder).resolve().name)
+    if source.labels == "model":
+        name, extent = source.folder, f"{counted(len(split.training), 'photo')}, model-labelled."
     return Credit(
-        name=printable((data.root / source.folder).resolve().name),
+        name=name,
         authors=source.authors,
         licence=source.licence,
         note=f"{source.note} {extent}".strip(),

@@ -8,7 +8,9 @@ import numpy as np
 from cracktrace.core.arrays import Grey, Rgb
 from cracktrace.datasets.sample import Sample
 from cracktrace.evaluation.predictors import squared, squared_label
+from cracktrace.segment.segmenter import Segmenter
 from cracktrace.training.labels import narrowed_label, tight_label
+from cracktrace.training.model_labels import model_label
 from cracktrace.training.recipe import Source
 
 _CACHE_BYTES = 2**30
@@ -24,8 +26,14 @@ class Labelled:
 
 
 class PhotoCache:
-    def __init__(self, samples: Sequence[tuple[Sample, Source]], *, resize_px: int = 0) -> None:
-        self._samples, self._resize_px = samples, resize_px
+    def __init__(
+        self,
+        samples: Sequence[tuple[Sample, Source]],
+        *,
+        resize_px: int = 0,
+        teacher: Segmenter | None = None,
+    ) -> None:
+        self._samples, self._resize_px, self._teacher = samples, resize_px, teacher
         self._kept: dict[int, Labelled] = {}
         self._kept_bytes = 0
 
@@ -41,7 +49,10 @@ class PhotoCache:
         if size_px := self._resize_px:
             rgb, mask = squared(rgb, size_px), squared_label(mask, size_px)
             edges = None if edges is None else squared_label(edges, size_px)
-        label = narrowed_label(rgb, mask) if source.labels == "loose" else tight_label(mask)
+        if source.labels == "model" and self._teacher is not None:
+            label = model_label(self._teacher, rgb)
+        else:
+            label = narrowed_label(rgb, mask) if source.labels == "loose" else tight_label(mask)
         photo = Labelled(rgb, label, None if edges is None else edges.astype(np.uint8))
         if self._kept_bytes < _CACHE_BYTES:
             self._kept[index] = photo

@@ -96,7 +96,7 @@ class Source(Settings):
 
     folder: str = "."
     weight: float = Field(default=1.0, gt=0)
-    labels: Literal["tight", "loose", "red-strokes"] = "tight"
+    labels: Literal["tight", "loose", "red-strokes", "model"] = "tight"
     validation_share: float = Field(default=0.15, ge=0, lt=1)
     group_pattern: re.Pattern[str] | None = None
     reading: LabelRules = LabelRules()
@@ -114,6 +114,7 @@ class Mix(Settings):
     labelled: float = Field(default=1, ge=0)
     rendered: float = Field(default=0, ge=0)
     crack_free: float = Field(default=0, ge=0)
+    transplanted: float = Field(default=0, ge=0)
     painted_share: float = Field(default=0.3, ge=0, le=1)
 
     @model_validator(mode="after")
@@ -124,7 +125,8 @@ class Mix(Settings):
 
 
 class Recipe(Settings):
-    start: Literal["bundled", "imagenet", "random"] = "random"
+    start: Literal["bundled", "teacher", "imagenet", "random"] = "random"
+    teacher: str = ""
     seed: int = Field(default=0, ge=0, lt=2**32)
     licence: str = ""
     rebuild: str = ""
@@ -143,6 +145,9 @@ class Recipe(Settings):
         is_default = self.network.name == "tracenet" and all(self.network.settings.values())
         if self.start == "bundled" and not is_default:
             raise ValueError('only the whole tracenet can start from "bundled": set start')
+        needs_teacher = self.start == "teacher" or any(s.labels == "model" for s in self.sources)
+        if needs_teacher and not (self.teacher and self.input.augmentation == "tracenet"):
+            raise ValueError("learning from a teacher needs teacher and tracenet's augmentation")
         if self.input.augmentation == "tracenet":
             if self.input.resize_px or self.input.near_crack_share:
                 raise ValueError("tracenet's augmentation takes no resize_px or near_crack_share")

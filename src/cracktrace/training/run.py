@@ -54,6 +54,7 @@ def train(
     *,
     minutes: float | None = None,
     started_s: float | None = None,
+    teacher: Path | None = None,
     hardware: Hardware | None = None,
     progress: Progress = silent,
 ) -> Outcome | None:
@@ -62,6 +63,7 @@ def train(
     Args:
         started_s: When the command began, by the monotonic clock. With it, ``minutes`` covers
             the work before and after the steps too.
+        teacher: The run folder of the recipe's teacher.
 
     Returns:
         None in all but the first of several processes.
@@ -74,18 +76,20 @@ def train(
             f"{out} holds a run with other data or settings. Choose another --out, or carry "
             "that run on with its own data and no further options."
         )
-    network = _starting_network(recipe, resumed=(out / CHECKPOINT).exists())
+    network = _starting_network(recipe, teacher, resumed=(out / CHECKPOINT).exists())
     _check_recipe(recipe, network, data, hardware)
     shrink = data.typical_side_px / recipe.input.resize_px if recipe.input.resize_px else 1.0
     tiling = tiling_of(network, trained_px=recipe.input.crop_px, shrink=max(1.0, round(shrink, 2)))
-    card = model_card(data, recipe, tiling)
+    taught_by = None if teacher is None else Model(teacher / MODEL)
+    card = model_card(data, recipe, tiling, taught_by)
 
     with TemporaryDirectory(prefix="cracktrace-") as scratch:
         batches: Crops | Epochs
         held_out = None
         if recipe.input.augmentation == "tracenet":
             pieces = Pieces(data, Path(scratch), progress)
-            batches = Crops(recipe, list(map(pieces.for_training, data.splits)))
+            splits = list(map(pieces.for_training, data.splits))
+            batches = Crops(recipe, splits, taught_by.segmenter if taught_by else None)
             if recipe.picks_thresholds and data.with_cracks(data.validation):
                 held_out = HeldOut(data.validation, pieces)
         else:
@@ -178,10 +182,12 @@ def _check_recipe(
         )
 
 
-def _starting_network(recipe: Recipe, *, resumed: bool) -> CrackNetwork:
+def _starting_network(recipe: Recipe, teacher: Path | None, *, resumed: bool) -> CrackNetwork:
     torch.manual_seed(recipe.seed)
     imagenet = recipe.start == "imagenet" and not resumed
     network = build_network(recipe.network, recipe.input, imagenet=imagenet)
     if recipe.start == "bundled":
         restore(BUNDLED_WEIGHTS, network)
+    elif recipe.start == "teacher" and teacher is not None:
+        restore(teacher / WEIGHTS, network)
     return network

@@ -84,7 +84,12 @@ def training_data(
         earlier: The facts of a checkpoint. A run that is carried on keeps its split.
     """
     datasets = [
-        read_dataset(root / s.folder, s.reading, red_strokes=s.labels == "red-strokes")
+        read_dataset(
+            root / s.folder,
+            s.reading,
+            crack_free=s.labels == "model",
+            red_strokes=s.labels == "red-strokes",
+        )
         for s in recipe.sources
     ]
     _stop_on_faults(root, [finding for dataset in datasets for finding in dataset.findings])
@@ -142,6 +147,8 @@ def _split(
         held_out = _held_out(training, source, checked)
         validation = [sample for sample in training if sample in held_out]
         training = [sample for sample in training if sample not in held_out]
+    if source.labels == "model":  # Without labels they cannot be scored.
+        validation = []
     return SplitSource(source, dataset, training, validation, test)
 
 

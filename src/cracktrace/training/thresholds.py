@@ -23,14 +23,23 @@ _FALSE_ALARM_COST = 0.2
 _MIN_GAIN = 0.001
 MIN_BETTER = 0.005
 
-# Each round tries its changes on the best decision so far.
+_OUTLINES = (
+    (0.25, 0.1),
+    (0.35, 0.1),
+    (0.35, 0.2),
+    (0.5, 0.2),
+    (0.5, 0.5),
+    (0.65, 0.2),
+    (0.65, 0.5),
+    (0.65, 0.65),
+)
+# Each round tries its changes on the best decision so far. The coarse pass stays on: a few
+# validation photos without a wide crack do not show that none will come.
 _ROUNDS: tuple[list[dict[str, float]], ...] = (
-    [{"coarse_factor": 1}, {"coarse_min_width_px": 3}, {"coarse_min_width_px": 9}],
     [
-        {"threshold": threshold, "link_threshold": link}
-        for threshold in (0.25, 0.35, 0.5, 0.65)
-        for link in (0.1, 0.2, 0.35, 0.5, 0.65)
-        if link <= threshold
+        {"coarse_min_width_px": width_px, "threshold": threshold, "link_threshold": link}
+        for width_px in (5, 9)
+        for threshold, link in _OUTLINES
     ],
     [{"sure_threshold": sure} for sure in (0.5, 0.7, 0.8, 0.97)],
     [{"min_sure_extent_px": extent_px} for extent_px in (8, 16, 64)],

@@ -148,12 +148,15 @@ def _duplicates(photos: list[Sample], facts: dict[Sample, Facts]) -> Iterator[Fi
 
 def _shared_groups(samples: list[Sample], pattern: re.Pattern[str] | None) -> Iterator[Finding]:
     groups: dict[str, dict[Split, Sample]] = defaultdict(dict)
+    stems: dict[str, set[str]] = defaultdict(set)
     for sample in samples:
-        groups[group_of(sample.photo.name, pattern)].setdefault(_split(sample), sample)
+        group = group_of(sample.photo.name, pattern)
+        groups[group].setdefault(_split(sample), sample)
+        stems[group].add(sample.photo.path.stem)
     for group, by_split in groups.items():
         examples = tuple(by_split[split] for split in SPLITS if split in by_split)
         # Many sets number each split from 1, so the same name alone suggests nothing.
-        if len(examples) > 1 and (pattern or len({s.photo.path.stem for s in examples}) > 1):
+        if len(examples) > 1 and (pattern or len(stems[group]) > 1):
             opening = "The group" if pattern else "Going by their names, the photo"
             yield Finding(
                 "shared-group",

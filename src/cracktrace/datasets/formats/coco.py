@@ -86,6 +86,8 @@ def _shapes(name: str, annotation: _Annotation, image: _Image) -> Iterator[Shape
     else:
         nested = [outline for outline in outlines if isinstance(outline, list) and outline]
         for points_xy in map(points, nested) if nested else [points(outlines)]:
+            if points_xy.max() <= 1 and (points_xy % 1).any():
+                raise ValueError(f"a polygon of {image.file_name} is in shares, not in pixels")
             yield Shape(name, "polygon", points_xy)
 
 

@@ -6,7 +6,13 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from cracktrace.datasets.formats.drawing import Drawing, Shape, from_run_lengths, points
+from cracktrace.datasets.formats.drawing import (
+    Drawing,
+    Shape,
+    from_run_lengths,
+    names_a_crack,
+    points,
+)
 
 
 def cvat_drawings(path: Path) -> list[Drawing]:
@@ -21,7 +27,7 @@ def cvat_drawings(path: Path) -> list[Drawing]:
         Drawing(
             path,
             "CVAT",
-            tuple(_shape(element) for element in image if element.tag != "tag"),
+            _shapes(image),
             photo_name=image.attrib["name"],
             shape=(int(image.attrib["height"]), int(image.attrib["width"])),
             subset=image.get("subset", ""),
@@ -29,6 +35,13 @@ def cvat_drawings(path: Path) -> list[Drawing]:
         )
         for image in root.iterfind("image")
     ]
+
+
+def _shapes(image: ElementTree.Element) -> tuple[Shape, ...]:
+    """A tag says nothing of where, but a photo that is only tagged as cracked is not crack-free."""
+    drawn = [element for element in image if element.tag != "tag"]
+    tagged = [element for element in image if names_a_crack(element.get("label", ""))]
+    return tuple(map(_shape, drawn or tagged))
 
 
 def _shape(element: ElementTree.Element) -> Shape:

@@ -1,5 +1,6 @@
 """Shapes drawn on a photo. Every format comes to this, so that all give the same mask."""
 
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -92,6 +93,11 @@ class Drawing:
 
 def plain_class(name: str) -> str:
     return folded(name).strip()
+
+
+def names_a_crack(name: str) -> bool:
+    name = plain_class(name)
+    return "crack" in name and not re.search(r"\b(no|non|not|un)[\W_]*crack|crack[\W_]*free", name)
 
 
 def points(coordinates: Sequence[object]) -> Floats:

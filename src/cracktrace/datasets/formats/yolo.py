@@ -1,13 +1,15 @@
 """YOLO segmentation: one text file per photo, and a data.yaml that names classes and splits."""
 
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import takewhile
 from pathlib import Path, PureWindowsPath
 
 import yaml
 from pydantic import BaseModel
 
 from cracktrace.datasets.formats.drawing import Drawing, Shape, points, reading
-from cracktrace.datasets.layout import Split, split_named_in
+from cracktrace.datasets.layout import Split, names_a_part, split_named_in
 
 _MAX_YAML_BYTES = 2**20
 # Augmenting tools leave corners a little outside the photo.
@@ -30,21 +32,31 @@ class YoloSettings:
     splits: dict[Path, Split] = field(default_factory=dict)
 
 
-def yolo_settings(root: Path) -> YoloSettings:
-    """Read the data.yaml, under any name, in a set's folder or in one of the two above it."""
-    for folder in (root, *root.parents[:2]):
-        pattern = "*.y*ml" if folder == root else "data*.y*ml"
-        for path in sorted(folder.glob(pattern)):
+class YoloFolders:
+    """Finds the data.yaml or classes.txt that is nearest above a folder of one set."""
+
+    def __init__(self, root: Path) -> None:
+        self._root, self._found = root, cache(self._in)
+
+    def settings(self, folder: Path) -> YoloSettings:
+        depth = len(folder.relative_to(self._root).parts)
+        # A split's folder may be named as the set, with its data.yaml outside.
+        outside = takewhile(names_a_part, (self._root, self._root.parent))
+        nearest = [folder, *folder.parents[:depth], *(part.parent for part in outside)]
+        return next(filter(None, map(self._found, nearest)), YoloSettings())
+
+    def _in(self, folder: Path) -> YoloSettings | None:
+        for path in sorted(folder.glob("*.y*ml")):
             with reading(path, max_bytes=_MAX_YAML_BYTES):
                 # This loader leaves every value as text, so that a class named "no" stays one.
                 content = yaml.load(path.read_bytes(), yaml.BaseLoader)
                 if isinstance(content, dict) and "names" in content:
-                    return _settings(_DataFile.model_validate(content), folder, root)
-    for path in (root / "classes.txt", root / "labels/classes.txt", root / "obj.names"):
-        if path.is_file():
-            with reading(path, max_bytes=_MAX_YAML_BYTES):
-                return YoloSettings(dict(enumerate(path.read_text("utf-8-sig").splitlines())))
-    return YoloSettings()
+                    return _settings(_DataFile.model_validate(content), folder, self._root)
+        for path in (folder / "classes.txt", folder / "obj.names"):
+            if path.is_file():
+                with reading(path, max_bytes=_MAX_YAML_BYTES):
+                    return YoloSettings(dict(enumerate(path.read_text("utf-8-sig").splitlines())))
+        return None
 
 
 def yolo_drawing(path: Path, class_names: dict[int, str]) -> Drawing:

@@ -1,0 +1,55 @@
+"""Labels that a teacher model makes, for photos known only to show a crack somewhere."""
+
+import cv2
+import numpy as np
+
+from cracktrace.core.arrays import Floats, Grey, Rgb
+from cracktrace.segment.card import Decision
+from cracktrace.segment.decision import crack_mask, fused
+from cracktrace.segment.segmenter import Segmenter, in_blocks
+from cracktrace.segment.tiling import exact_probability_map
+from cracktrace.training.labels import UNKNOWN, tight_label
+
+# That a crack is there allows more trust in the teacher than inspection can afford.
+_TRUSTING = Decision(
+    threshold=0.45, link_threshold=0.15, sure_threshold=0.55, min_sure_extent_px=28
+)
+_DOUBT_LEVEL = 20
+# Each pass shrinks the photo by so much, and adds only cracks so wide in its own pixels.
+_COARSE_PASSES = ((2, 7), (4, 5))
+_DEEP_SHADE = 0.3
+
+
+def model_label(teacher: Segmenter, rgb: Rgb) -> Grey:
+    """Return the teacher's cracks. Where it has doubts, or finds none at all, they are unknown."""
+    probability = _averaged(teacher, rgb)
+    for factor, min_width_px in _COARSE_PASSES:
+        probability = fused(probability, _averaged(teacher, in_blocks(rgb, factor)), min_width_px)
+    cracks = crack_mask(probability, _TRUSTING)
+    if not cracks.any():
+        return np.full(cracks.shape, UNKNOWN, np.uint8)
+    grey = cv2.blur(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), (5, 5))
+    # A black gap that the teacher passes over is just what the student must not learn to.
+    is_doubtful = (probability > _DOUBT_LEVEL) | (grey < _DEEP_SHADE * np.percentile(grey, 75))
+    is_rim = cv2.dilate(cracks.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
+    label = tight_label(cracks)
+    label[(cv2.dilate(is_doubtful.view(np.uint8), np.ones((3, 3), np.uint8)) > 0) & ~is_rim] = (
+        UNKNOWN
+    )
+    return label
+
+
+def alarm(teacher: Segmenter, rgb: Rgb) -> float:
+    """Return from 0 to 1 how nearly a crack-free photo fools the teacher."""
+    probability = exact_probability_map(teacher.network, rgb[:512, :512], teacher.tiling).ravel()
+    return float(np.sort(probability)[-60:].mean())
+
+
+def _averaged(teacher: Segmenter, rgb: Rgb) -> Grey:
+    """The mean over turned views is better than any one, which is what the student gains by."""
+
+    def seen(quarters: int) -> Floats:
+        turned = np.ascontiguousarray(np.rot90(rgb, quarters))
+        return np.rot90(exact_probability_map(teacher.network, turned, teacher.tiling), -quarters)
+
+    return np.asarray(np.rint(255 * np.mean(list(map(seen, range(4))), axis=0)), np.uint8)

@@ -1,0 +1,35 @@
+"""The model that a recipe learns from: a finished run's, or one that is trained first."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from cracktrace.core.progress import Progress
+from cracktrace.training.checkpoint import WEIGHTS
+from cracktrace.training.hardware import Hardware
+from cracktrace.training.identity import MODEL, earlier_facts
+from cracktrace.training.recipe import Recipe, load_recipe
+from cracktrace.training.run import train
+from cracktrace.training.split import training_data
+
+_FOLDER = "teacher"
+
+
+def teacher_folder(
+    dataset: Path,
+    out: Path,
+    recipe: Recipe,
+    hardware: Hardware,
+    progress: Progress,
+    warn: Callable[[str], None],
+) -> Path | None:
+    """Return the folder that holds the teacher's model and weights, training it if need be."""
+    if not recipe.teacher:
+        return None
+    for folder in (Path(recipe.teacher), out / _FOLDER):
+        if (folder / MODEL).is_file() and (folder / WEIGHTS).is_file():
+            return folder
+    first = load_recipe(recipe.teacher)
+    earlier = earlier_facts(out / _FOLDER)
+    data = training_data(dataset, first, earlier=earlier, progress=progress, warn=warn)
+    train(data, out / _FOLDER, first, hardware=hardware, progress=progress)
+    return out / _FOLDER
