@@ -1,4 +1,5 @@
 import numpy as np
+from scipy import ndimage
 
 from cracktrace.segment.card import Decision
 from cracktrace.segment.decision import crack_mask, fused
@@ -33,3 +34,26 @@ def test_the_coarse_pass_adds_wide_cracks_only():
     result = fused(np.zeros((180, 180), np.uint8), coarse, 5) > 127
 
     assert np.flatnonzero(result[:, 90]).tolist() == list(range(90, 120))
+
+
+def test_tips_that_point_at_each_other_are_joined_and_neighbours_are_not():
+    probability = np.zeros((200, 300), np.uint8)
+    probability[20:23, 10:120] = probability[24:27, 140:280] = 250
+    probability[100:103, 10:280] = probability[115:118, 10:280] = 250
+    mask = crack_mask(probability, DECISION.model_copy(update={"max_gap_px": 32}))
+
+    assert ndimage.label(mask, np.ones((3, 3)))[1] == 3
+    assert mask[:50, 120:140].any(axis=0).all()
+    assert np.array_equal(mask[50:], probability[50:] > 0)
+
+
+def test_a_higher_sensitivity_keeps_fainter_pieces():
+    probability = np.zeros((200, 200), np.uint8)
+    for row, level in enumerate((150, 215, 240, 255)):
+        probability[10 + 30 * row : 13 + 30 * row, 10:150] = level
+    kept = [
+        crack_mask(probability, DECISION.at_sensitivity(s))[:, 50].sum() // 3
+        for s in (0, 0.5, 0.7, 1)
+    ]
+
+    assert kept == [1, 2, 3, 4]

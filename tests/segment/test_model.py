@@ -35,6 +35,7 @@ def test_a_rendered_crack_is_found_and_measured(width_px):
     (crack,) = result.cracks
 
     assert ndimage.label(result.mask, np.ones((3, 3)))[1] == 1
+    assert 0.8 < crack.confidence <= 1
     assert crack.width_mean_mm == pytest.approx(width_px / 2, rel=0.12)
     assert crack.width_max_mm == pytest.approx(width_px / 2, rel=0.25)
     assert crack.length_mm == pytest.approx(truth.length_px / 2, rel=0.04)

@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
-from fixtures import bar, labelled_set, save, shaded
+from fixtures import bar, cracked_concrete, labelled_set, save, shaded, sound_concrete
 
+from cracktrace.segment.model import Model, bundled_model
+from cracktrace.training.augment import random_crop
 from cracktrace.training.crops import Crops
 from cracktrace.training.epochs import Epochs
-from cracktrace.training.labels import CRACK, UNKNOWN, narrowed_label
+from cracktrace.training.labels import CRACK, FALSE_ALARM, UNKNOWN, narrowed_label
+from cracktrace.training.model_labels import model_label
 from cracktrace.training.recipe import Source, load_recipe
 from cracktrace.training.split import training_data
 
@@ -66,3 +69,39 @@ def test_a_loose_label_is_narrowed_to_the_crack_or_marked_unknown():
     assert (label[:, 80] == CRACK).sum() == pytest.approx(4, abs=1)
     assert (label[loose[:, 20], 20] == UNKNOWN).all()
     assert not label[~loose].any()
+
+
+def test_a_teacher_labels_cracked_photos_and_leaves_a_blank_one_unknown():
+    (photo, mask, _), teacher = cracked_concrete(), bundled_model().segmenter
+    cracks = model_label(teacher, photo) == CRACK
+
+    assert (cracks & mask).sum() > 0.7 * (cracks | mask).sum()
+    assert (model_label(teacher, sound_concrete()) == UNKNOWN).all()
+
+
+def test_a_recipe_trains_its_teacher_first_and_credits_model_labels(cli, tmp_path):
+    labelled_set(tmp_path / "set/labelled", 3)
+    save(tmp_path / "set/unlabelled/a.png", cracked_concrete(9)[0])
+    quick = 'base = "tracenet"\npick_thresholds = false\nschedule.steps = 2\ninput.crop_px = 64\n'
+    first = '[[sources]]\nfolder = "labelled"\n'
+    second = '[[sources]]\nfolder = "unlabelled"\nlabels = "model"\n'
+    (tmp_path / "teacher.toml").write_text(quick + first)
+    student = f"teacher = '{tmp_path / 'teacher.toml'}'\nstart = 'teacher'\nmix.transplanted = 1\n"
+    (tmp_path / "student.toml").write_text(student + quick + first + second)
+    run = cli(
+        "train", tmp_path / "set", "--recipe", tmp_path / "student.toml", "--out", tmp_path / "run"
+    )
+    card = Model(tmp_path / "run/model.onnx").card
+
+    assert run.status == 0
+    assert card.started_from.startswith("a teacher of 2 steps")
+    assert card.trained_on[1].note == "1 photo, model-labelled."
+
+
+def test_crops_dwell_on_a_false_alarm_and_teach_it_as_background():
+    rgb, label = np.full((900, 900, 3), 200, np.uint8), np.zeros((900, 900), np.uint8)
+    rgb[40:50, 40:90], label[40:50, 40:90] = 0, FALSE_ALARM
+    crops = [random_crop(np.random.default_rng(n), rgb, label, 96, zoom=1) for n in range(20)]
+
+    assert sum(crop.min() < 50 for crop, _ in crops) > 8
+    assert not any(own.any() for _, own in crops)

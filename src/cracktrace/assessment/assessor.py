@@ -63,10 +63,13 @@ class Assessor:
         *,
         listed_mm_per_px: float | None = None,
         is_occluded: bool = False,
+        reviewers_scale: tuple[float, float] | None = None,
     ) -> Assessment:
         flags = [*map(PhotoFlag, facts.faults), *[PhotoFlag.OCCLUDED] * is_occluded]
         notes = {flag: _NOTES[flag] for flag in flags}
         scale = self.scaling.scale_of(facts, size_px, listed_mm_per_px)
+        if reviewers_scale is not None:
+            scale = Scale("reviewer", *reviewers_scale)
         if isinstance(scale, str):
             if self.scaling.is_asked_for:
                 notes[PhotoFlag.NO_SCALE] = f"The photo has no scale. {scale}"

@@ -95,14 +95,14 @@ def inspect_files(
             _refuse_to_drop(database, paths, folder.root)
         if is_same := earlier.method == run.method:
             run = run.model_copy(update={"started": earlier.started})
-        elif database.count("error IS NULL"):
+        elif database.count("error IS NULL") and not database.count("review IS NOT NULL"):
             warn("The model, its settings or cracktrace has changed, so all is inspected again.")
         run = claim_tables(run, earlier, folder)
-        adopt_plan(database, folder, items, keep_results=is_same)
+        where = unfinished(with_marker=run.marker_mm is not None)
+        adopt_plan(database, folder, items, keep_results=is_same, needs_work=where)
         database.set_run(run)
         database.commit()
 
-        where = unfinished(with_marker=run.marker_mm is not None)
         reused = database.count("error IS NULL")
         examiner = Examiner(loaded, region, run.marker_mm is not None, sensitivity)
         try:

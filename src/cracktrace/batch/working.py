@@ -67,7 +67,7 @@ class Work:
     def _jobs(self) -> Iterator[Job]:
         for row in self._database.images(self._where):
             given = self._masks.mask_of(PhotoFile(row.name, row.file)) if self._masks else None
-            if not row.mask.endswith(".tif"):
+            if not row.is_mosaic:
                 # A finished photo is only searched for a marker: its own mask spares the network.
                 mask = given if row.error else self._earlier(row)
                 is_pictured = row.position <= MOST_PICTURED

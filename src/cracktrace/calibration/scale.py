@@ -26,7 +26,7 @@ class Scale:
         distance_m: From the camera, where that is known.
     """
 
-    source: Literal["given", "marker", "distance", "map"]
+    source: Literal["given", "marker", "distance", "map", "reviewer"]
     mm_per_px: float
     margin: float
     to_mm: Floats | None = None

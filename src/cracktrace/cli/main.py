@@ -10,6 +10,7 @@ from cracktrace.cli.evaluate import evaluate
 from cracktrace.cli.inspect import demo, inspect
 from cracktrace.cli.research import explain, profile, study
 from cracktrace.cli.results import export, marker, report
+from cracktrace.cli.review import review
 from cracktrace.cli.terminal import say
 from cracktrace.cli.train import train
 from cracktrace.core.errors import CracktraceError, MissingExtraError, UsageError
@@ -23,15 +24,16 @@ app = App(
 )
 app.command(demo, sort_key=0)
 app.command(inspect, sort_key=1)
-app.command(report, sort_key=2)
-app.command(export, sort_key=3)
-app.command(marker, sort_key=4)
-app.command(audit, sort_key=5)
-app.command(train, sort_key=6)
-app.command(evaluate, sort_key=7)
-app.command(study, sort_key=8)
-app.command(profile, sort_key=9)
-app.command(explain, sort_key=10)
+app.command(review, sort_key=2)
+app.command(report, sort_key=3)
+app.command(export, sort_key=4)
+app.command(marker, sort_key=5)
+app.command(audit, sort_key=6)
+app.command(train, sort_key=7)
+app.command(evaluate, sort_key=8)
+app.command(study, sort_key=9)
+app.command(profile, sort_key=10)
+app.command(explain, sort_key=11)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

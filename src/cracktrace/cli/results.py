@@ -29,20 +29,24 @@ def export(
     results: Path,
     /,
     *,
-    kind: Annotated[Literal["geojson", "gpkg", "dxf"], Parameter(name="--format")],
+    kind: Annotated[Literal["geojson", "gpkg", "dxf", "dataset"], Parameter(name="--format")],
     out: Path,
     overwrite: bool = False,
+    photos: Path | None = None,
 ) -> int:
-    """Write the cracks with their widths and grades, for a GIS or a drawing.
+    """Write the cracks for a GIS or a drawing, or the reviewed photos as a training set.
 
     Args:
         results: A folder from `cracktrace inspect`.
         kind: The file's format.
-        out: The file.
+        out: The file, or for a data set a new folder.
         overwrite: Replace the file, with all its layers, if it exists.
+        photos: For a data set: the folder that holds the photos now, if they have moved.
     """
     from cracktrace.store.folder import ResultsFolder, written_whole
 
+    if kind == "dataset":
+        return _export_training_set(results, out, photos)
     with needs_extra("geo", "Exporting"):
         from cracktrace.export import dxf, gis
     if out.is_dir():
@@ -65,6 +69,19 @@ def export(
     if failed:
         say(f"Nothing is known of {counted(failed, 'file')} that failed; see images.csv.")
     say(f"Wrote {counted(written, 'crack')} to {out.absolute()}")
+    return 0
+
+
+def _export_training_set(results: Path, out: Path, photos: Path | None) -> int:
+    from cracktrace.export.training_set import write_training_set
+    from cracktrace.store.folder import ResultsFolder
+
+    folder = ResultsFolder(results)
+    with folder.finished_results() as database:
+        written, partly = write_training_set(database, folder, out, photos)
+    if partly:
+        say(f"Left out as only partly reviewed: {counted(partly, 'photo')}.")
+    say(f"Wrote {counted(written, 'reviewed photo')} to {out.absolute()}")
     return 0
 
 

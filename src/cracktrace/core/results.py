@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from cracktrace.core.arrays import Floats, Mask
 
@@ -79,6 +79,7 @@ class Crack:
         mm_per_px: The scale at its widest point.
         grade: The class of its best estimate of width, under the standard that was asked for.
         possible_grades: Every class that its interval reaches into, the mildest first.
+        review: What a reviewer made of it, if anything.
     """
 
     number: int
@@ -98,6 +99,8 @@ class Crack:
     type: CrackType | None = None
     grade: str | None = None
     possible_grades: tuple[str, ...] = ()
+    review: Literal["accepted", "rejected", "added"] | None = None
+    note: str = ""
 
     @property
     def length_mm(self) -> float | None:

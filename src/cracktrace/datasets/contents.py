@@ -46,6 +46,7 @@ class Contents:
     photos: list[Placed] = field(default_factory=list)
     masks: list[Placed] = field(default_factory=list)
     edges: list[Placed] = field(default_factory=list)
+    rejected: list[Placed] = field(default_factory=list)
     shape_files: list[Placed] = field(default_factory=list)
     split_lists: dict[Path, Split] = field(default_factory=dict)
     passed_over: Counter[str] = field(default_factory=Counter)
@@ -84,6 +85,8 @@ def contents_of(root: Path, declared_splits: dict[Path, Split]) -> Contents:
             contents.passed_over[printable(file.path.parent)] += 1
         elif role == "edges":
             contents.edges.append(file)
+        elif role == "rejected":
+            contents.rejected.append(file)
         elif role == "masks":
             contents.masks.append(file)
         else:

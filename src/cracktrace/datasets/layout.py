@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 Split: TypeAlias = Literal["train", "validation", "test"]
-Role: TypeAlias = Literal["photos", "masks", "edges", "crack-free", "cracked", "derived"]
+Role: TypeAlias = Literal[
+    "photos", "masks", "edges", "rejected", "crack-free", "cracked", "derived"
+]
 
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")
 
@@ -22,6 +24,7 @@ _ROLE_WORDS: dict[Role, str] = {
     "derived": "visualization visualisation object npy",
     "crack-free": "uncracked crackfree nocrack nocracks noncrack noncracked negative negatives",
     "edges": "edge edges",
+    "rejected": "rejected",
     "masks": "mask masks label labels lab gt gts groundtruth annotation annotations annot anno ann"
     " seg segmentation",
     "photos": "image images img imgs photo photos picture pictures rgb",
@@ -67,7 +70,12 @@ def place_of(folders: Iterable[str]) -> Place:
         own_split, own_role = meaning_of(folder)
         split = split or own_split
         # In uncracked/images, the outer name says more; in images/masks, the inner one.
-        if role in (None, "photos", "cracked") or own_role in ("masks", "edges", "derived"):
+        if role in (None, "photos", "cracked") or own_role in (
+            "masks",
+            "edges",
+            "rejected",
+            "derived",
+        ):
             role = own_role or role
         if not own_split and own_role in (None, "cracked", "crack-free"):
             below.append(folder)

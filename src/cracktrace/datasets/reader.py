@@ -101,6 +101,10 @@ def _read(root: Path, rules: LabelRules) -> tuple[list[Sample], list[Finding]]:
     labelled = [photo for photo in contents.photos if photo.path in matches.labels]
     edges, spare_edges = paired(labelled, contents.edges, matches)
     matches.left_over += spare_edges
+    # A folder of this name may well hold discarded photos, so what is left over is no fault.
+    rejected, _ = paired(
+        labelled, [f for f in contents.rejected if f.path.suffix == ".png"], Matches()
+    )
     listed = _listed_splits(contents)
     # A folder named cracked/ with no label at all is of a set for classifying.
     is_cracked_labelled = any(photo.place.role == "cracked" for photo in labelled)
@@ -124,7 +128,17 @@ def _read(root: Path, rules: LabelRules) -> tuple[list[Sample], list[Finding]]:
         for split in splits or (None,):
             label = labels.get(split) or next(iter(labels.values()), None)
             edge_path = edges[photo.path].path if photo.path in edges else None
-            samples.append(Sample(PhotoFile("", photo.path), label, edge_path, split, rules))
+            rejected_path = rejected[photo.path].path if photo.path in rejected else None
+            samples.append(
+                Sample(
+                    PhotoFile("", photo.path),
+                    label,
+                    edge_path,
+                    split,
+                    rules,
+                    rejected_path=rejected_path,
+                )
+            )
     if not matches.labels and not matches.left_over and not matches.findings and not samples:
         return [], list(_left(contents, matches, [], rules))
     return _named(samples, root), [*matches.findings, *_left(contents, matches, unlabelled, rules)]

@@ -46,6 +46,7 @@ class Sample:
     Attributes:
         label: A picture's path, or shapes.
         red_strokes: Read strokes over the photo by CGHN-Net's fixed rule.
+        rejected_path: A mask of false alarms, which training dwells on.
     """
 
     photo: PhotoFile
@@ -54,6 +55,7 @@ class Sample:
     split: Split | None = None
     rules: LabelRules = field(default_factory=LabelRules)
     red_strokes: bool = False
+    rejected_path: Path | None = None
 
     @property
     def label_path(self) -> Path | None:
@@ -74,10 +76,16 @@ class Sample:
             return self._photo()[0]
 
     def load_edges(self, rgb: Rgb) -> Mask | None:
-        if self.edge_path is None:
+        return self._further_mask(self.edge_path, rgb)
+
+    def load_rejected(self, rgb: Rgb) -> Mask | None:
+        return self._further_mask(self.rejected_path, rgb)
+
+    def _further_mask(self, path: Path | None, rgb: Rgb) -> Mask | None:
+        if path is None:
             return None
         with self._naming_the_photo():
-            return self._lined_up(self.edge_path, rgb, orientation_of(self.photo.path)).mask
+            return self._lined_up(path, rgb, orientation_of(self.photo.path)).mask
 
     def _photo(self) -> tuple[Rgb, int]:
         if self.photo.path == self.label_path:
@@ -146,7 +154,12 @@ def fingerprint(samples: list[Sample]) -> str:
     def hashed(path: Path) -> bytes:
         return hashlib.sha256(path.read_bytes()).digest()
 
-    paths = (path for s in samples for path in (s.photo.path, s.label_path, s.edge_path) if path)
+    paths = (
+        path
+        for s in samples
+        for path in (s.photo.path, s.label_path, s.edge_path, s.rejected_path)
+        if path
+    )
     return hashlib.sha256(b"".join(map(hashed, paths))).hexdigest()
 
 

@@ -32,7 +32,7 @@ class WidthPlot:
     length: float
 
 
-def width_plot(crack: Crack, scale: Scale | None) -> WidthPlot:
+def width_plot(crack: Crack, scale: Scale | None, units: Units) -> WidthPlot:
     """Plot the width along the way through the crack that passes its widest point."""
     points_xy, widths = _main_line(crack)
     widest = int(np.hypot(*(points_xy - crack.widest_xy).T).argmin())
@@ -41,9 +41,9 @@ def width_plot(crack: Crack, scale: Scale | None) -> WidthPlot:
     along = np.r_[0, np.cumsum(np.hypot(*np.diff(points_xy, axis=0).T))]
     length, known = max(float(along[-1]), 1e-9), np.isfinite(widths)
     greatest = crack.width_max_mm or crack.width_max_px
-    top = round_step(1.2 * greatest / 4) * math.ceil(
-        1.2 * greatest / round_step(1.2 * greatest / 4)
-    )
+    per_unit = 1 if scale is None else units.mm
+    step = per_unit * round_step(0.3 * greatest / per_unit)
+    top = step * math.ceil(1.2 * greatest / step)
     bins = np.minimum(along[known] / length * _PLOT_POINTS, _PLOT_POINTS - 1).astype(int)
     counts = np.bincount(bins)
     filled = np.flatnonzero(counts)

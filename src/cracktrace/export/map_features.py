@@ -11,7 +11,17 @@ from cracktrace.export.tables import Cells, crack_cells
 from cracktrace.store.database import Database
 from cracktrace.store.survey import Photo, all_photos
 
-TEXT_FIELDS = ("image", "type", "standard", "grade", "grade_low", "grade_high", "flags")
+TEXT_FIELDS = (
+    "image",
+    "type",
+    "standard",
+    "grade",
+    "grade_low",
+    "grade_high",
+    "flags",
+    "review",
+    "note",
+)
 NUMBER_FIELDS = (
     *("length_mm", "width_mean_mm", "width_max_mm", "width_max_low_mm", "width_max_high_mm"),
     *("length_px", "width_mean_px", "width_max_px", "confidence"),

@@ -18,6 +18,7 @@ from cracktrace.store.folder import (
     ResultsFolder,
     written_whole,
 )
+from cracktrace.store.mask_edits import update_masks
 from cracktrace.store.run_info import RunInfo
 from cracktrace.store.survey import all_photos
 
@@ -37,6 +38,7 @@ def write_outputs(
 ) -> Totals:
     run = database.run()
     folder.remove_outputs(run.tables)
+    update_masks(database, folder)
     totals, road = Totals(run.standard), None
     if run.section_m is not None and database.count("chainage_m IS NOT NULL"):
         road = Road(database, run.section_m)

@@ -36,6 +36,7 @@ class PhotoView:
     rank: int
     row: ImageRow
     result: Assessment
+    reviewed: str
     source: str
     cracks: list[CrackView]
     overlay: Overlay
@@ -63,8 +64,9 @@ def photo_view(
         rank,
         row,
         result,
+        photo.reviewed,
         source,
-        [_crack_view(crack, close_ups.get(crack.number), result.scale) for crack in shown],
+        [_crack_view(crack, close_ups.get(crack.number), result.scale, units) for crack in shown],
         overlay(result.cracks, shown, row.size_px),
         " ".join(
             f"{x + 0.5:.1f},{y + 0.5:.1f}" for x, y in photo.facts.marker_xy or () if has_marker
@@ -73,7 +75,7 @@ def photo_view(
     )
 
 
-def _crack_view(crack: Crack, jpeg: bytes | None, scale: Scale | None) -> CrackView:
+def _crack_view(crack: Crack, jpeg: bytes | None, scale: Scale | None, units: Units) -> CrackView:
     distances_px = [np.abs(b.points_xy - crack.widest_xy).sum(axis=1) for b in crack.branches]
     nearest = int(np.argmin([own_px.min() for own_px in distances_px]))
     x, y = tangents(crack.branches[nearest].points_xy, 6)[distances_px[nearest].argmin()]
@@ -82,7 +84,7 @@ def _crack_view(crack: Crack, jpeg: bytes | None, scale: Scale | None) -> CrackV
         None if jpeg is None else inline_jpeg(jpeg),
         round(100 * crack.width_max_px / close_up_side_px(crack), 1),
         round(float(np.degrees(np.arctan2(y, x)))),
-        width_plot(crack, scale),
+        width_plot(crack, scale, units),
     )
 
 

@@ -28,7 +28,7 @@ from cracktrace.store.survey import assessed
 Comparison: TypeAlias = Sequence[Sequence[str]]
 """A table that sets results beside what is known to be true, with its header."""
 
-_FLAG_NOTES = {
+FLAG_NOTES = {
     Flag.GRADE_UNCERTAIN: (
         "Grade uncertain",
         "The width's interval spans a limit. Check it with a gauge.",
@@ -98,7 +98,7 @@ def write_report(
         page_count=pages,
         pictured=len(ids),
         is_survey=run.section_m is not None or totals.has_frames,
-        flag_notes=_FLAG_NOTES,
+        flag_notes=FLAG_NOTES,
         photo_flag_names=_PHOTO_FLAG_NAMES,
         round_step=round_step,
         page_path=_page_path,

@@ -23,6 +23,7 @@ def image_columns(run: RunInfo) -> list[str]:
         *("image_id", "image", "status", "error", "mask", "cracks", "mm_per_px"),
         *("image_width_px", "image_height_px", "length_px", "width_max_px"),
         *("length_mm", "width_max_mm", "surveyed", "flags", "notes", "scale_source", "grade"),
+        *("reviewed", "rejected_cracks"),
         *(f"length_mm_{name}" for name in names),
         *(("length_ft", "width_max_in") if run.shown_units == "in" else ()),
         *(("chainage_m", "latitude", "longitude") if run.section_m else ()),
@@ -34,7 +35,7 @@ def crack_columns(run: RunInfo) -> list[str]:
         *("image_id", "image", "crack", "length_px", "width_mean_px", "width_max_px"),
         *("length_mm", "width_mean_mm", "width_max_mm", "grade", "flags"),
         *("direction_deg", "branches", "widest_x_px", "widest_y_px"),
-        *("confidence", "type", "standard", "grade_low", "grade_high"),
+        *("confidence", "type", "standard", "grade_low", "grade_high", "review", "note"),
         *(f"{name}_{unit}" for unit in ("px", "mm") for name in _INTERVALS),
         *(("length_ft", "width_mean_in", "width_max_in") if run.shown_units == "in" else ()),
     ]
@@ -61,6 +62,8 @@ def image_cells(photo: Photo, standard: Standard | None) -> Cells:
         "surveyed": "yes" if result.is_surveyed else "no",
         "flags": " ".join(result.notes),
         "notes": " ".join(result.notes.values()),
+        "reviewed": photo.reviewed,
+        "rejected_cracks": len(row.photo_review().rejected),
         "scale_source": result.scale and result.scale.source,
         **place,
     }
@@ -84,6 +87,8 @@ def crack_cells(row: ImageRow, crack: Crack, standard: Standard | None) -> Cells
         "widest_x_px": round(crack.widest_xy[0]),
         "widest_y_px": round(crack.widest_xy[1]),
         "confidence": crack.confidence,
+        "review": crack.review,
+        "note": crack.note,
         "type": crack.type and str(crack.type),
     }
     ends_px = (*crack.width_mean_interval_px, *crack.width_max_interval_px)

@@ -47,6 +47,9 @@ class Totals:
     crack_free: int = 0
     unsurveyed: int = 0
     failed: int = 0
+    reviewed: int = 0
+    rejected: int = 0
+    added: int = 0
     has_frames: bool = False
     has_positions: bool = False
     first_failures: list[ImageRow] = field(default_factory=list)
@@ -81,6 +84,10 @@ class Totals:
             self.failed += 1
             self.first_failures += [row] * (self.failed <= _FAILURES_KEPT)
             return
+        if row.review is not None:
+            self.reviewed += photo.reviewed == "yes"
+            self.rejected += len(row.photo_review().rejected)
+            self.added += sum(crack.review == "added" for crack in result.cracks)
         for flag, note in result.notes.items():
             count, *first = self.notes.get(flag, (0, row.name, note))
             self.notes[flag] = (count + 1, first[0], first[1])

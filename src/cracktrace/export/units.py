@@ -57,4 +57,6 @@ class Units:
     def _parts(self, size: float, mm_per_px: float | None, *, step_px: float) -> tuple[str, str]:
         per_unit, unit = (1, "px") if mm_per_px is None else (self.mm, self.name)
         decimals = max(0, math.ceil(-math.log10(step_px * (mm_per_px or 1) / per_unit)))
+        if step_px < 1 and size > 0:  # No width is known to four digits.
+            decimals = min(decimals, max(0, 2 - math.floor(math.log10(size / per_unit))))
         return f"{size / per_unit:,.{decimals}f}", unit

@@ -18,7 +18,7 @@ def mask_png(mask: Mask) -> bytes:
 
 
 def preview_jpeg(rgb: Rgb, longest_px: int) -> bytes:
-    return _jpeg(fitted(rgb, longest_px), quality=82)
+    return jpeg(fitted(rgb, longest_px), quality=82)
 
 
 def close_up_jpeg(rgb: Rgb, crack: Crack, origin_xy: tuple[int, int] = (0, 0)) -> bytes:
@@ -28,7 +28,7 @@ def close_up_jpeg(rgb: Rgb, crack: Crack, origin_xy: tuple[int, int] = (0, 0)) -
     square = np.full((side_px, side_px, 3), 238, np.uint8)
     seen = rgb[max(0, top) : top + side_px, max(0, left) : left + side_px]
     square[max(0, -top) :, max(0, -left) :][: seen.shape[0], : seen.shape[1]] = seen
-    return _jpeg(fitted(square, _CLOSE_UP_PX), quality=92)
+    return jpeg(fitted(square, _CLOSE_UP_PX), quality=92)
 
 
 def fitted(rgb: Rgb, longest_px: int) -> Rgb:
@@ -39,6 +39,6 @@ def fitted(rgb: Rgb, longest_px: int) -> Rgb:
     return cv2.resize(rgb, size, interpolation=cv2.INTER_AREA)
 
 
-def _jpeg(rgb: Rgb, *, quality: int) -> bytes:
+def jpeg(rgb: Rgb, *, quality: int) -> bytes:
     pixels = np.ascontiguousarray(rgb)
     return bytes(simplejpeg.encode_jpeg(pixels, quality, colorsubsampling="420"))

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,6 +49,7 @@ class Mosaic:
     height_px: int
     bands: tuple[int, ...]
     white: float
+    is_inverted: bool
     map: MapFacts | None
 
 
@@ -81,7 +82,10 @@ def open_mosaic(path: Path) -> Mosaic:
         if {"red", "green", "blue"} <= set(kinds):
             bands = tuple(kinds.index(colour) + 1 for colour in ("red", "green", "blue"))
         facts = _map_facts(source)
-        return Mosaic(path, source.width, source.height, bands, _white(source, bands), facts)
+        is_inverted = source.tags(ns="IMAGE_STRUCTURE").get("MINISWHITE") == "YES"
+        return Mosaic(
+            path, source.width, source.height, bands, _white(source, bands), is_inverted, facts
+        )
 
 
 def read_window(mosaic: Mosaic, rows: range, columns: range) -> tuple[Rgb, Mask]:
@@ -90,7 +94,6 @@ def read_window(mosaic: Mosaic, rows: range, columns: range) -> tuple[Rgb, Mask]
     with opened(mosaic.path) as source:
         samples = source.read(list(mosaic.bands), window=window)
         kinds = [kind.name for kind in source.colorinterp]
-        is_inverted = source.tags(ns="IMAGE_STRUCTURE").get("MINISWHITE") == "YES"
         # GDAL lets a no-data value overrule the alpha band, and so hides black cracks.
         if "alpha" in kinds:
             is_empty = source.read(kinds.index("alpha") + 1, window=window) == 0
@@ -98,17 +101,32 @@ def read_window(mosaic: Mosaic, rows: range, columns: range) -> tuple[Rgb, Mask]
             is_empty = source.read_masks(1, window=window) == 0
         else:
             is_empty = _broad_parts(_has_no_data_value(samples, source.nodata))
-    if samples.dtype != np.uint8:
-        samples = np.clip(np.nan_to_num(samples) * np.float32(255 / mosaic.white) + 0.5, 0, 255)
-    rgb = np.ascontiguousarray(
-        np.moveaxis(255 - samples if is_inverted else samples, 0, -1), np.uint8
-    )
+    rgb = _as_rgb(samples, mosaic)
     if not is_empty.any():
         return rgb, ~is_empty
     valid = cv2.dilate(is_empty.view(np.uint8), np.ones((_FRINGE_PX,) * 2, np.uint8)) == 0
     if valid.any():
         np.copyto(rgb, _nearby_colours(rgb, valid), where=~valid[..., None])
     return rgb, valid
+
+
+def read_shrunk(mosaic: Mosaic, rows: range, columns: range, shape: Sequence[int]) -> Rgb:
+    """Return a window to look at, from the file's overviews where it has them."""
+    window = ((rows.start, rows.stop), (columns.start, columns.stop))
+    with opened(mosaic.path) as source:
+        from rasterio.enums import Resampling
+
+        bands, size = list(mosaic.bands), (3, *shape)
+        return _as_rgb(
+            source.read(bands, window=window, out_shape=size, resampling=Resampling.average), mosaic
+        )
+
+
+def _as_rgb(samples: Floats, mosaic: Mosaic) -> Rgb:
+    if samples.dtype != np.uint8:
+        samples = np.clip(np.nan_to_num(samples) * np.float32(255 / mosaic.white) + 0.5, 0, 255)
+    levels = 255 - samples if mosaic.is_inverted else samples
+    return np.ascontiguousarray(np.moveaxis(levels, 0, -1), np.uint8)
 
 
 def mask_windows(path: Path, mosaic: Mosaic) -> Callable[[range, range], Mask]:
@@ -158,14 +176,14 @@ def write_mask(mosaic: Mosaic, tiles: Iterable[tuple[range, range, Grey]], path:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Any]:
+def opened(path: Path, mode: str = "r") -> Iterator[Any]:
     with needs_extra("geo", "Reading an orthomosaic"):
         import rasterio
     try:
         with rasterio.Env(GDAL_CACHEMAX=_CACHE_MB * 2**20), warnings.catch_warnings():
             warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
             # Other drivers would follow a file's links to further files and to the network.
-            with rasterio.open(path, driver="GTiff") as source:
+            with rasterio.open(path, mode, driver="GTiff") as source:
                 yield source
     except rasterio.errors.RasterioError as error:
         raise ImageError(

@@ -3,17 +3,19 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 import numpy as np
 from pydantic import TypeAdapter
 
+from cracktrace.core.errors import UsageError
 from cracktrace.core.outcome import Outcome
 from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.core.results import Branch, Crack, Flag
+from cracktrace.core.review import Review
 from cracktrace.store.run_info import RunInfo
 from cracktrace.store.schema import POINT_TYPE, held
 
@@ -21,6 +23,7 @@ NOT_REACHED = "The run stopped before this photo was inspected."
 
 _FACTS = TypeAdapter(PhotoFacts)
 _ROWS_AT_ONCE = 500
+_UNREVIEWED = Review()
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +36,8 @@ class ImageRow:
         mask: The path of its mask below the results folder.
         frame: The timestamp of a video's frame.
         listed_mm_per_px: Its scale in the user's table.
+        stamp: Its size and times when it was inspected. A reviewed one has a ``content_mark`` too.
+        revision: Counts the edits of its review, undoing among them.
     """
 
     id: int
@@ -55,6 +60,17 @@ class ImageRow:
     latitude: float | None
     longitude: float | None
     chainage_m: float | None
+    stamp: str | None
+    review: str | None
+    revision: int
+    content_mark: str | None
+
+    @property
+    def is_mosaic(self) -> bool:
+        return self.mask.endswith(".tif")
+
+    def photo_review(self) -> Review:
+        return _UNREVIEWED if self.review is None else Review.model_validate_json(self.review)
 
     @property
     def file(self) -> Path:
@@ -111,24 +127,70 @@ class Database:
         self.connection.executemany(f"UPDATE images SET {settings} WHERE id = ?", rows)
 
     def forget_result(self, image_id: int) -> None:
-        for table in ("tiles", "close_ups", "branches", "cracks"):
+        for table in ("earlier_reviews", "patches", "tiles", "close_ups", "branches", "cracks"):
             self.connection.execute(f"DELETE FROM {table} WHERE image = ?", (image_id,))
 
     def add_failure(self, image_id: int, error: str) -> None:
         self.update(["error", "cracks"], [(error, None, image_id)])
 
     def add_result(self, image_id: int, outcome: Outcome) -> None:
-        cracks, insert = outcome.cracks, self.connection.executemany
         self.add_failure(image_id, NOT_REACHED)  # Until the last line, in case of Ctrl-C.
         self.forget_result(image_id)
+        self._add_cracks(image_id, outcome.cracks, outcome.close_ups)
+        values = {
+            "error": None,
+            "review": None,
+            "revision": 0,
+            "width_px": outcome.size_px[0],
+            "height_px": outcome.size_px[1],
+            "facts": _FACTS.dump_json(outcome.facts, exclude_defaults=True).decode(),
+            **_totals(outcome.cracks),
+        }
+        self.update(values, [(*values.values(), image_id)])
+
+    def add_drawn_crack(self, image_id: int, crack: Crack, close_up: bytes) -> int:
+        """Store a reviewer's crack after all others, and return its number."""
+        query = "SELECT coalesce(max(number), 0) + 1 FROM cracks WHERE image = ?"
+        number: int = self.connection.execute(query, (image_id,)).fetchone()[0]
+        self._add_cracks(image_id, [replace(crack, number=number)], {number: close_up})
+        return number
+
+    def set_review(self, image: ImageRow, review: Review) -> None:
+        before = (image.id, image.revision, image.review)
+        self.connection.execute("INSERT INTO earlier_reviews VALUES (?, ?, ?)", before)
+        self._store_review(image, review.model_dump_json())
+
+    def undo_review(self, image: ImageRow) -> None:
+        query = (
+            "SELECT revision, review FROM earlier_reviews WHERE image = ? ORDER BY revision DESC"
+        )
+        if (latest := self.connection.execute(query, (image.id,)).fetchone()) is None:
+            raise UsageError("There is nothing to undo on this photo.")
+        query = "DELETE FROM earlier_reviews WHERE image = ? AND revision = ?"
+        self.connection.execute(query, (image.id, latest[0]))
+        self._store_review(image, latest[1])
+
+    def _store_review(self, image: ImageRow, review: str | None) -> None:
+        values: dict[str, object] = {
+            "review": review,
+            "revision": image.revision + 1,
+            "mask_is_stale": True,
+        }
+        values |= _totals(self.cracks(replace(image, review=review, revision=image.revision + 1)))
+        self.update(values, [(*values.values(), image.id)])
+
+    def _add_cracks(
+        self, image_id: int, cracks: Sequence[Crack], close_ups: Mapping[int, bytes]
+    ) -> None:
+        insert = self.connection.executemany
         insert(
-            f"INSERT INTO cracks VALUES ({', '.join('?' * 15)})",
+            f"INSERT INTO cracks VALUES ({', '.join('?' * 16)})",
             [
                 (
                     *(image_id, c.number, c.length_px, c.width_mean_px, c.width_max_px),
                     *(*c.widest_xy, c.direction_deg, " ".join(c.flags)),
                     *(*c.width_mean_interval_px, *c.width_max_interval_px),
-                    *(c.is_pattern, c.confidence),
+                    *(c.is_pattern, c.confidence, c.review == "added"),
                 )
                 for c in cracks
             ],
@@ -143,22 +205,17 @@ class Database:
         )
         insert(
             "INSERT INTO close_ups VALUES (?, ?, ?)",
-            [(image_id, *one) for one in outcome.close_ups.items()],
+            [(image_id, *one) for one in close_ups.items()],
         )
-        values = {
-            "error": None,
-            "width_px": outcome.size_px[0],
-            "height_px": outcome.size_px[1],
-            "cracks": len(cracks),
-            "length_px": sum(crack.length_px for crack in cracks),
-            "width_max_px": max((crack.width_max_px for crack in cracks), default=None),
-            "facts": _FACTS.dump_json(outcome.facts, exclude_defaults=True).decode(),
-        }
-        self.update(values, [(*values.values(), image_id)])
 
-    def cracks(self, image: ImageRow) -> list[Crack]:
-        if not image.cracks:
-            return []
+    def cracks(self, image: ImageRow, *, with_rejected: bool = False) -> list[Crack]:
+        """Return a photo's cracks as its review leaves them."""
+        if not image.revision:
+            return self._stored_cracks(image) if image.cracks else []
+        cracks = image.photo_review().laid_over(self._stored_cracks(image))
+        return [crack for crack in cracks if with_rejected or crack.review != "rejected"]
+
+    def _stored_cracks(self, image: ImageRow) -> list[Crack]:
         branches: dict[int, list[Branch]] = {}
         query = "SELECT crack, points FROM branches WHERE image = ? ORDER BY crack, number"
         for number, points in self.connection.execute(query, (image.id,)):
@@ -180,6 +237,7 @@ class Database:
                 direction_deg=degrees,
                 is_pattern=bool(rest[4]),
                 confidence=rest[5],
+                review="added" if rest[6] else None,
                 flags=tuple(map(Flag, flags.split())),
             )
             for _, number, length_px, mean_px, max_px, x, y, degrees, flags, *rest in rows
@@ -202,9 +260,17 @@ class Database:
 
 
 @contextmanager
-def open_database(path: Path) -> Iterator[Database]:
-    with held(path) as connection:
+def open_database(path: Path, *, wait_s: float = 0) -> Iterator[Database]:
+    with held(path, wait_s=wait_s) as connection:
         yield Database(connection)
+
+
+def _totals(cracks: Sequence[Crack]) -> dict[str, object]:
+    return {
+        "cracks": len(cracks),
+        "length_px": sum(crack.length_px for crack in cracks),
+        "width_max_px": max((crack.width_max_px for crack in cracks), default=None),
+    }
 
 
 def _packed(branch: Branch) -> bytes:

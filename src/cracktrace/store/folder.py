@@ -65,7 +65,8 @@ class ResultsFolder:
     def finished_results(self) -> Iterator[Database]:
         if not (self.root / DATABASE).is_file():
             raise UsageError(f"{self.root} is not a results folder: it has no {DATABASE}.")
-        with open_database(self.root / DATABASE) as database:
+        # A review holds the database for moments at a time.
+        with open_database(self.root / DATABASE, wait_s=5) as database:
             yield database
 
     def check_usable(self, read_from: Sequence[Path]) -> None:

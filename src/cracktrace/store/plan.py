@@ -5,7 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from cracktrace.core.errors import UsageError
+from cracktrace.core.wording import first_few
 from cracktrace.sources.discovery import printable
+from cracktrace.sources.originals import content_mark
 from cracktrace.sources.pairing import folded, stem_of
 from cracktrace.store.database import NOT_REACHED, Database, ImageRow
 from cracktrace.store.folder import MASKS, ResultsFolder
@@ -40,11 +43,17 @@ class Planned:
 
 
 def adopt_plan(
-    database: Database, folder: ResultsFolder, items: Iterable[Planned], *, keep_results: bool
+    database: Database,
+    folder: ResultsFolder,
+    items: Iterable[Planned],
+    *,
+    keep_results: bool,
+    needs_work: str,
 ) -> None:
     """Make the database list these items, keeping the results of those that are unchanged.
 
-    Nothing is deleted until it is sure that no one else's file is in the way.
+    Nothing is deleted until it is sure that no one else's file is in the way, and that no review
+    would be lost. ``needs_work`` is the condition for finished photos that will be measured again.
     """
     sql = database.connection
     sql.executescript(_TABLES)
@@ -66,6 +75,7 @@ def adopt_plan(
             " AND frame IS planned.frame) WHERE error IS NULL"
         )
     sql.execute("CREATE INDEX temp.planned_by_id ON planned (id)")
+    _keep_reviewed(database, folder, keep_results=keep_results, needs_work=needs_work)
     folder.remove_outputs(database.run().tables)
     for row in database.images():
         is_planned = sql.execute("SELECT 1 FROM planned WHERE id = ?", (row.id,)).fetchone()
@@ -76,12 +86,51 @@ def adopt_plan(
             sql.execute("DELETE FROM images WHERE id = ?", (row.id,))
         elif row.error is not None or not (folder.root / row.mask).is_file():
             database.add_failure(row.id, NOT_REACHED)  # What failed is tried again.
-    sql.execute("UPDATE images SET position = (SELECT position FROM planned WHERE id = images.id)")
+    sql.execute(
+        "UPDATE images SET (position, source, path, stamp) ="
+        " (SELECT position, source, path, stamp FROM planned WHERE id = images.id)"
+    )
     sql.execute(
         "INSERT INTO images (position, name, source, path, frame, stamp, mask, error)"
         " SELECT position, name, source, path, frame, stamp, mask, coalesce(error, ?)"
         " FROM planned WHERE id IS NULL ORDER BY position",
         (NOT_REACHED,),
+    )
+
+
+def _keep_reviewed(
+    database: Database, folder: ResultsFolder, *, keep_results: bool, needs_work: str
+) -> None:
+    """Know a reviewed photo by its content too, and stop rather than replace its result."""
+    sql, lost = database.connection, []
+    to_redo = {row.id for row in database.images(f"review IS NOT NULL AND ({needs_work})")}
+    for row in database.images("review IS NOT NULL"):
+        query = (
+            "SELECT position, id, path, stamp FROM planned WHERE stem = ? AND name = ? AND mask = ?"
+        )
+        planned = sql.execute(query, (folded(stem_of(row.name)), row.name, row.mask)).fetchone()
+        is_same = (
+            keep_results
+            and planned is not None
+            and (planned[1] == row.id or _is_copy(row, *planned[2:]))
+        )
+        if is_same and row.id not in to_redo and (folder.root / row.mask).is_file():
+            sql.execute("UPDATE planned SET id = ? WHERE position = ?", (row.id, planned[0]))
+        else:
+            lost.append(row.name)
+    if lost:
+        raise UsageError(
+            f"This run would replace or drop the results of reviewed photos: {first_few(lost)}. "
+            "Nothing was changed. Choose another --out; 'cracktrace report' changes the scale or "
+            "the standard and keeps the review."
+        )
+
+
+def _is_copy(row: ImageRow, path: bytes, stamp: str) -> bool:
+    # What follows a stamp's third word is about the user's mask.
+    has_same_mask = stamp.split(" ", 3)[3:] == (row.stamp or "").split(" ", 3)[3:]
+    return (
+        bool(stamp) and has_same_mask and content_mark(Path(os.fsdecode(path))) == row.content_mark
     )
 
 

@@ -65,6 +65,10 @@ ALTER TABLE images ADD is_occluded INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE images ADD latitude REAL;
 ALTER TABLE images ADD longitude REAL;
 ALTER TABLE images ADD chainage_m REAL;
+ALTER TABLE images ADD review TEXT;
+ALTER TABLE images ADD revision INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE images ADD mask_is_stale INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE images ADD content_mark TEXT;
 UPDATE images SET position = id, path = CAST(source AS BLOB);
 CREATE INDEX images_in_order ON images (position);
 CREATE INDEX images_by_name ON images (name);
@@ -74,16 +78,21 @@ ALTER TABLE cracks ADD width_max_low_px REAL;
 ALTER TABLE cracks ADD width_max_high_px REAL;
 ALTER TABLE cracks ADD is_pattern INTEGER;
 ALTER TABLE cracks ADD confidence REAL;
+ALTER TABLE cracks ADD is_drawn INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE earlier_reviews (
+    image INTEGER, revision INTEGER, review TEXT, PRIMARY KEY (image, revision)
+);
+CREATE TABLE patches (image INTEGER, crack INTEGER, pixels BLOB, PRIMARY KEY (image, crack));
 CREATE TABLE close_ups (image INTEGER, crack INTEGER, jpeg BLOB, PRIMARY KEY (image, crack));
 CREATE TABLE tiles (image INTEGER, number INTEGER, content BLOB, PRIMARY KEY (image, number))
 """
 
 
 @contextmanager
-def held(path: Path) -> Iterator[sqlite3.Connection]:
+def held(path: Path, *, wait_s: float = 0) -> Iterator[sqlite3.Connection]:
     """Open or create the file, and hold it against other runs until the block ends."""
     try:
-        connection = sqlite3.connect(path, timeout=0)
+        connection = sqlite3.connect(path, timeout=wait_s)
         try:
             _upgrade(connection, _version(connection, path))
             yield connection

@@ -7,15 +7,17 @@ from numpy.random import Generator
 from cracktrace.core.arrays import Floats, Grey, Rgb
 from cracktrace.synthetic.camera import photograph
 from cracktrace.synthetic.noise import clouds, log_uniform
-from cracktrace.training.labels import CRACK, UNKNOWN
+from cracktrace.training.labels import CRACK, FALSE_ALARM, UNKNOWN
 
 
 def random_crop(
     rng: Generator, rgb: Rgb, label: Grey, size_px: int, *, zoom: float
 ) -> tuple[Floats, Grey]:
-    """Cut a turned, mirrored and zoomed square, more often than not near a crack."""
+    """Cut a turned, mirrored and zoomed square, more often than not near a crack or false alarm."""
     centre_xy = rng.uniform(0.2, 0.8, 2) * label.shape[::-1]
-    crack = np.flatnonzero(label == CRACK)
+    crack, false_alarm = (np.flatnonzero(label == kind) for kind in (CRACK, FALSE_ALARM))
+    if len(false_alarm) and (not len(crack) or rng.random() < 0.5):
+        crack = false_alarm
     if len(crack) and rng.random() < 0.7:
         row, column = divmod(int(rng.choice(crack)), label.shape[1])
         centre_xy = (column, row) + rng.uniform(-0.35, 0.35, 2) * size_px / zoom

@@ -5,7 +5,8 @@ import numpy as np
 
 from cracktrace.core.arrays import Grey, Mask, Rgb
 
-BACKGROUND, UNKNOWN, CRACK = 0, 1, 2
+# A false alarm is background to every loss. It only draws crops towards it.
+BACKGROUND, UNKNOWN, CRACK, FALSE_ALARM = 0, 1, 2, 3
 
 _MIN_DEPTH_LEVELS = 10
 

@@ -9,7 +9,7 @@ from cracktrace.core.arrays import Grey, Rgb
 from cracktrace.datasets.sample import Sample
 from cracktrace.evaluation.predictors import squared, squared_label
 from cracktrace.segment.segmenter import Segmenter
-from cracktrace.training.labels import narrowed_label, tight_label
+from cracktrace.training.labels import BACKGROUND, FALSE_ALARM, narrowed_label, tight_label
 from cracktrace.training.model_labels import model_label
 from cracktrace.training.recipe import Source
 
@@ -53,6 +53,8 @@ class PhotoCache:
             label = model_label(self._teacher, rgb)
         else:
             label = narrowed_label(rgb, mask) if source.labels == "loose" else tight_label(mask)
+        if not self._resize_px and (rejected := sample.load_rejected(rgb)) is not None:
+            label[rejected & (label == BACKGROUND)] = FALSE_ALARM
         photo = Labelled(rgb, label, None if edges is None else edges.astype(np.uint8))
         if self._kept_bytes < _CACHE_BYTES:
             self._kept[index] = photo

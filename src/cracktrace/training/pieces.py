@@ -45,7 +45,7 @@ class Pieces:
             progress(len(self._pieces), len(jobs), f"cutting up {sample.photo.name}")
 
     def of(self, sample: Sample) -> list[tuple[Sample, bool]]:
-        """Return a photo's pieces, each with whether it shows a crack."""
+        """Return a photo's pieces, each with whether it shows a crack or a false alarm."""
         return self._pieces.get(sample, [(sample, self._facts[sample].crack_px2 > 0)])
 
     def for_training(self, split: SplitSource) -> SplitSource:
@@ -64,6 +64,7 @@ class Pieces:
 def _cut(job: tuple[Sample, Path]) -> list[tuple[Sample, bool]]:
     sample, folder = job
     rgb, mask = sample.load()
+    rejected = sample.load_rejected(rgb)
     folder.mkdir()
     cuts = (np.linspace(0, side, -(-side // _PIECE_PX) + 1, dtype=int) for side in mask.shape)
     pieces: list[tuple[Sample, bool]] = []
@@ -73,5 +74,10 @@ def _cut(job: tuple[Sample, Path]) -> list[tuple[Sample, bool]]:
         label = None if sample.label is None else path.with_suffix(".png")
         if label is not None:
             Image.fromarray(mask[window]).save(label, compress_level=1)
-        pieces.append((_Piece(PhotoFile(sample.photo.name, path), label), bool(mask[window].any())))
+        rejected_path = None
+        if rejected is not None and rejected[window].any():
+            rejected_path = path.with_suffix(".rejected.png")
+            Image.fromarray(rejected[window]).save(rejected_path, compress_level=1)
+        piece = _Piece(PhotoFile(sample.photo.name, path), label, rejected_path=rejected_path)
+        pieces.append((piece, bool(mask[window].any() or rejected_path)))
     return pieces

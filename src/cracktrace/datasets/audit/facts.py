@@ -53,6 +53,7 @@ def _facts_of(sample: Sample) -> Facts:
     try:
         rgb, mask, class_value = sample.read()
         sample.load_edges(rgb)
+        sample.load_rejected(rgb)
     except CracktraceError as error:
         kind = "size-mismatch" if isinstance(error, MisfitError) else "unreadable"
         try:  # A photo whose label is bad may be a duplicate all the same.

@@ -1,0 +1,56 @@
+"""Going back to an inspected photo, frame or mosaic, a window at a time."""
+
+import hashlib
+import os
+from pathlib import Path
+
+import cv2
+
+from cracktrace.core.arrays import Rgb
+from cracktrace.sources.mosaic import open_mosaic, read_shrunk, read_window
+from cracktrace.sources.photo import read_photo
+from cracktrace.sources.video import read_frame
+
+_SAMPLE_BYTES = 2**20
+
+
+class Original:
+    """``size_px`` is its width and height."""
+
+    def __init__(self, path: Path, frame: int | None, *, is_mosaic: bool) -> None:
+        self._mosaic = open_mosaic(path) if is_mosaic else None
+        self._halvings: list[Rgb] = []
+        if self._mosaic is not None:
+            self.size_px = self._mosaic.width_px, self._mosaic.height_px
+        else:
+            self._halvings = [read_photo(path) if frame is None else read_frame(path, frame)[0]]
+            self.size_px = self._halvings[0].shape[1], self._halvings[0].shape[0]
+
+    def window(self, rows: range, columns: range) -> Rgb:
+        if self._mosaic is not None:
+            return read_window(self._mosaic, rows, columns)[0]
+        return self._halvings[0][rows.start : rows.stop, columns.start : columns.stop]
+
+    def shrunk_window(self, rows: range, columns: range, halvings: int) -> Rgb:
+        """Return a window, given in full-size pixels, at a size that is halved so many times."""
+        if self._mosaic is not None:
+            size = [-(-len(span) >> halvings) for span in (rows, columns)]
+            return read_shrunk(self._mosaic, rows, columns, size)
+        while len(self._halvings) <= halvings:
+            size = [-(-side // 2) for side in self._halvings[-1].shape[1::-1]]
+            self._halvings.append(
+                cv2.resize(self._halvings[-1], size, interpolation=cv2.INTER_AREA)
+            )
+        spans = tuple(slice(s.start >> halvings, -(-s.stop >> halvings)) for s in (rows, columns))
+        return self._halvings[halvings][spans]
+
+
+def content_mark(path: Path) -> str:
+    """Tell a file from its edited versions, even after it was copied, without reading all of it."""
+    with path.open("rb") as file:
+        size = file.seek(0, os.SEEK_END)
+        digest = hashlib.sha256(str(size).encode())
+        for start in range(0, size, max(_SAMPLE_BYTES, size // 32)):
+            file.seek(start)
+            digest.update(file.read(_SAMPLE_BYTES))
+    return digest.hexdigest()
