@@ -98,6 +98,12 @@ GPX = lines(
             ),
             "t.csv",
         ),
+        (
+            lines(
+                "time,lat,lon", lambda n, m: f"{46146 + (50_400 + n) / 86_400},{latitude(m)},-1.5"
+            ),
+            "t.csv",
+        ),
         (lines("time_s,lat,lng", lambda n, m: f"{n},{latitude(m)},-1.5"), "t.csv"),
     ],
 )

@@ -94,7 +94,7 @@ class PhotoRows:
 
 
 def _parts(name: str) -> list[str]:
-    return list(PureWindowsPath(unicodedata.normalize("NFC", name).casefold()).parts)
+    return list(PureWindowsPath(unicodedata.normalize("NFKC", name).casefold()).parts)
 
 
 def _key(name: str) -> str:

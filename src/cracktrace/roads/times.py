@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import cast
 
 from dateutil import parser
@@ -14,6 +14,7 @@ from cracktrace.core.numbers import typed_number
 _UNIX_TIME_S = 1e8
 _NO_DATE = datetime(1, 1, 1)
 _DAY_S = 86_400
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 
 
 def parsed_time(text: str, where: str, *, day_first: bool = False) -> datetime:
@@ -43,7 +44,14 @@ def track_clock(
     """Return seconds since the first row, the first row's moment, and any doubt about its date."""
     numbers = list(map(_seconds, texts))
     if all(number is not None and number < _UNIX_TIME_S for number in numbers):
-        return [number or 0.0 for number in numbers], None, ""
+        values = [number or 0.0 for number in numbers]
+        # A spreadsheet that has lost a column's format shows days since 1900.
+        if min(values) > 30_000 and max(values) - min(values) < 1:
+            moments = [
+                _SPREADSHEET_EPOCH + timedelta(seconds=round(days * _DAY_S, 2)) for days in values
+            ]
+            return [(moment - moments[0]).total_seconds() for moment in moments], moments[0], ""
+        return values, None, ""
     readings = [
         [
             parsed_time(text, place, day_first=first)

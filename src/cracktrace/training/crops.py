@@ -17,7 +17,7 @@ from cracktrace.training.photo_cache import PhotoCache
 from cracktrace.training.recipe import Recipe, Source
 from cracktrace.training.split import SplitSource
 
-# A crack-free photo that fools the teacher is drawn this many times as often as a plain one.
+# A photo that fools the teacher, or has a rejected crack, is drawn this many times as often.
 _HARD_NEGATIVE_WEIGHT = 6
 
 
@@ -33,7 +33,11 @@ class _Pool:
             is_taught = split.source.labels == "model"
             own = [s for s in split.training if (is_taught or s.label is not None) == labelled]
             samples += [(sample, split.source) for sample in own]
-            shares = [split.weights.get(sample, 1.0) for sample in own]
+            shares = [
+                split.weights.get(sample, 1.0)
+                * (_HARD_NEGATIVE_WEIGHT if sample.rejected_path else 1)
+                for sample in own
+            ]
             total = sum(shares)
             weights += [split.source.weight * share / total for share in shares]
         self._photos = PhotoCache(samples, teacher=teacher)

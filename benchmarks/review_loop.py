@@ -1,0 +1,55 @@
+"""Inspect, review, export, train and inspect again, on real photos.
+
+python benchmarks/review_loop.py DATA --out runs/loop
+
+A script stands in for the reviewer. It rejects every crack on the crack-free walls, and accepts
+those on the roads.
+"""
+
+import argparse
+import shutil
+from pathlib import Path
+
+from fine_tuning import cracktrace as command
+
+import cracktrace
+from cracktrace.review.desk import Desk
+from cracktrace.review.edits import Step, Verdict
+
+ROADS = 30
+MINUTES = 3
+
+
+def main(data: Path, out: Path) -> None:
+    shutil.copytree(data / "research/walls/uncracked", out / "photos/walls")
+    (out / "photos/roads").mkdir()
+    for path in sorted((data / "research/cfd/images").iterdir())[:ROADS]:
+        shutil.copy(path, out / "photos/roads")
+
+    def inspected(name: str, model: Path | None = None) -> Desk:
+        cracktrace.inspect_files(out / "photos", out / name, model=model)
+        desk = Desk(out / name, None)
+        photos = desk.listing("name")["photos"]
+        false = sum(photo["cracks"] for photo in photos if photo["name"].startswith("walls"))
+        found = sum(photo["cracks"] > 0 for photo in photos if photo["name"].startswith("roads"))
+        print(
+            f"{name}: {false} false cracks on the walls; cracks found in {found} of {ROADS} roads"
+        )
+        return desk
+
+    desk = inspected("before")
+    for photo in desk.listing("name")["photos"]:
+        rejected = range(1, 1 + photo["cracks"] * photo["name"].startswith("walls"))
+        for edit in (*(Verdict(kind="reject", crack=n) for n in rejected), Step(kind="done")):
+            desk.edit(photo["id"], desk.detail(photo["id"])["revision"], edit)
+    desk.write_outputs()
+    command("export", out / "before", "--format", "dataset", "--out", out / "corrected")
+    command("train", out / "corrected", "--out", out / "run", "--minutes", MINUTES)
+    inspected("after", out / "run/model.onnx")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--out", type=Path, required=True)
+    main(**vars(parser.parse_args()))
