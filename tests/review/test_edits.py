@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 import cracktrace
 from cracktrace import UsageError
+from cracktrace.core.errors import ImageError
 from cracktrace.core.polylines import length_px
 from cracktrace.review.desk import Desk, StaleError
 from cracktrace.review.edits import Edit
@@ -132,10 +133,82 @@ def test_inspecting_again_never_discards_a_review(cli, results, reviewed, tmp_pa
     photo.unlink()
     refusals.append(cli(*command, *masks))
 
-    assert [(run.status, "reviewed photos: a.png" in run.err) for run in refusals] == [
-        (2, True)
-    ] * 4
+    assert [(run.status, "of reviewed photos" in run.err) for run in refusals] == [(2, True)] * 4
     assert table(out / "cracks.csv") == before
+
+
+def test_only_the_untraced_part_of_a_drawing_is_added(tmp_path):
+    rgb, mask, stroke = cracked_concrete(1, (160, 400), 4)
+    mask[:, 150:] = False
+    save(tmp_path / "in/a.png", rgb)
+    save(tmp_path / "masks/a.png", mask)
+    cracktrace.inspect_files(tmp_path / "in", tmp_path / "out", masks=tmp_path / "masks")
+    desk = Desk(tmp_path / "out", None)
+    edit(desk, 1, **roughly(stroke.points_xy))
+    desk.write_outputs()
+
+    (photo,) = table(tmp_path / "out/images.csv")
+    assert float(photo["length_px"]) == pytest.approx(length_px(stroke.points_xy), rel=0.06)
+
+
+def test_a_redrawn_crack_is_neither_counted_twice_nor_taught_as_false(cli, results, tmp_path):
+    desk = Desk(results[0], None)
+    number = number_at(desk, 80)
+    edit(desk, kind="reject", crack=number)
+    edit(desk, **roughly(results[1][0]))
+    with pytest.raises(UsageError, match="Crack 3 was drawn in its place"):
+        edit(desk, kind="accept", crack=number)
+    edit(desk, kind="done")
+    desk.write_outputs()
+
+    assert cli("export", results[0], "--format", "dataset", "--out", tmp_path / "set").status == 0
+    assert not (tmp_path / "set/rejected").exists()
+
+
+def test_edits_that_make_no_sense_are_refused(results, tmp_path):
+    out, lines = results
+    cracktrace.inspect_files(tmp_path / "in", out, masks=tmp_path / "masks", roi="0,0,100%,60%")
+    desk = Desk(out, None)
+    image_id = desk.listing("name")["photos"][1]["id"]
+    for change, cause in (
+        (roughly(lines[2]), "outside the region"),
+        ({"kind": "draw", "points_xy": [(0, -50), (300, -50)], "reach_px": 9}, "outside the photo"),
+        ({"kind": "scale", "points_xy": [(0, 0), (300, 0)], "distance_mm": "1,000"}, "Type 1000"),
+    ):
+        with pytest.raises(UsageError, match=cause):
+            edit(desk, image_id, **change)
+
+
+def test_the_tables_catch_up_after_a_kill_whatever_ran_between(cli, results, tmp_path, monkeypatch):
+    monkeypatch.setattr(Desk, "_write_outputs_soon", lambda desk: None)
+    desk = Desk(results[0], None)
+    edit(desk, kind="reject", crack=1)
+    edit(desk, kind="done")
+    cli("export", results[0], "--format", "dataset", "--out", tmp_path / "set")
+    Desk(results[0], None)
+
+    assert [crack["crack"] for crack in table(results[0] / "cracks.csv")] == ["2"]
+
+
+def test_deleted_masks_cost_no_table(cli, results, reviewed):
+    before = table(results[0] / "cracks.csv")
+    shutil.rmtree(results[0] / "masks")
+    edit(reviewed, kind="note", crack=3, text="wet")
+    reviewed.write_outputs()
+
+    assert len(table(results[0] / "cracks.csv")) == len(before)
+    with pytest.raises(ImageError, match=r"a\.png"):
+        edit(reviewed, kind="reject", crack=number_at(reviewed, 240))
+
+
+def test_another_photo_of_the_same_name_and_size_is_noticed(tmp_path):
+    rgb, mask, _ = cracked_concrete(1, (160, 400))
+    save(tmp_path / "in/a.bmp", rgb)
+    save(tmp_path / "masks/a.png", mask)
+    cracktrace.inspect_files(tmp_path / "in", tmp_path / "out", masks=tmp_path / "masks")
+    save(tmp_path / "in/a.bmp", rgb[::-1])
+
+    assert "has changed" in Desk(tmp_path / "out", None).detail(1)["missing"]
 
 
 def test_a_photo_that_has_moved_says_how_to_point_to_it(results, tmp_path):

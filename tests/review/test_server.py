@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import signal
 
@@ -97,16 +98,17 @@ def test_a_photo_is_reviewed_with_mouse_and_keys(results, serve, browser):
         page.mouse.move(*point, steps=2)
     page.mouse.up()
     expect(heading).to_have_text("Crack 3, added")
-    page.keyboard.press("n")
-    expect(page.locator("#note")).to_be_focused()
-    page.keyboard.type("a <b>rusty</b> drain\n")
+    page.keyboard.type("ana <b>rusty</b> drain\n")
 
-    page.keyboard.press("s")
-    expect(page.locator("#scale")).to_have_attribute("aria-pressed", "true")
-    for point_xy in ((50, 20), (350, 20)):
-        page.mouse.click(*on_screen(page, point_xy))
-    page.keyboard.type("600\n")
-    expect(page.locator("#about")).to_contain_text("mm per pixel (reviewer)")
+    for distance_mm in (300, 600):
+        page.keyboard.press("s")
+        expect(page.locator("#scale")).to_have_attribute("aria-pressed", "true")
+        for point_xy in ((50, 20), (350, 20)):
+            page.mouse.click(*on_screen(page, point_xy))
+        page.keyboard.type(f"{distance_mm}\n")
+        expect(page.locator("#about")).to_contain_text(
+            re.compile(f"· {distance_mm // 300}.*reviewer")
+        )
     page.keyboard.press("h")
     expect(page.locator("#viewer g g").first).to_be_hidden()
     page.keyboard.press("Enter")
@@ -133,7 +135,19 @@ def test_a_second_tab_cannot_overwrite_the_first_unawares(results, serve, browse
         expect(page.locator("#crack-name")).to_have_text("Crack 1")
     first.keyboard.press("a")
     expect(first.locator("#crack-name")).to_have_text("Crack 2")
-    second.keyboard.press("r")
+    # Both keys are down before the refusal of the first arrives.
+    second.evaluate(
+        """for (const key of ["r", "Enter"])
+            document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }))"""
+    )
 
     expect(second.locator("#message")).to_contain_text("changed in another tab")
     expect(second.locator("#cracks li").first).to_have_class("accepted")
+    expect(second.locator("#progress")).to_have_text("0 of 2 reviewed")
+
+    second.keyboard.press("r")
+    expect(second.locator("#cracks li.rejected")).to_have_count(1)
+    first.keyboard.press("ArrowRight")
+    first.keyboard.press("u")
+    expect(first.locator("#message")).to_contain_text("changed in another tab")
+    expect(first.locator("#cracks li.rejected")).to_have_count(1)

@@ -26,7 +26,7 @@ from cracktrace.segment.card import DEFAULT_SENSITIVITY
 from cracktrace.segment.model import Model, ModelLike, load_model
 from cracktrace.segment.segmenter import checked_sensitivity
 from cracktrace.sources.discovery import printable
-from cracktrace.store.database import Database, ImageRow, open_database
+from cracktrace.store.database import WAS_SEARCHED_FOR_MARKER, Database, ImageRow, open_database
 from cracktrace.store.folder import DATABASE, ResultsFolder
 from cracktrace.store.plan import adopt_plan
 from cracktrace.store.run_info import RunInfo
@@ -99,7 +99,9 @@ def inspect_files(
             warn("The model, its settings or cracktrace has changed, so all is inspected again.")
         run = claim_tables(run, earlier, folder)
         where = unfinished(with_marker=run.marker_mm is not None)
-        adopt_plan(database, folder, items, keep_results=is_same, needs_work=where)
+        if run.marker_mm is not None:
+            _refuse_marker_after_review(database)
+        adopt_plan(database, folder, items, keep_results=is_same)
         database.set_run(run)
         database.commit()
 
@@ -130,7 +132,8 @@ def report_again(
     with folder.finished_results() as database:
         earlier = database.run()
         run = claim_tables(choices.laid_over(earlier), earlier, folder)
-        if run.marker_mm and not database.count("facts LIKE '%\"marker_%'"):
+        if run.marker_mm and not database.count(WAS_SEARCHED_FOR_MARKER):
+            _refuse_marker_after_review(database)
             raise UsageError(
                 "These photos have not been searched for a marker card. Run the same 'cracktrace "
                 "inspect' command with --marker-mm: it reads the photos again, but runs no model."
@@ -171,6 +174,16 @@ def _new_run(model: Model | None, region: Region | None, sensitivity: float) -> 
         sensitivity=sensitivity,
         method=json.dumps(method),
     )
+
+
+def _refuse_marker_after_review(database: Database) -> None:
+    """The search takes away what was traced on the card, and numbers the cracks anew."""
+    if database.count(f"review IS NOT NULL AND ({unfinished(with_marker=True)})"):
+        raise UsageError(
+            "Searching for a marker card would replace the results of reviewed photos, so nothing "
+            "was changed. Inspect them into another --out, or set each photo's scale in "
+            "'cracktrace review' from two corners of the card."
+        )
 
 
 def _refuse_to_drop(database: Database, inputs: list[Path], out: Path) -> None:

@@ -11,14 +11,21 @@ from cracktrace.core.arrays import Mask
 from cracktrace.core.errors import CracktraceError, ImageError
 from cracktrace.core.outcome import Outcome
 from cracktrace.core.progress import Progress
+from cracktrace.files.writing import written_whole
 from cracktrace.pipeline.jobs import Earlier, Failure, PhotoJob
 from cracktrace.pipeline.stitching import stitched
 from cracktrace.pipeline.tiles import TileJob, tile_grid
 from cracktrace.sources.discovery import PhotoFile, printable
 from cracktrace.sources.mosaic import Mosaic, mask_windows, open_mosaic
 from cracktrace.sources.pairing import MaskFolder
-from cracktrace.store.database import NOT_REACHED, Database, ImageRow
-from cracktrace.store.folder import MOST_PICTURED, ResultsFolder, written_whole
+from cracktrace.store.database import (
+    IS_MOSAIC,
+    NOT_REACHED,
+    WAS_SEARCHED_FOR_MARKER,
+    Database,
+    ImageRow,
+)
+from cracktrace.store.folder import MOST_PICTURED, ResultsFolder
 from cracktrace.workers.local import Lost
 
 Job: TypeAlias = PhotoJob | TileJob
@@ -38,7 +45,7 @@ class _OpenMosaic:
 
 def unfinished(*, with_marker: bool) -> str:
     """Return the SQL condition for items that need work."""
-    not_looked_at = "error IS NULL AND facts NOT LIKE '%\"marker_%' AND mask LIKE '%.png'"
+    not_looked_at = f"error IS NULL AND NOT {WAS_SEARCHED_FOR_MARKER} AND NOT {IS_MOSAIC}"
     return f"error = '{NOT_REACHED}'" + f" OR ({not_looked_at})" * with_marker
 
 

@@ -43,7 +43,8 @@ def export(
         overwrite: Replace the file, with all its layers, if it exists.
         photos: For a data set: the folder that holds the photos now, if they have moved.
     """
-    from cracktrace.store.folder import ResultsFolder, written_whole
+    from cracktrace.files.writing import written_whole
+    from cracktrace.store.folder import ResultsFolder
 
     if kind == "dataset":
         return _export_training_set(results, out, photos)

@@ -15,6 +15,7 @@ class Outcome:
     Attributes:
         mask_png: None for a mosaic, whose mask is written tile by tile.
         close_ups: JPEGs, by crack number.
+        content_mark: Tells the inspected file from any other.
     """
 
     size_px: tuple[int, int]
@@ -23,6 +24,7 @@ class Outcome:
     mask_png: bytes | None
     preview_jpeg: bytes | None
     close_ups: dict[int, bytes]
+    content_mark: str
 
 
 def listed(cracks: Sequence[Crack]) -> list[Crack]:

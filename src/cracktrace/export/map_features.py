@@ -8,7 +8,7 @@ import numpy as np
 from cracktrace.core.arrays import Floats
 from cracktrace.core.results import Crack
 from cracktrace.export.tables import Cells, crack_cells
-from cracktrace.store.database import Database
+from cracktrace.store.database import IS_MOSAIC, Database
 from cracktrace.store.survey import Photo, all_photos
 
 TEXT_FIELDS = (
@@ -66,5 +66,5 @@ def features(database: Database) -> Iterator[Feature]:
 
 def first_crs(database: Database) -> str | None:
     """Return the coordinate system of the first mosaic, into which all others are put."""
-    maps = (row.photo_facts().map for row in database.images("error IS NULL AND mask LIKE '%.tif'"))
+    maps = (row.photo_facts().map for row in database.images(f"error IS NULL AND {IS_MOSAIC}"))
     return next((facts.crs for facts in maps if facts is not None), None)

@@ -9,6 +9,7 @@ from cracktrace.export.road import Road
 from cracktrace.export.text_tables import csv_writer, write_csv
 from cracktrace.export.totals import Totals
 from cracktrace.export.units import Units
+from cracktrace.files.writing import written_whole
 from cracktrace.store.database import Database
 from cracktrace.store.folder import (
     CRACKS_CSV,
@@ -16,7 +17,6 @@ from cracktrace.store.folder import (
     IMAGES_CSV,
     SECTIONS_CSV,
     ResultsFolder,
-    written_whole,
 )
 from cracktrace.store.mask_edits import update_masks
 from cracktrace.store.run_info import RunInfo
@@ -37,8 +37,8 @@ def write_outputs(
     database: Database, folder: ResultsFolder, comparison: Comparison | None = None
 ) -> Totals:
     run = database.run()
+    edited = update_masks(database, folder)
     folder.remove_outputs(run.tables)
-    update_masks(database, folder)
     totals, road = Totals(run.standard), None
     if run.section_m is not None and database.count("chainage_m IS NOT NULL"):
         road = Road(database, run.section_m)
@@ -79,4 +79,7 @@ def write_outputs(
     database.set_run(run.model_copy(update={"tables": tuple(name for name, _ in written)}))
     database.commit()
     write_report(database, folder, totals, road, comparison)
+    # Last, so that after a kill the next command knows that the tables are behind.
+    database.update(["mask_is_stale"], ((False, row.id) for row in edited))
+    database.commit()
     return totals

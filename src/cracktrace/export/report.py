@@ -13,6 +13,7 @@ from cracktrace.export.photo_view import PhotoView, photo_view
 from cracktrace.export.road import Road
 from cracktrace.export.totals import Totals
 from cracktrace.export.units import Units
+from cracktrace.files.writing import written_whole
 from cracktrace.store.database import Database
 from cracktrace.store.folder import (
     INDEX_PAGE,
@@ -21,7 +22,6 @@ from cracktrace.store.folder import (
     REPORT_FILES,
     ResultsFolder,
     page_name,
-    written_whole,
 )
 from cracktrace.store.survey import assessed
 

@@ -100,10 +100,16 @@ class Totals:
 
         if (widest := result.widest) is not None:
             self.cracked += 1
-            if self.widest is None or _size(widest) > _size(self.widest[0]):
+            if self.widest is None or size_rank(widest) > size_rank(self.widest[0]):
                 self.widest = widest, row.name
             grade = max(map(self.rank_of, result.cracks))
-            key: tuple[float, ...] = (2, grade, *_size(widest), row.length_px or 0, -row.position)
+            key: tuple[float, ...] = (
+                2,
+                grade,
+                *size_rank(widest),
+                row.length_px or 0,
+                -row.position,
+            )
         else:
             self.crack_free += result.is_surveyed
             self.unsurveyed += not result.is_surveyed
@@ -120,10 +126,11 @@ class Totals:
             amount.add(crack)
         self.flags.update(crack.flags)
         is_mean = self.standard is not None and self.standard.width == "mean"
-        width = (crack.width_mean_mm or crack.width_mean_px) if is_mean else _size(crack)[1]
+        width = (crack.width_mean_mm or crack.width_mean_px) if is_mean else size_rank(crack)[1]
         step = round(WIDTH_STEPS_PER_E * math.log(max(width, 1e-6)))
         self.widths[crack.mm is not None, step, crack.grade] += 1
 
 
-def _size(crack: Crack) -> tuple[bool, float]:
+def size_rank(crack: Crack) -> tuple[bool, float]:
+    """Order cracks by greatest width. Those in millimetres come above those in pixels."""
     return crack.mm is not None, crack.width_max_mm or crack.width_max_px

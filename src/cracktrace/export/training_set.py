@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -12,10 +13,11 @@ from cracktrace.core.region import Region
 from cracktrace.store.database import Database, ImageRow
 from cracktrace.store.finding_photos import current_path, original_of
 from cracktrace.store.folder import MASKS, ResultsFolder
-from cracktrace.store.mask_edits import mask_reader, patches, update_masks
+from cracktrace.store.mask_edits import in_window, mask_reader, patches, update_masks
 from cracktrace.store.survey import assessed
 
 _MOSAIC_PIECE_PX = 1024
+_CLEARANCE_PX = 12
 
 
 def write_training_set(
@@ -78,17 +80,16 @@ def _write_photo(
             if region is not None and not row.is_mosaic:  # Nobody has looked for cracks outside it.
                 inside = region.mask(mask.shape)
                 rgb = np.where(inside[..., None], rgb, rgb[inside].mean(axis=0).astype(np.uint8))
-            negatives = np.zeros_like(mask)
-            x, y = (rejected_xy - (columns.start, rows.start)).T
-            is_inside = (x >= 0) & (x < len(columns)) & (y >= 0) & (y < len(rows))
-            negatives[y[is_inside], x[is_inside]] = 255
+            # Beside a crack that stands, a rejected tracing was only a poor one.
+            is_near = cv2.dilate(mask, np.ones((2 * _CLEARANCE_PX + 1,) * 2, np.uint8)) > 0
+            negatives = in_window(rejected_xy, rows, columns) & ~is_near
             name = f"{stem[:200]}{ending}"
             while (out / "masks" / f"{name}.png").exists():
                 name += f"~{row.position}"
             _save(rgb, out / "images" / f"{name}.jpg")
             _save(mask, out / "masks" / f"{name}.png")
-            if (negatives := negatives & ~mask).any():
-                _save(negatives, out / "rejected" / f"{name}.png")
+            if negatives.any():
+                _save(negatives * np.uint8(255), out / "rejected" / f"{name}.png")
 
 
 def _save(pixels: Ints, path: Path) -> None:

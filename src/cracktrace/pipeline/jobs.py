@@ -20,6 +20,7 @@ from cracktrace.segment.model import Model
 from cracktrace.segment.segmenter import Segmenter
 from cracktrace.sources.discovery import printable
 from cracktrace.sources.mask import read_mask
+from cracktrace.sources.originals import content_mark
 from cracktrace.sources.photo import read_photo_and_facts
 from cracktrace.sources.video import read_frame
 
@@ -122,4 +123,5 @@ class Examiner:
             pictures.mask_png(found.mask),
             preview,
             {crack.number: pictures.close_up_jpeg(rgb, crack) for crack in listed(found.cracks)},
+            content_mark(job.path),
         )

@@ -20,6 +20,7 @@ from cracktrace.geometry.width import Reading
 from cracktrace.pipeline import pictures
 from cracktrace.pipeline.tiles import Tile, in_preview, tile_grid
 from cracktrace.sources.mosaic import Mosaic, read_window, write_mask
+from cracktrace.sources.originals import content_mark
 
 # Two tiles trace a seam's crossing alike to within this.
 _JOIN_PX = 4
@@ -80,6 +81,7 @@ def stitched(mosaic: Mosaic, tiles: Callable[[], Iterable[bytes]], mask_path: Pa
         None,
         pictures.preview_jpeg(preview, pictures.PREVIEW_PX),
         {crack.number: _close_up(mosaic, crack) for crack in listed(cracks)},
+        content_mark(mosaic.path),
     )
 
 

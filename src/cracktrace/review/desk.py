@@ -19,7 +19,7 @@ from cracktrace.export.outputs import write_outputs
 from cracktrace.pipeline.pictures import jpeg
 from cracktrace.review.edits import Edit, Editor
 from cracktrace.review.views import View, list_entry, photo_detail, revision_of
-from cracktrace.sources.originals import Original, content_mark
+from cracktrace.sources.originals import Original
 from cracktrace.sources.photo import read_photo
 from cracktrace.store.database import Database, ImageRow
 from cracktrace.store.finding_photos import current_path, original_of
@@ -84,9 +84,6 @@ class Desk:
                     "edit was not saved. It is now shown as it is stored."
                 )
             Editor(database, self._folder, row, lambda: self._original_of(row)).apply(edit)
-            with suppress(ImageError):  # By this, a later run knows the photo after it is copied.
-                mark = row.content_mark or content_mark(current_path(row, self._photos))
-                database.update(["content_mark"], [(mark, row.id)])
             database.commit()
             self._is_behind = True
             self._write_outputs_soon()

@@ -10,6 +10,7 @@ from cracktrace.core.results import Crack
 from cracktrace.export.charts import width_plot
 from cracktrace.export.palette import grade_colours
 from cracktrace.export.report import FLAG_NOTES
+from cracktrace.export.totals import size_rank
 from cracktrace.export.units import Units
 from cracktrace.store.database import Database, ImageRow
 from cracktrace.store.run_info import RunInfo
@@ -37,11 +38,7 @@ def list_entry(photo: Photo, run: RunInfo) -> View:
         "reviewed": photo.reviewed,
         "width": Units(run.shown_units).greatest_width(widest) if widest else "",
         "colour": grade_colours(run.standard)[names[worst]] if worst >= 0 else None,
-        "severity": [
-            worst,
-            widest is not None and widest.mm is not None,
-            (widest and (widest.width_max_mm or widest.width_max_px)) or 0,
-        ],
+        "severity": [worst, *(size_rank(widest) if widest else (False, 0))],
         "confidence": min((c.confidence for c in cracks if c.confidence is not None), default=None),
     }
 

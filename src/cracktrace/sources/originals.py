@@ -1,7 +1,7 @@
 """Going back to an inspected photo, frame or mosaic, a window at a time."""
 
 import hashlib
-import os
+from functools import lru_cache
 from pathlib import Path
 
 import cv2
@@ -47,9 +47,14 @@ class Original:
 
 def content_mark(path: Path) -> str:
     """Tell a file from its edited versions, even after it was copied, without reading all of it."""
+    status = path.stat()
+    return _mark(path, status.st_size, (status.st_mtime_ns, status.st_ctime_ns))
+
+
+@lru_cache(maxsize=4)  # Every frame of a video asks.
+def _mark(path: Path, size: int, times_ns: tuple[int, int]) -> str:
+    digest = hashlib.sha256(str(size).encode())
     with path.open("rb") as file:
-        size = file.seek(0, os.SEEK_END)
-        digest = hashlib.sha256(str(size).encode())
         for start in range(0, size, max(_SAMPLE_BYTES, size // 32)):
             file.seek(start)
             digest.update(file.read(_SAMPLE_BYTES))

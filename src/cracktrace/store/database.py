@@ -21,6 +21,10 @@ from cracktrace.store.schema import POINT_TYPE, held
 
 NOT_REACHED = "The run stopped before this photo was inspected."
 
+# Conditions on the images table.
+IS_MOSAIC = "mask LIKE '%.tif'"
+WAS_SEARCHED_FOR_MARKER = """facts LIKE '%"marker_%'"""
+
 _FACTS = TypeAdapter(PhotoFacts)
 _ROWS_AT_ONCE = 500
 _UNREVIEWED = Review()
@@ -36,7 +40,7 @@ class ImageRow:
         mask: The path of its mask below the results folder.
         frame: The timestamp of a video's frame.
         listed_mm_per_px: Its scale in the user's table.
-        stamp: Its size and times when it was inspected. A reviewed one has a ``content_mark`` too.
+        stamp: Its size and times when it was inspected. ``content_mark`` survives copying.
         revision: Counts the edits of its review, undoing among them.
     """
 
@@ -141,6 +145,7 @@ class Database:
             "error": None,
             "review": None,
             "revision": 0,
+            "content_mark": outcome.content_mark,
             "width_px": outcome.size_px[0],
             "height_px": outcome.size_px[1],
             "facts": _FACTS.dump_json(outcome.facts, exclude_defaults=True).decode(),

@@ -21,11 +21,7 @@ def current_path(row: ImageRow, photos: Path | None) -> Path:
     )
     found = [path for path in (*moved, row.file) if path.is_file()]
     for path in found:
-        if row.content_mark:
-            is_same = content_mark(path) == row.content_mark
-        else:
-            is_same = not row.stamp or row.stamp.startswith(f"{path.stat().st_size} ")
-        if is_same:
+        if row.content_mark in (None, content_mark(path)):  # Format 1 kept no mark.
             return path
     if found:
         raise ImageError(f"{found[0]} has changed since it was inspected. {_POINT_TO_IT}")

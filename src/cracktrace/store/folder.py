@@ -9,6 +9,7 @@ from pathlib import Path
 
 from cracktrace.core.errors import UsageError
 from cracktrace.core.outcome import Outcome
+from cracktrace.files.writing import written_whole
 from cracktrace.store.database import Database, ImageRow, open_database
 
 DATABASE = "inspection.sqlite"
@@ -43,18 +44,6 @@ def _is_our_page(path: Path) -> bool:
     return path.is_file() and b"<footer>\n  cracktrace " in path.read_bytes()[-600:].replace(
         b"\r", b""
     )
-
-
-@contextmanager
-def written_whole(path: Path) -> Iterator[Path]:
-    """Give a path to write to, which takes the real one's place only if all goes well."""
-    partial = path.with_name(f".{path.stem[:200]}.partial{path.suffix}")
-    try:
-        yield partial
-        partial.replace(path)
-    except BaseException:
-        partial.unlink(missing_ok=True)
-        raise
 
 
 @dataclass(frozen=True, slots=True)

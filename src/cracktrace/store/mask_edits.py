@@ -13,13 +13,15 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from cracktrace.core.arrays import Grey, Ints
+from cracktrace.core.arrays import Grey, Ints, Mask
+from cracktrace.core.errors import ImageError
 from cracktrace.core.pieces import connected_pieces
 from cracktrace.core.results import Crack
+from cracktrace.files.writing import written_whole
 from cracktrace.sources.decoding import decode
 from cracktrace.sources.mosaic import opened
 from cracktrace.store.database import Database, ImageRow
-from cracktrace.store.folder import ResultsFolder, written_whole
+from cracktrace.store.folder import ResultsFolder
 
 _BLOCK_PX = 2048
 _MARGIN_PX = 256
@@ -30,10 +32,11 @@ MaskReader = Callable[[range, range], Grey]
 @contextmanager
 def mask_reader(path: Path) -> Iterator[MaskReader]:
     if path.suffix == ".png":
-        whole = np.asarray(decode(path))
+        with _named(path):
+            whole = np.asarray(decode(path))
         yield lambda rows, columns: whole[rows.start : rows.stop, columns.start : columns.stop]
     else:
-        with opened(path) as file:
+        with _named(path), opened(path) as file:
             yield lambda rows, columns: file.read(1, window=_window(rows, columns))
 
 
@@ -57,33 +60,49 @@ def pixels_of(crack: Crack, row: ImageRow, read: MaskReader, others_xy: Sequence
     foreign_xy = np.concatenate([np.empty((0, 2), int), *others_xy])
     found = []
     for rows, columns, own_xy in _blocks(line_xy, row.size_px, _MARGIN_PX):
-        mask, origin_xy = read(rows, columns) > 0, (columns.start, rows.start)
-        x, y = (foreign_xy - origin_xy).T
-        is_inside = (x >= 0) & (x < len(columns)) & (y >= 0) & (y < len(rows))
-        mask[y[is_inside], x[is_inside]] = False
+        mask = (read(rows, columns) > 0) & ~in_window(foreign_xy, rows, columns)
+        origin_xy = columns.start, rows.start
         labels, _ = connected_pieces(mask)
         hits = np.bincount(labels[tuple((own_xy - origin_xy).T[::-1])])
         found.append(np.argwhere(mask & np.isin(labels, np.flatnonzero(hits)))[:, ::-1] + origin_xy)
     return np.unique(np.concatenate(found), axis=0)
 
 
-def update_masks(database: Database, folder: ResultsFolder) -> None:
-    """Rewrite the masks whose review has changed since, as after a kill."""
-    for row in database.images("mask_is_stale"):
-        own = patches(database, row.id)
-        if own:
-            standing = {crack.number for crack in database.cracks(row)}
-            # Clear first, so that where two patches overlap, the crack that stands wins.
-            edits = sorted(
-                ((255 * (n in standing), xy) for n, xy in own.items()), key=lambda e: e[0]
-            )
-            _painted(folder.mask_path(row), row.size_px, edits)
-        database.update(["mask_is_stale"], [(False, row.id)])
-        database.commit()
+def update_masks(database: Database, folder: ResultsFolder) -> list[ImageRow]:
+    """Repaint the masks whose review has changed, and return their rows. A deleted one waits."""
+    rows = [row for row in database.images("mask_is_stale") if folder.mask_path(row).is_file()]
+    for row in rows:
+        update_mask(database, folder, row)
+    return rows
+
+
+def update_mask(database: Database, folder: ResultsFolder, row: ImageRow) -> None:
+    if own := patches(database, row.id):
+        standing = {crack.number for crack in database.cracks(row)}
+        # Clear first, so that where two patches overlap, the crack that stands wins.
+        edits = sorted(((255 * (n in standing), xy) for n, xy in own.items()), key=lambda e: e[0])
+        _painted(folder.mask_path(row), row.size_px, edits)
+
+
+def in_window(pixels_xy: Ints, rows: range, columns: range) -> Mask:
+    """Return a window's mask of those of the pixels that lie in it."""
+    mask = np.zeros((len(rows), len(columns)), bool)
+    x, y = (pixels_xy - (columns.start, rows.start)).T
+    is_inside = (x >= 0) & (x < len(columns)) & (y >= 0) & (y < len(rows))
+    mask[y[is_inside], x[is_inside]] = True
+    return mask
+
+
+@contextmanager
+def _named(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except ImageError as error:
+        raise ImageError(f"{path}: {error}") from error
 
 
 def _painted(path: Path, size_px: tuple[int, int], edits: list[tuple[int, Ints]]) -> None:
-    with written_whole(path) as partial:
+    with _named(path), written_whole(path) as partial:
         if path.suffix == ".png":
             levels = np.array(decode(path))
             for level, pixels_xy in edits:

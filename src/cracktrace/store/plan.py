@@ -48,12 +48,11 @@ def adopt_plan(
     items: Iterable[Planned],
     *,
     keep_results: bool,
-    needs_work: str,
 ) -> None:
     """Make the database list these items, keeping the results of those that are unchanged.
 
     Nothing is deleted until it is sure that no one else's file is in the way, and that no review
-    would be lost. ``needs_work`` is the condition for finished photos that will be measured again.
+    would be lost.
     """
     sql = database.connection
     sql.executescript(_TABLES)
@@ -75,7 +74,7 @@ def adopt_plan(
             " AND frame IS planned.frame) WHERE error IS NULL"
         )
     sql.execute("CREATE INDEX temp.planned_by_id ON planned (id)")
-    _keep_reviewed(database, folder, keep_results=keep_results, needs_work=needs_work)
+    _keep_reviewed(database, folder, keep_results=keep_results)
     folder.remove_outputs(database.run().tables)
     for row in database.images():
         is_planned = sql.execute("SELECT 1 FROM planned WHERE id = ?", (row.id,)).fetchone()
@@ -98,12 +97,9 @@ def adopt_plan(
     )
 
 
-def _keep_reviewed(
-    database: Database, folder: ResultsFolder, *, keep_results: bool, needs_work: str
-) -> None:
+def _keep_reviewed(database: Database, folder: ResultsFolder, *, keep_results: bool) -> None:
     """Know a reviewed photo by its content too, and stop rather than replace its result."""
     sql, lost = database.connection, []
-    to_redo = {row.id for row in database.images(f"review IS NOT NULL AND ({needs_work})")}
     for row in database.images("review IS NOT NULL"):
         query = (
             "SELECT position, id, path, stamp FROM planned WHERE stem = ? AND name = ? AND mask = ?"
@@ -114,7 +110,7 @@ def _keep_reviewed(
             and planned is not None
             and (planned[1] == row.id or _is_copy(row, *planned[2:]))
         )
-        if is_same and row.id not in to_redo and (folder.root / row.mask).is_file():
+        if is_same and (folder.root / row.mask).is_file():
             sql.execute("UPDATE planned SET id = ? WHERE position = ?", (row.id, planned[0]))
         else:
             lost.append(row.name)

@@ -9,6 +9,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 
 from cracktrace.core.errors import UsageError
+from cracktrace.files.writing import written_whole
 from cracktrace.segment.model import BUNDLED_MODEL
 
 FORMAT_VERSION = 2
@@ -27,13 +28,12 @@ def save_checkpoint(
     if optimiser is not None:
         for index, moments in optimiser.state_dict()["state"].items():
             tensors |= {f"optimiser/{index}/{name}": value for name, value in moments.items()}
-    partial = path.with_suffix(".partial")
-    save_file(
-        {name: value.cpu().contiguous() for name, value in tensors.items()},
-        partial,
-        metadata={"cracktrace": json.dumps({"format_version": FORMAT_VERSION, **facts})},
-    )
-    partial.replace(path)
+    with written_whole(path) as partial:
+        save_file(
+            {name: value.cpu().contiguous() for name, value in tensors.items()},
+            partial,
+            metadata={"cracktrace": json.dumps({"format_version": FORMAT_VERSION, **facts})},
+        )
 
 
 def read_facts(path: Path) -> dict[str, Any]:

@@ -12,13 +12,28 @@ const MARKS = { yes: "✓", partly: "…", accepted: "✓", added: "+", rejected
 let listing = { photos: [] };
 let photo = null;
 let chosen = null;
-// The photos that this tab has edited, latest last, so that undo can go back to an earlier one.
-const edited = [];
+// This tab's edits, latest last, each as the photo's id, and the revision that the last one left.
+let edited = [];
+const leftAt = new Map();
+// From the note's focus until it is saved, no reply may overwrite what is typed.
+let isNoting = false;
 
 // Actions run one after another, so that keys pressed quickly act on what the last one left.
+// Those that wait behind a failure were meant for a state that never came, and are dropped.
 let queue = Promise.resolve();
+let failures = 0;
+let waiting = 0;
 function inTurn(action) {
-  queue = queue.then(action).catch((error) => say(error.message));
+  const failuresBefore = failures;
+  waiting += 1;
+  queue = queue
+    .then(() => failures === failuresBefore && action())
+    .catch((error) => {
+      failures += 1;
+      isNoting = document.activeElement === byId("note");
+      say(error.message);
+    })
+    .finally(() => (waiting -= 1));
 }
 
 function say(text) {
@@ -95,7 +110,7 @@ function choose(crack) {
     byId("plot").firstChild.setAttribute("points", chosen.plot.points);
     byId("plot-top").textContent = `Width along it, up to ${chosen.plot.top}`;
     byId("plot-length").textContent = chosen.plot.length;
-    byId("note").value = chosen.note;
+    if (!isNoting) byId("note").value = chosen.note;
   }
   fill(byId("cracks"), rows);
 }
@@ -126,15 +141,21 @@ async function open(id) {
   showPhoto(detail, (cracks) => firstUndecided(cracks) ?? cracks[0]);
 }
 
-async function send(edit, pick = numbered(chosen?.number)) {
+const forgetEdits = (id) => (edited = edited.filter((other) => other !== id));
+
+async function send(edit, pick = numbered(chosen?.number), before = photo.revision) {
   const { id } = photo.entry;
   try {
-    const before = photo.revision;
     showPhoto(await ask(`photos/${id}`, { revision: before, edit }), pick);
+    if (before !== leftAt.get(id)) forgetEdits(id); // Another tab's edits lie on top of them.
     if (edit.kind !== "undo" && photo.revision !== before) edited.push(id);
+    leftAt.set(id, photo.revision);
     say(HINTS[viewer.mode]);
   } catch (error) {
-    if (error.status === 409) await open(id);
+    if (error.status === 409) {
+      forgetEdits(id);
+      await open(id);
+    }
     throw error;
   }
 }
@@ -167,7 +188,7 @@ const viewer = new Viewer(byId("viewer"), {
   onLine: (points, reach) => inTurn(() => send({ kind: "draw", points_xy: points, reach_px: reach }, (cracks) => cracks.at(-1))),
   onTwoPoints(points) {
     const dialog = byId("distance");
-    dialog.returnValue = "";
+    dialog.returnValue = dialog.querySelector("input").value = "";
     dialog.onclose = () => {
       setMode(null);
       const distance_mm = dialog.querySelector("input").value;
@@ -177,6 +198,21 @@ const viewer = new Viewer(byId("viewer"), {
   },
 });
 
+// The focus cannot wait its turn, or the next letters would be taken for keys.
+function startNote() {
+  if (!chosen) return;
+  const note = byId("note");
+  note.value = "";
+  note.focus();
+  inTurn(() => (note.value = (chosen?.note ?? "") + note.value));
+}
+
+function saveNote() {
+  const text = byId("note").value;
+  isNoting = document.activeElement === byId("note");
+  return chosen && text !== chosen.note && send({ kind: "note", crack: chosen.number, text });
+}
+
 const actions = {
   next: () => step(1),
   previous: () => step(-1),
@@ -184,9 +220,9 @@ const actions = {
   reject: () => judge("reject"),
   done: () => send({ kind: "done" }).then(() => step(1)),
   async undo() {
-    const id = edited.pop() ?? photo.entry.id;
-    if (id !== photo.entry.id) await open(id);
-    await send({ kind: "undo" });
+    const id = edited.pop();
+    if (id !== undefined && id !== photo.entry.id) await open(id);
+    await send({ kind: "undo" }, undefined, leftAt.get(id));
   },
   draw: () => setMode(viewer.mode === "draw" ? null : "draw"),
   scale: () => setMode(viewer.mode === "scale" ? null : "scale"),
@@ -213,7 +249,7 @@ const keys = {
   f: actions.fit,
   z: actions.zoom,
   h: actions.overlay,
-  n: () => byId("note").focus(),
+  n: startNote,
 };
 
 for (const [id, action] of Object.entries(actions)) {
@@ -230,12 +266,14 @@ document.addEventListener("keydown", (event) => {
   // A key that is held down must not pass photos or cracks unseen.
   if (isTyping || !action || (event.repeat && !key.startsWith("arrow"))) return;
   event.preventDefault();
-  inTurn(() => photo && action());
+  if (action === startNote) startNote();
+  else inTurn(() => photo && action());
 });
 byId("note").addEventListener("keydown", (event) => ["Enter", "Escape"].includes(event.key) && event.target.blur());
-byId("note").addEventListener("change", (event) => {
-  const edit = { kind: "note", crack: chosen.number, text: event.target.value };
-  inTurn(() => send(edit));
+byId("note").addEventListener("focus", () => (isNoting = true));
+byId("note").addEventListener("blur", () => inTurn(saveNote));
+window.addEventListener("beforeunload", (event) => {
+  if (waiting || (isNoting && byId("note").value !== chosen?.note)) event.preventDefault();
 });
 byId("order").addEventListener("change", (event) => {
   event.target.blur();

@@ -14,6 +14,7 @@ from cracktrace.datasets.sample import Sample, fingerprint
 from cracktrace.evaluation.predictors import ModelPredictor
 from cracktrace.evaluation.protocols import PROTOCOLS, Scores
 from cracktrace.evaluation.scoring import score
+from cracktrace.files.writing import written_whole
 from cracktrace.segment.model import Model
 from cracktrace.training.checkpoint import CHECKPOINT, read_facts
 from cracktrace.training.hardware import Hardware
@@ -114,9 +115,8 @@ def run_study(
                 saved["sets"][name] = asdict(
                     SetScores(result.scores, [i.scores for i in result.images])
                 )
-            partial = record.with_suffix(".partial")
-            partial.write_text(json.dumps(saved), encoding="utf-8")
-            partial.replace(record)
+            with written_whole(record) as partial:
+                partial.write_text(json.dumps(saved), encoding="utf-8")
         scores = {name: SetScores(**values) for name, values in saved["sets"].items()}
         return Run(variant.name, seed, folder / MODEL, scores)
 
