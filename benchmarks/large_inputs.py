@@ -59,7 +59,9 @@ def mosaic(scratch: Path) -> None:
             path, "w", "GTiff", side_px, side_px, 3, dtype="uint8", **place, **layout
         ) as file:
             for row, column in np.ndindex(blocks, blocks):
-                file.write(block, window=[(2048 * at, 2048 * (at + 1)) for at in (row, column)])
+                file.write(
+                    block, window=tuple((2048 * at, 2048 * (at + 1)) for at in (row, column))
+                )
         cost = cost_of("inspect", path, "--out", scratch / f"{blocks}-results")
         found = len((scratch / f"{blocks}-results/cracks.csv").read_bytes().splitlines()) - 1
         print(f"A mosaic of {side_px**2 / 1e9:.2f} gigapixels: {cost}; {found} cracks of {blocks}")

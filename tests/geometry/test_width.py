@@ -67,9 +67,9 @@ def test_side_branches_do_not_hide_a_wide_trunk(spacing_px):
 @pytest.mark.parametrize("stain_level", [70, 120])
 def test_the_stain_around_a_crack_is_not_its_width(stain_level):
     crack, stain = (bar(200, width_px, 20, side_px=300) for width_px in (5, 40))
-    photo = shaded(np.maximum(crack, stain * (170 - stain_level) / 150))
+    photo = shaded(crack + (1 - crack) * stain * (170 - stain_level) / 150)
 
-    assert measured(photo, crack > 0.5).width_mean_px == pytest.approx(5, abs=0.7)
+    assert measured(photo, crack > 0.5).width_mean_px == pytest.approx(5, abs=0.3)
 
 
 def test_a_shadows_edge_beside_the_crack_does_not_widen_it():

@@ -167,6 +167,7 @@ def test_a_redrawn_crack_is_neither_counted_twice_nor_taught_as_false(cli, resul
 
 def test_edits_that_make_no_sense_are_refused(results, tmp_path):
     out, lines = results
+    out = out.with_name("top")
     cracktrace.inspect_files(tmp_path / "in", out, masks=tmp_path / "masks", roi="0,0,100%,60%")
     desk = Desk(out, None)
     image_id = desk.listing("name")["photos"][1]["id"]

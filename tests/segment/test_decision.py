@@ -18,6 +18,26 @@ def test_short_unsure_and_round_pieces_are_dropped():
     assert np.array_equal(crack_mask(probability, DECISION), expected)
 
 
+def test_a_long_thin_piece_needs_less_confidence_than_a_short_or_stout_one():
+    decision = Decision(min_evidence=8)
+    # At odds of 3 to 1, the length squared must be about 5,600 times the width plus one.
+    kept = {}
+    for length_px, width_px in ((160, 3), (130, 3), (160, 9)):
+        probability = np.zeros((400, 400), np.uint8)
+        probability[10 : 10 + width_px, 10 : 10 + length_px] = 191
+        kept[length_px, width_px] = crack_mask(probability, decision).any()
+
+    assert kept == {(160, 3): True, (130, 3): False, (160, 9): False}
+
+
+def test_length_alone_does_not_make_a_crack():
+    probability = np.zeros((20, 6000), np.uint8)
+    probability[9:12] = 70
+    probability[9:12, :40] = 200
+
+    assert not crack_mask(probability, Decision(link_threshold=0.2, min_evidence=8)).any()
+
+
 def test_a_faint_stretch_joins_a_crack_and_a_faint_fringe_does_not_fatten_it():
     probability = np.zeros((40, 200), np.uint8)
     probability[19:24, 10:190] = 60

@@ -98,6 +98,16 @@ def test_a_recipe_trains_its_teacher_first_and_credits_model_labels(cli, tmp_pat
     assert card.trained_on[1].note == "1 photo, model-labelled."
 
 
+def test_a_recipe_cannot_teach_itself(cli, tmp_path):
+    labelled_set(tmp_path / "set", 3)
+    recipe = tmp_path / "own.toml"
+    recipe.write_text(f"base = 'tracenet'\nteacher = '{recipe}'\n")
+    run = cli("train", tmp_path / "set", "--recipe", recipe, "--out", tmp_path / "run")
+
+    assert run.status == 2
+    assert "circle" in run.err
+
+
 def test_crops_dwell_on_a_false_alarm_and_teach_it_as_background():
     rgb, label = np.full((900, 900, 3), 200, np.uint8), np.zeros((900, 900), np.uint8)
     rgb[40:50, 40:90], label[40:50, 40:90] = 0, FALSE_ALARM

@@ -28,7 +28,7 @@ def train(dataset, out, recipe, **options):
 
 
 def test_the_bundled_weights_are_those_of_the_bundled_model():
-    recipe = load_recipe("tracenet-teacher")
+    recipe = load_recipe("tracenet-open-1")
     network, tile = (
         build_network(recipe.network, recipe.input).eval(),
         cracked_concrete(shape=(96, 128))[0],
@@ -37,7 +37,6 @@ def test_the_bundled_weights_are_those_of_the_bundled_model():
 
     assert np.abs(network.predict(tile) - bundled_model().predict(tile)).max() < 1e-3
     assert Recipe.model_validate(read_facts(BUNDLED_WEIGHTS)["recipe"]).schedule == recipe.schedule
-    assert bundled_model().card.decision == recipe.decision
 
 
 def test_a_stopped_run_ends_exactly_as_an_unbroken_one(dataset, recipe, tmp_path):

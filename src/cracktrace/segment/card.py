@@ -41,8 +41,9 @@ class Decision(Settings):
         coarse_min_width_px: That pass adds only cracks at least this wide, in its own pixels.
         threshold: Pixels above this probability may be crack.
         link_threshold: Pieces are joined along ridges that stay above this probability.
-        sure_threshold: Pixels above this probability are evidence for their piece.
-        min_sure_extent_px: A piece is kept if its evidence runs at least this far.
+        sure_threshold: Pixels above this probability are sure.
+        min_sure_extent_px: A piece is kept if its sure pixels run at least this far.
+        min_evidence: A piece is dropped below this sum of its log-odds and its slenderness.
         min_elongation: A piece that is fewer times as long as it is wide is a hole, not a crack.
         max_gap_px: Pieces whose tips point at each other across at most this are joined.
     """
@@ -53,6 +54,7 @@ class Decision(Settings):
     link_threshold: Probability = 0.5
     sure_threshold: Probability = 0.5
     min_sure_extent_px: int = Field(default=0, ge=0)
+    min_evidence: float | None = None
     min_elongation: float = Field(default=0, ge=0)
     max_gap_px: int = Field(default=0, ge=0, le=64)
 
@@ -71,6 +73,7 @@ class Decision(Settings):
                 "sure_threshold": lowered(self.sure_threshold, 7 * lean),
                 "link_threshold": lowered(self.link_threshold, 3 * lean),
                 "min_sure_extent_px": round(self.min_sure_extent_px * 4**-lean),
+                "min_evidence": None if self.min_evidence is None else self.min_evidence - 6 * lean,
             }
         )
 

@@ -9,6 +9,11 @@ from cracktrace.core.arrays import Floats, Grey, Ints, Mask
 from cracktrace.segment.bridging import bridged
 from cracktrace.segment.card import Decision
 
+_LOG_ODDS = np.log(np.arange(1, 257) / np.arange(256, 0, -1))
+# By logistic regression on validation photos. Beyond their sizes, a faint joint would gain by mere
+# length, and a network of cracks would lose by its area.
+_SHAPE_WEIGHT, _LONG_PX, _WIDE_PX = 0.8, 400, 30
+
 
 def fused(fine: Grey, coarse: Grey, min_width_px: int) -> Grey:
     """Add the coarse map's wide cracks alone: its thin ones would fatten the fine map's.
@@ -43,11 +48,23 @@ def candidate_pieces(probability: Grey, decision: Decision) -> tuple[Mask, Ints,
     sure_px = _extents_px(count, owners[is_sure], [axis[is_sure] for axis in positions])
     is_kept = sure_px >= max(decision.min_sure_extent_px, 1)
 
-    extent_px = _extents_px(count, owners, positions)
-    is_long = extent_px**2 >= decision.min_elongation * np.bincount(owners, minlength=count)
+    extent_px, area_px2 = _extents_px(count, owners, positions), np.bincount(owners, None, count)
+    if decision.min_evidence is not None:
+        log_odds = np.bincount(owners, _LOG_ODDS[peak.ravel()[places].astype(np.uint8)], count)
+        is_kept[1:] &= _evidence(log_odds[1:], extent_px[1:], area_px2[1:]) >= decision.min_evidence
+    is_long = extent_px**2 >= decision.min_elongation * area_px2
     # In a close-up, the frame cuts a wide crack short.
     is_kept &= is_long | (extent_px > min(probability.shape) / 2)
     return np.asarray(likely), pieces, is_kept
+
+
+def _evidence(log_odds: Floats, extent_px: Floats, area_px2: Ints) -> Floats:
+    """A long, thin piece needs less of the network's confidence than a short or stout one."""
+    length_px, width_px = (
+        np.minimum(extent_px, _LONG_PX),
+        np.minimum(area_px2 / extent_px, _WIDE_PX),
+    )
+    return np.asarray(log_odds / area_px2 + _SHAPE_WEIGHT * np.log(length_px**2 / (1 + width_px)))
 
 
 def _extents_px(count: int, owners: Ints, positions: Sequence[Ints]) -> Floats:

@@ -13,7 +13,7 @@ from cracktrace.synthetic.noise import log_uniform
 def add_random_cracks(rng: Generator, canvas: Floats) -> Mask:
     """Paint a crack network that a person could see on this surface."""
     roughness = roughness_of(canvas)
-    if roughness > 0.07 and rng.random() < 0.3:
+    if roughness > 0.06 and rng.random() < 0.45:
         strokes = crack_network(rng, canvas.shape, log_uniform(rng, 7, 30))
         return paint_ravelled(rng, canvas, strokes[:3])
     width_px = log_uniform(rng, 0.8 + 6 * roughness, 7 if rng.random() < 0.65 else 32)

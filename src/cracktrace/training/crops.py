@@ -88,7 +88,7 @@ class Crops:
         return np.stack(photos), np.stack(labels)
 
     def _labelled_crop(self, rng: Generator) -> tuple[Rgb, Grey]:
-        zoom = log_uniform(rng, *(0.55, 1.6) if rng.random() < 0.75 else (0.35, 3))
+        zoom = log_uniform(rng, *(0.55, 1.6) if rng.random() < 0.62 else (0.35, 3.2))
         canvas, label = random_crop(rng, *self._labelled.draw(rng), self._size_px, zoom=zoom)
         if rng.random() < self._recipe.mix.painted_share:
             # These leave the crack visible, and keep real photos from meaning "any line".
@@ -103,7 +103,7 @@ class Crops:
 
     def _rendered_crop(self, rng: Generator) -> tuple[Rgb, Grey]:
         canvas = self._surface(rng)
-        if rng.random() < 0.12:
+        if rng.random() < 0.22:
             canvas, joints_xy, joint_px = surfaces.brickwork(rng, canvas, self._surface(rng))
             mask = add_joint_crack(rng, canvas, joints_xy, joint_px)
         else:

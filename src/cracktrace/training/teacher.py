@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from cracktrace.core.errors import UsageError
 from cracktrace.core.progress import Progress
 from cracktrace.training.checkpoint import WEIGHTS
 from cracktrace.training.hardware import Hardware
@@ -12,6 +13,7 @@ from cracktrace.training.run import train
 from cracktrace.training.split import training_data
 
 _FOLDER = "teacher"
+_MOST_TEACHERS = 10
 
 
 def teacher_folder(
@@ -28,8 +30,11 @@ def teacher_folder(
     for folder in (Path(recipe.teacher), out / _FOLDER):
         if (folder / MODEL).is_file() and (folder / WEIGHTS).is_file():
             return folder
-    first = load_recipe(recipe.teacher)
-    earlier = earlier_facts(out / _FOLDER)
+    if out.parts[-_MOST_TEACHERS:] == (_FOLDER,) * _MOST_TEACHERS:
+        raise UsageError(f"The teachers go round in a circle, or over {_MOST_TEACHERS} deep.")
+    first, folder = load_recipe(recipe.teacher), out / _FOLDER
+    own_teacher = teacher_folder(dataset, folder, first, hardware, progress, warn)
+    earlier = earlier_facts(folder)
     data = training_data(dataset, first, earlier=earlier, progress=progress, warn=warn)
-    train(data, out / _FOLDER, first, hardware=hardware, progress=progress)
-    return out / _FOLDER
+    train(data, folder, first, teacher=own_teacher, hardware=hardware, progress=progress)
+    return folder

@@ -41,8 +41,9 @@ _ROUNDS: tuple[list[dict[str, float]], ...] = (
         for width_px in (5, 9)
         for threshold, link in _OUTLINES
     ],
-    [{"sure_threshold": sure} for sure in (0.5, 0.7, 0.8, 0.97)],
-    [{"min_sure_extent_px": extent_px} for extent_px in (8, 16, 64)],
+    [{"min_evidence": evidence} for evidence in (5, 6.5, 7.5, 8.5, 9.5)],
+    [{"sure_threshold": sure} for sure in (0.5, 0.9)],
+    [{"min_sure_extent_px": extent_px} for extent_px in (8, 48)],
 )
 
 

@@ -85,7 +85,7 @@ def multiple_px(network: CrackNetwork) -> int:
 def tiling_of(network: CrackNetwork, *, trained_px: int, shrink: float = 1.0) -> Tiling:
     multiple = multiple_px(network)
     if isinstance(network.body, TraceNet):
-        return Tiling(multiple_px=multiple, context_px=160, tile_px=1536, shrink=shrink)
+        return Tiling(multiple_px=multiple, context_px=160, tile_px=2336, shrink=shrink)
     if isinstance(network.body, UNet | UNetPlusPlus):
         return Tiling(multiple_px=multiple, context_px=64, tile_px=640, shrink=shrink)
     # Spectra, attention and global pooling all change their meaning with the input's size.
