@@ -67,6 +67,40 @@ def test_tips_that_point_at_each_other_are_joined_and_neighbours_are_not():
     assert np.array_equal(mask[50:], probability[50:] > 0)
 
 
+def test_faint_pieces_count_only_where_they_carry_on_from_a_sure_one():
+    probability = np.zeros((200, 300), np.uint8)
+    probability[20:23, 10:120] = 250
+    probability[20:23, 140:180] = probability[20:23, 200:240] = 130
+    probability[100:103, 140:180] = probability[100:103, 200:240] = 130
+    probability[35:38, 40:80] = 130
+    joining = DECISION.model_copy(update={"max_gap_px": 32})
+    mask = crack_mask(probability, joining)
+
+    assert np.flatnonzero(mask[:30].any(axis=0)).tolist() == list(range(10, 240))
+    assert not mask[30:].any()
+
+
+def test_a_dashed_hairline_is_judged_as_a_whole():
+    probability = np.zeros((60, 400), np.uint8)
+    probability[20:22] = 220 * (np.arange(400) % 40 < 25)
+    one_by_one = Decision(min_evidence=8)
+
+    assert not crack_mask(probability, one_by_one).any()
+    assert (
+        crack_mask(probability, Decision(min_evidence=8, max_gap_px=32))[:, :385].any(axis=0).all()
+    )
+
+
+def test_a_faint_tail_does_not_count_against_a_clear_crack():
+    probability = np.zeros((60, 2000), np.uint8)
+    probability[20:23] = 70
+    probability[20:23, :100] = 240
+
+    assert crack_mask(probability, Decision(threshold=0.25, link_threshold=0.2, min_evidence=8))[
+        21
+    ].all()
+
+
 def test_a_higher_sensitivity_keeps_fainter_pieces():
     probability = np.zeros((200, 200), np.uint8)
     for row, level in enumerate((150, 215, 240, 255)):

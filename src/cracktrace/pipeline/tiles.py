@@ -14,9 +14,8 @@ from cracktrace.core.polylines import pixels_under
 from cracktrace.geometry.cracks import Traced, trace_pieces
 from cracktrace.geometry.skeleton import without_pinholes
 from cracktrace.pipeline.pictures import PREVIEW_PX
-from cracktrace.segment.bridging import bridged
 from cracktrace.segment.card import Decision
-from cracktrace.segment.decision import candidate_pieces
+from cracktrace.segment.decision import candidate_chains
 from cracktrace.segment.segmenter import Segmenter
 from cracktrace.sources.mosaic import Mosaic, read_window
 from cracktrace.sources.quality import quality_faults
@@ -154,13 +153,13 @@ def _in_one_piece(segmenter: Segmenter, shape: tuple[int, ...]) -> Segmenter:
 
 def _likely_and_sure(probability: Grey, decision: Decision) -> tuple[Mask, Mask]:
     """A faint piece that leaves the window may belong to a crack that is clear elsewhere."""
-    likely, labels, is_sure = candidate_pieces(probability, decision)
+    likely, chains, is_sure = candidate_chains(probability, decision)
     is_kept = is_sure.copy()
-    is_kept[np.concatenate([labels[[0, -1]].ravel(), labels[:, [0, -1]].ravel()])] = True
+    is_kept[chains[[0, -1]]] = is_kept[chains[:, [0, -1]]] = True
     sure = likely.copy()
-    sure[likely] = is_sure[labels[likely]]
-    likely[likely] = is_kept[labels[likely]]
-    return likely | bridged(sure, decision.max_gap_px), sure
+    sure[likely] = is_sure[chains[likely]]
+    likely[likely] = is_kept[chains[likely]]
+    return likely, sure
 
 
 def _beside_no_data(valid: Mask) -> Mask:

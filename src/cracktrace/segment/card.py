@@ -42,8 +42,8 @@ class Decision(Settings):
         threshold: Pixels above this probability may be crack.
         link_threshold: Pieces are joined along ridges that stay above this probability.
         sure_threshold: Pixels above this probability are sure.
-        min_sure_extent_px: A piece is kept if its sure pixels run at least this far.
-        min_evidence: A piece is dropped below this sum of its log-odds and its slenderness.
+        min_sure_extent_px: A chain of joined pieces is kept if its sure pixels span this much.
+        min_evidence: It is dropped below this sum of its log-odds and its slenderness.
         min_elongation: A piece that is fewer times as long as it is wide is a hole, not a crack.
         max_gap_px: Pieces whose tips point at each other across at most this are joined.
     """

@@ -1,7 +1,5 @@
 """From probabilities to a mask: fusing two scales, joining pieces, dropping weak ones."""
 
-from collections.abc import Sequence
-
 import cv2
 import numpy as np
 
@@ -28,49 +26,69 @@ def fused(fine: Grey, coarse: Grey, min_width_px: int) -> Grey:
 
 
 def crack_mask(probability: Grey, decision: Decision) -> Mask:
-    """Keep the slender pieces in which the network is sure over a long enough stretch."""
-    likely, pieces, is_kept = candidate_pieces(probability, decision)
-    likely[likely] = is_kept[pieces[likely]]
-    return bridged(likely, decision.max_gap_px)
+    """Keep the chains of slender pieces for which there is enough evidence."""
+    if probability.max() <= int(255 * decision.sure_threshold):
+        return np.zeros(probability.shape, bool)
+    mask, chains, is_crack = candidate_chains(probability, decision)
+    mask[mask] = is_crack[chains[mask]]
+    return mask
 
 
-def candidate_pieces(probability: Grey, decision: Decision) -> tuple[Mask, Ints, Mask]:
-    """Return the pixels that may be crack, each pixel's piece, and which pieces are cracks."""
+def candidate_chains(probability: Grey, decision: Decision) -> tuple[Mask, Ints, Mask]:
+    """Return the pixels that may be crack, each pixel's chain, and which chains are cracks.
+
+    Pieces are joined before they are judged: a hairline's dashes are weak one by one.
+    """
     # A threshold relative to the nearby peak follows a faint ridge without fattening a clear one.
     peak = cv2.dilate(probability, np.ones((5, 5), np.uint8))
     likely = probability > cv2.convertScaleAbs(peak, alpha=decision.threshold)
     likely &= probability > int(255 * min(decision.link_threshold, decision.threshold))
-    pieces: Ints
-    count, pieces = cv2.connectedComponents(likely.view(np.uint8), connectivity=8)
-    places = np.flatnonzero(likely)
-    owners, positions = pieces.ravel()[places], np.divmod(places, likely.shape[1])
-    is_sure = probability.ravel()[places] > int(255 * decision.sure_threshold)
-    sure_px = _extents_px(count, owners[is_sure], [axis[is_sure] for axis in positions])
-    is_kept = sure_px >= max(decision.min_sure_extent_px, 1)
+    mask = bridged(_slender(np.asarray(likely), decision.min_elongation), decision.max_gap_px)
 
-    extent_px, area_px2 = _extents_px(count, owners, positions), np.bincount(owners, None, count)
+    count, chains = _numbered(mask)
+    places = np.flatnonzero(mask)
+    sure = places[probability.ravel()[places] > int(255 * decision.sure_threshold)]
+    is_crack = _extents_px(count, chains, sure) >= max(decision.min_sure_extent_px, 1)
     if decision.min_evidence is not None:
-        log_odds = np.bincount(owners, _LOG_ODDS[peak.ravel()[places].astype(np.uint8)], count)
-        is_kept[1:] &= _evidence(log_odds[1:], extent_px[1:], area_px2[1:]) >= decision.min_evidence
-    is_long = extent_px**2 >= decision.min_elongation * area_px2
+        # A faint tail must not count against the clear stretch that it leaves.
+        core = places[peak.ravel()[places] > 127]
+        evidence = _evidence(count, chains, core, _LOG_ODDS[peak.ravel()[core].astype(np.uint8)])
+        is_crack &= evidence >= decision.min_evidence
+    return mask, chains, is_crack
+
+
+def _slender(likely: Mask, min_elongation: float) -> Mask:
+    """Clear the specks and the holes, in place."""
+    count, pieces = _numbered(likely)
+    places = np.flatnonzero(likely)
+    owners, extent_px = pieces.ravel()[places], _extents_px(count, pieces, places)
+    is_long = extent_px**2 >= min_elongation * np.bincount(owners, None, count)
     # In a close-up, the frame cuts a wide crack short.
-    is_kept &= is_long | (extent_px > min(probability.shape) / 2)
-    return np.asarray(likely), pieces, is_kept
+    is_long |= extent_px > min(likely.shape) / 2
+    likely.flat[places] = is_long[owners]
+    return likely
 
 
-def _evidence(log_odds: Floats, extent_px: Floats, area_px2: Ints) -> Floats:
-    """A long, thin piece needs less of the network's confidence than a short or stout one."""
-    length_px, width_px = (
-        np.minimum(extent_px, _LONG_PX),
-        np.minimum(area_px2 / extent_px, _WIDE_PX),
-    )
-    return np.asarray(log_odds / area_px2 + _SHAPE_WEIGHT * np.log(length_px**2 / (1 + width_px)))
+def _numbered(mask: Mask) -> tuple[int, Ints]:
+    count, pieces = cv2.connectedComponents(mask.view(np.uint8), connectivity=8)
+    return count, np.asarray(pieces)
 
 
-def _extents_px(count: int, owners: Ints, positions: Sequence[Ints]) -> Floats:
-    """Return the diagonal of the box around each piece's pixels; 0 for one that has none."""
-    spans_px = []
-    for axis in positions:
+def _evidence(count: int, chains: Ints, places: Ints, log_odds: Floats) -> Floats:
+    """A long, thin chain needs less of the network's confidence than a short or stout one."""
+    owners = chains.ravel()[places]
+    area_px2 = np.maximum(np.bincount(owners, None, count), 1)
+    extent_px = np.maximum(_extents_px(count, chains, places), 1)
+    length_px = np.minimum(extent_px, _LONG_PX)
+    width_px = np.minimum(area_px2 / extent_px, _WIDE_PX)
+    mean_log_odds = np.bincount(owners, log_odds, count) / area_px2
+    return np.asarray(mean_log_odds + _SHAPE_WEIGHT * np.log(length_px**2 / (1 + width_px)))
+
+
+def _extents_px(count: int, pieces: Ints, places: Ints) -> Floats:
+    """Return the diagonal of the box around each piece's places; 0 for one that has none."""
+    owners, spans_px = pieces.ravel()[places], []
+    for axis in np.divmod(places, pieces.shape[1]):
         first, last = np.full(count, np.iinfo(np.int32).max, axis.dtype), np.full(count, -1)
         np.minimum.at(first, owners, axis)
         np.maximum.at(last, owners, axis)
