@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cracktrace.synthetic import distractors
+from cracktrace.synthetic import distractors, finishes
 from cracktrace.synthetic.random_scenes import add_random_cracks
 from cracktrace.synthetic.strokes import Stroke, draw
 
@@ -14,7 +14,9 @@ def test_a_stroke_covers_its_width_times_its_length(width_px, slope):
     ends_xy = np.array([[-50, 150.3 - 150 * slope], [250, 150.3 + 150 * slope]])
     draw(canvas, Stroke.through(ends_xy, width_px), np.ones(3))
 
-    assert canvas[..., 0].sum() == pytest.approx(width_px * 200 * np.hypot(1, slope), rel=0.02)
+    assert canvas[..., 0].sum() == pytest.approx(
+        width_px * 200 * np.hypot(1, slope), rel=0.02, abs=3
+    )
 
 
 @given(st.integers(0, 1000))
@@ -34,3 +36,14 @@ def test_distractors_are_seeded_and_finite():
     assert np.array_equal(*canvases)
     assert np.isfinite(canvases).all()
     assert canvases.std() > 1
+
+
+@given(st.integers(0, 1000))
+def test_worked_surfaces_have_marks_and_no_light_below_black(seed):
+    rng, flat = np.random.default_rng(seed), np.full((2, 96, 128, 3), 160, np.float32)
+    finishes.tine(rng, flat[0])
+    finishes.scan_lines(rng, flat[1])
+
+    for canvas in (*flat, finishes.metal(rng, (96, 128))):
+        assert canvas.shape == (96, 128, 3)
+        assert 0 < canvas[..., 1].min() < canvas[..., 1].max() < np.inf

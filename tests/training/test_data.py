@@ -59,7 +59,7 @@ def test_labels_follow_their_photos_through_augmentation(dataset, recipe, stream
         for photo, label in zip(*batches.batch(step), strict=True):
             if (label == CRACK).sum() > 50:
                 assert photo[label == CRACK].mean() < 0.8 * photo[label != CRACK].mean()
-    assert np.array_equal(batches.batch(1)[0], batches.batch(1)[0])
+    assert np.array_equal(batches.batch(1)[0][1::2], batches.batch(1, slice(1, None, 2))[0])
 
 
 def test_a_loose_label_is_narrowed_to_the_crack_or_marked_unknown():

@@ -100,13 +100,14 @@ def pen_mark(rng: Generator, canvas: Floats) -> None:
 
 def spray_paint(rng: Generator, canvas: Floats) -> None:
     """Graffiti or a surveyor's mark: broad, smooth strokes with soft edges."""
-    width_px = log_uniform(rng, 5, 36)
+    width_px = log_uniform(rng, 5, 75)
     paint: Floats = np.zeros(canvas.shape[:2], np.float32)
     for _ in range(rng.integers(1, 4)):
-        line = _smooth_curve(rng, canvas, width_px, rng.uniform(40, 140))
+        line = _smooth_curve(rng, canvas, width_px, rng.uniform(40, 140) + width_px)
         cv2.polylines(paint, [line.points_xy.astype(np.int32)], False, 1, int(width_px))
     paint = cv2.GaussianBlur(paint, (0, 0), width_px * rng.uniform(0.04, 0.3))
-    paint = paint * (rng.uniform(0.7, 1.2) + rng.uniform(0, 0.2) * blotches(rng, canvas.shape, 2))
+    droplets = rng.uniform(0, 0.45) * blotches(rng, canvas.shape, log_uniform(rng, 1.3, 4))
+    paint = paint * (rng.uniform(0.7, 1.3) + droplets * (1.3 - paint))
     colour = _INKS[0] if rng.random() < 0.55 else rng.uniform(20, 220, 3)
     _cover(canvas, colour, np.clip(paint, 0, 1))
 
@@ -205,21 +206,37 @@ def scratches(rng: Generator, canvas: Floats) -> None:
         canvas[area.pixels] *= (1 + rng.uniform(-0.45, 0.5) * area.coverage)[:, None]
 
 
+def plants(rng: Generator, canvas: Floats) -> None:
+    """Tufts of grass, or fallen twigs and needles, with their shadows."""
+    colour = rng.uniform(40, 150) * np.array([rng.uniform(0.6, 1.25), 1, rng.uniform(0.35, 0.7)])
+    root_xy, spread_px = _place(rng, canvas), log_uniform(rng, 4, 90)
+    for _ in range(int(log_uniform(rng, 2, 22))):
+        turn_rad = np.linspace(0, rng.normal(0, 0.6), int(log_uniform(rng, 20, 130)))
+        headings = rng.uniform(0, 2 * np.pi) + turn_rad
+        steps_xy = np.column_stack([np.cos(headings), np.sin(headings)])
+        line_xy = root_xy + rng.normal(0, spread_px, 2) + np.cumsum(steps_xy, axis=0)
+        width_px = log_uniform(rng, 1, 4)
+        cast = footprint(Stroke.through(line_xy + np.array([2, 3]), width_px), canvas.shape)
+        blend(canvas, cast.pixels, np.zeros(3), cast.coverage * 0.35)
+        draw(canvas, Stroke.through(line_xy, width_px), colour * rng.uniform(0.6, 1.4))
+
+
 _SHARES: dict[Callable[[Generator, Floats], None], float] = {
-    joint: 0.2,
+    joint: 0.19,
     moulding: 0.11,
-    grooves: 0.05,
-    shadow: 0.08,
-    pores: 0.1,
+    grooves: 0.04,
+    shadow: 0.07,
+    pores: 0.09,
     scratches: 0.04,
     pen_mark: 0.08,
-    spray_paint: 0.06,
+    spray_paint: 0.08,
     writing: 0.04,
     cable: 0.04,
     dark_region: 0.06,
     object_edge: 0.07,
     road_paint: 0.03,
     run_off: 0.04,
+    plants: 0.02,
 }
 
 

@@ -6,6 +6,7 @@ from numpy.random import Generator
 
 from cracktrace.core.arrays import Floats, Grey, Rgb
 from cracktrace.synthetic.camera import photograph
+from cracktrace.synthetic.finishes import scan_lines
 from cracktrace.synthetic.noise import clouds, log_uniform
 from cracktrace.training.labels import CRACK, FALSE_ALARM, UNKNOWN
 
@@ -42,13 +43,15 @@ def random_crop(
 def random_exposure(rng: Generator, canvas: Floats, *, blur_px: float) -> Rgb:
     """Photograph a canvas in other light, with another camera."""
     grey = cv2.cvtColor(canvas, cv2.COLOR_RGB2GRAY)[..., None]
-    saturation = 0.0 if rng.random() < 0.12 else rng.uniform(0.5, 1.4)
+    saturation = 0.0 if rng.random() < 0.16 else rng.uniform(0.5, 1.4)
     canvas = grey + (canvas - grey) * saturation
     mean = float(grey.mean())
     canvas = mean + (canvas - mean) * log_uniform(rng, 0.6, 1.4)
     gain = log_uniform(rng, 0.55, min(1.5, max(1.0, 225 / max(mean, 1))))
     canvas *= (gain * (1 + 0.04 * rng.standard_normal(3) * saturation)).astype(np.float32)
     canvas *= (1 + rng.uniform(0, 0.12) * clouds(rng, canvas.shape, 200, 1))[..., None]
+    if saturation == 0 and rng.random() < 0.5:
+        scan_lines(rng, canvas)
     if rng.random() < 0.2:  # Phones sharpen.
         canvas += rng.uniform(0.3, 1.2) * (canvas - cv2.GaussianBlur(canvas, (0, 0), 1.5))
     return photograph(

@@ -6,7 +6,7 @@ from numpy.random import Generator
 from cracktrace.core.arrays import Floats, Grey, Rgb
 from cracktrace.datasets.sample import Sample
 from cracktrace.segment.segmenter import Segmenter
-from cracktrace.synthetic import distractors, surfaces
+from cracktrace.synthetic import distractors, finishes, surfaces
 from cracktrace.synthetic.noise import log_uniform
 from cracktrace.synthetic.random_scenes import add_joint_crack, add_random_cracks
 from cracktrace.synthetic.transplanting import transplant
@@ -71,8 +71,8 @@ class Crops:
         self._labelled = _Pool(splits, teacher, labelled=True)
         self._clean = _Pool(splits, teacher, labelled=False)
 
-    def batch(self, step: int) -> tuple[Rgb, Grey]:
-        """Return (N, H, W, 3) photos and (N, H, W) labels."""
+    def batch(self, step: int, share: slice = slice(None)) -> tuple[Rgb, Grey]:
+        """Return (N, H, W, 3) photos and (N, H, W) labels, rendering only the share asked for."""
         rng = np.random.default_rng([self._recipe.seed, step])
         mix, count = self._recipe.mix, self._recipe.schedule.batch_size
         makers = (
@@ -84,7 +84,8 @@ class Crops:
         limits = np.cumsum([mix.labelled, mix.rendered, mix.crack_free, mix.transplanted])
         # Evenly spaced draws give every batch about the same mix, which steadies batch norm.
         kinds = np.searchsorted(limits / limits[-1], (np.arange(count) + rng.random()) / count)
-        photos, labels = zip(*(makers[kind](rng) for kind in kinds), strict=True)
+        draws = list(zip(kinds, rng.spawn(count), strict=True))[share]
+        photos, labels = zip(*(makers[kind](own) for kind, own in draws), strict=True)
         return np.stack(photos), np.stack(labels)
 
     def _labelled_crop(self, rng: Generator) -> tuple[Rgb, Grey]:
@@ -97,6 +98,7 @@ class Crops:
                 distractors.moulding,
                 distractors.shadow,
                 distractors.pores,
+                finishes.tine,
             )
             see_through[rng.integers(len(see_through))](rng, canvas)
         return random_exposure(rng, canvas, blur_px=_blur_px(rng)), label
@@ -104,7 +106,7 @@ class Crops:
     def _rendered_crop(self, rng: Generator) -> tuple[Rgb, Grey]:
         canvas = self._surface(rng)
         if rng.random() < 0.22:
-            canvas, joints_xy, joint_px = surfaces.brickwork(rng, canvas, self._surface(rng))
+            canvas, joints_xy, joint_px = surfaces.brickwork(rng, canvas, self._plain_surface(rng))
             mask = add_joint_crack(rng, canvas, joints_xy, joint_px)
         else:
             distractors.paint_distractors(rng, canvas, rng.choice(3, p=[0.5, 0.35, 0.15]))
@@ -118,7 +120,7 @@ class Crops:
         photo, label = random_crop(rng, *self._labelled.draw(rng), self._size_px, zoom=zoom)
         canvas, crack = self._surface(rng), label == CRACK
         if rng.random() < 0.12:
-            canvas, _, _ = surfaces.brickwork(rng, canvas, self._surface(rng))
+            canvas, _, _ = surfaces.brickwork(rng, canvas, self._plain_surface(rng))
         distractors.paint_distractors(rng, canvas, rng.choice(2))
         if crack.any():
             transplant(rng, canvas, photo, crack)
@@ -127,7 +129,7 @@ class Crops:
     def _crack_free_crop(self, rng: Generator) -> tuple[Rgb, Grey]:
         canvas = self._surface(rng)
         if rng.random() < 0.1:
-            canvas, _, _ = surfaces.brickwork(rng, canvas, self._surface(rng))
+            canvas, _, _ = surfaces.brickwork(rng, canvas, self._plain_surface(rng))
         if rng.random() < 0.15:
             distractors.other_surface(rng, canvas, self._surface(rng))
         distractors.paint_distractors(rng, canvas, rng.choice(4, p=[0.25, 0.3, 0.3, 0.15]))
@@ -135,6 +137,14 @@ class Crops:
         return photo, np.zeros(canvas.shape[:2], np.uint8)
 
     def _surface(self, rng: Generator) -> Floats:
+        if rng.random() < 0.06:
+            return finishes.metal(rng, (self._size_px, self._size_px))
+        canvas = self._plain_surface(rng)
+        if rng.random() < 0.07:
+            finishes.tine(rng, canvas)
+        return canvas
+
+    def _plain_surface(self, rng: Generator) -> Floats:
         if not len(self._clean) or rng.random() < 0.12:
             render = surfaces.asphalt if rng.random() < 0.65 else surfaces.concrete
             return render(rng, (self._size_px, self._size_px))

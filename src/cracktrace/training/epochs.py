@@ -20,7 +20,7 @@ class Epochs:
         self._photos = PhotoCache(samples, resize_px=recipe.input.resize_px)
         self._has_edges = all(s.edge_path or s.label is None for s, _ in samples)
 
-    def batch(self, step: int) -> tuple[Rgb | Grey, ...]:
+    def batch(self, step: int, share: slice = slice(None)) -> tuple[Rgb | Grey, ...]:
         """Return photos, labels and, where every labelled photo has a file of them, edges."""
         seed, size = self._recipe.seed, self._recipe.schedule.batch_size
         epoch, place = divmod(step, -(-len(self._photos) // size))
@@ -28,7 +28,7 @@ class Epochs:
         # An epoch's last batch is filled from its start: batch norm fails on a batch of one.
         chosen = order.take(range(place * size, (place + 1) * size), mode="wrap")
         rng = np.random.default_rng([seed, step, 2])
-        views = np.stack([self._view(rng, int(index)) for index in chosen])
+        views = np.stack([self._view(rng, int(index)) for index in chosen])[share]
         return (views[..., :3], views[..., 3], views[..., 4])[: 2 + self._has_edges]
 
     def _view(self, rng: Generator, index: int) -> Grey:

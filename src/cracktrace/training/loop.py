@@ -40,14 +40,14 @@ class History:
 class Job:
     """
     Attributes:
-        batch: Makes a step's arrays, from the step's number alone.
+        batch: Makes a share of a step's arrays, from the step's number alone.
         validate: Scores the network as it stands; higher is better.
         facts: Saved with every checkpoint.
     """
 
     network: CrackNetwork
     recipe: Recipe
-    batch: Callable[[int], tuple[Grey, ...]]
+    batch: Callable[[int, slice], tuple[Grey, ...]]
     validate: Callable[[], float]
     steps: int
     budget_s: float
@@ -133,8 +133,8 @@ def _my_batch(job: Job, step: int, fabric: Fabric) -> list[torch.Tensor]:
     """Return this process's share of the batch, and seed the step's dropout."""
     rank = fabric.global_rank
     torch.manual_seed(int(np.random.default_rng([job.recipe.seed, step, rank]).integers(2**62)))
-    shares = (np.ascontiguousarray(part[rank :: fabric.world_size]) for part in job.batch(step))
-    return [torch.from_numpy(share).to(fabric.device) for share in shares]
+    parts = job.batch(step, slice(rank, None, fabric.world_size))
+    return [torch.from_numpy(np.ascontiguousarray(part)).to(fabric.device) for part in parts]
 
 
 def _save(job: Job, optimiser: torch.optim.Optimizer, history: History, *, is_check: bool) -> None:

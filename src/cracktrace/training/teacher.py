@@ -37,4 +37,5 @@ def teacher_folder(
     earlier = earlier_facts(folder)
     data = training_data(dataset, first, earlier=earlier, progress=progress, warn=warn)
     train(data, folder, first, teacher=own_teacher, hardware=hardware, progress=progress)
+    hardware.launch().barrier()  # Only the first process writes the model that all go on to read.
     return folder
