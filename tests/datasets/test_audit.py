@@ -33,6 +33,15 @@ def test_a_clean_set_has_no_finding(audit):
     assert [split["photos"] for split in report["splits"]] == [4, 2]
 
 
+def test_masks_that_disagree_are_told_with_every_value_that_must_be_named(audit, tmp_path):
+    masks = sorted((tmp_path / "set/train/masks").iterdir())
+    for path, value in zip(masks, (1, 128), strict=False):
+        save(path, (cv2.imread(str(path), 0) > 0).astype(np.uint8) * value)
+    (fault,) = audit()[1]["faults"]
+
+    assert all(f" {value} (in " in fault["message"] for value in (1, 128, 255))
+
+
 @pytest.mark.parametrize(
     "change",
     [

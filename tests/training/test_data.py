@@ -81,10 +81,10 @@ def test_a_teacher_labels_cracked_photos_and_leaves_a_blank_one_unknown():
 
 def test_a_recipe_trains_its_teacher_first_and_credits_model_labels(cli, tmp_path):
     labelled_set(tmp_path / "set/labelled", 3)
-    save(tmp_path / "set/unlabelled/a.png", cracked_concrete(9)[0])
+    save(tmp_path / "set/labelled/cracked/a.png", cracked_concrete(9)[0])
     quick = 'base = "tracenet"\npick_thresholds = false\nschedule.steps = 2\ninput.crop_px = 64\n'
     first = '[[sources]]\nfolder = "labelled"\n'
-    second = '[[sources]]\nfolder = "unlabelled"\nlabels = "model"\n'
+    second = '[[sources]]\nfolder = "labelled/cracked"\nlabels = "model"\n'
     (tmp_path / "teacher.toml").write_text(quick + first)
     student = f"teacher = '{tmp_path / 'teacher.toml'}'\nstart = 'teacher'\nmix.transplanted = 1\n"
     (tmp_path / "student.toml").write_text(student + quick + first + second)
@@ -96,6 +96,7 @@ def test_a_recipe_trains_its_teacher_first_and_credits_model_labels(cli, tmp_pat
     assert run.status == 0
     assert card.started_from.startswith("a teacher of 2 steps")
     assert card.trained_on[1].note == "1 photo, model-labelled."
+    assert run.err.count("not read") == 1  # By the teacher.
 
 
 def test_a_recipe_cannot_teach_itself(cli, tmp_path):

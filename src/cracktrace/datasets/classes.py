@@ -45,14 +45,14 @@ def class_findings(samples: Sequence[Sample]) -> Iterator[Finding]:
 
 def value_findings(values: Sequence[tuple[Sample, str | None]]) -> Iterator[Finding]:
     """Check the value that each two-valued mask gives its marks: one may show only a joint."""
-    file_of: dict[str, tuple[str, str]] = {}
+    file_of: dict[str, str] = {}
     for sample, value in values:
         if value is not None and sample.label_path is not None:
-            file_of.setdefault(_SAME_VALUE.get(value, value), (value, sample.label_path.name))
-    if len(file_of) > 1:
+            file_of.setdefault(value, sample.label_path.name)
+    if len({_SAME_VALUE.get(value, value) for value in file_of}) > 1:
         yield Finding(
             "classes",
-            f"The masks mark with several values: {_listed(dict(file_of.values()))}. "
+            f"The masks mark with several values: {_listed(file_of)}. "
             "Name each that is a crack with --crack-class.",
         )
 

@@ -49,7 +49,7 @@ class Contents:
     rejected: list[Placed] = field(default_factory=list)
     shape_files: list[Placed] = field(default_factory=list)
     split_lists: dict[Path, Split] = field(default_factory=dict)
-    passed_over: Counter[str] = field(default_factory=Counter)
+    passed_over: Counter[Path] = field(default_factory=Counter)
 
 
 def contents_of(root: Path, declared_splits: dict[Path, Split]) -> Contents:
@@ -82,7 +82,7 @@ def contents_of(root: Path, declared_splits: dict[Path, Split]) -> Contents:
         if role == "derived":
             continue
         if is_outside(file) or (role in (None, "cracked") and has_photo_folder(file.place.split)):
-            contents.passed_over[printable(file.path.parent)] += 1
+            contents.passed_over[file.path.parent] += 1
         elif role == "edges":
             contents.edges.append(file)
         elif role == "rejected":

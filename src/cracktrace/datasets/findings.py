@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from cracktrace.core.errors import UsageError
 from cracktrace.datasets.layout import Split
@@ -18,6 +19,7 @@ class Finding:
         is_fault: The set is not fit to use as it stands. Otherwise this is a warning.
         samples: The photos to look at.
         split: The only split that it concerns, if there is one.
+        folder: The folder that it is about, if it is about one.
     """
 
     kind: str
@@ -25,6 +27,7 @@ class Finding:
     is_fault: bool = True
     samples: tuple[Sample, ...] = ()
     split: Split | None = None
+    folder: Path | None = None
 
 
 def stop_on(faults: Iterable[Finding], heading: str) -> None:

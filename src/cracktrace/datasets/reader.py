@@ -116,7 +116,7 @@ def _read(root: Path, rules: LabelRules) -> tuple[list[Sample], list[Finding]]:
             if photo.path in matches.undecided:
                 continue
             if photo.place.role == "cracked" and not is_cracked_labelled:
-                contents.passed_over[printable(photo.path.parent)] += 1
+                contents.passed_over[photo.path.parent] += 1
                 continue
             unlabelled.append(photo)
             if rules.unpaired != "crack-free":
@@ -172,8 +172,8 @@ def _left(
         message = f"{printable(file.path)} has no photo. {advice}"
         yield Finding("unpaired", message, stops, split=file.place.split)
     for folder, count in contents.passed_over.items():
-        message = f"The pictures in {folder} ({count:,}) are not read as part of the set."
-        yield Finding("passed-over", message, is_fault=False)
+        message = f"The pictures in {printable(folder)} ({count:,}) are not read as part of the set."
+        yield Finding("passed-over", message, is_fault=False, folder=folder)
 
 
 def _named(samples: list[Sample], root: Path, *, by_split: bool = True) -> list[Sample]:
