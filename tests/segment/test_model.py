@@ -54,7 +54,7 @@ def test_the_bundled_file_is_small_and_credits_its_data():
     card = bundled_model().card
 
     assert BUNDLED_MODEL.stat().st_size < 10_000_000
-    assert len(card.trained_on) == 9
+    assert len(card.trained_on) == 13
     assert all(credit.authors and credit.licence for credit in card.trained_on)
     assert b"site-packages" not in BUNDLED_MODEL.read_bytes()
 
@@ -62,7 +62,7 @@ def test_the_bundled_file_is_small_and_credits_its_data():
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        (b'"format_version":1', b'"format_version":9', "newer cracktrace"),
+        (b'"format_version":2', b'"format_version":9', "newer cracktrace"),
         (b'"tiling"', b'"tilinx"', "damaged"),
         (b"\ncracktrace", b"\nsomethings", "no cracktrace model card"),
     ],

@@ -109,7 +109,7 @@ def test_another_model_region_or_mask_is_never_mixed_with_old_results(tmp_path, 
     save(tmp_path / "in/a.png", photo)
     save(tmp_path / "masks/a.png", mask)
     (tmp_path / "m.onnx").write_bytes(
-        BUNDLED_MODEL.read_bytes().replace(b'"steps":8', b'"steps":7')
+        BUNDLED_MODEL.read_bytes().replace(b"Apache-2.0", b"Apache-2.1")
     )
     masks = {"masks": tmp_path / "masks"}
     for options in ({}, {}, {"model": tmp_path / "m.onnx"}, {"roi": "0,0,50%,100%"}, masks, masks):

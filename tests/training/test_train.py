@@ -28,7 +28,7 @@ def train(dataset, out, recipe, **options):
 
 
 def test_the_bundled_weights_are_those_of_the_bundled_model():
-    recipe = load_recipe("tracenet-open-1")
+    recipe = load_recipe("tracenet-open")
     network, tile = (
         build_network(recipe.network, recipe.input).eval(),
         cracked_concrete(shape=(96, 128))[0],
@@ -37,6 +37,7 @@ def test_the_bundled_weights_are_those_of_the_bundled_model():
 
     assert np.abs(network.predict(tile) - bundled_model().predict(tile)).max() < 1e-3
     assert Recipe.model_validate(read_facts(BUNDLED_WEIGHTS)["recipe"]).schedule == recipe.schedule
+    assert bundled_model().card.decision == recipe.decision
 
 
 def test_a_stopped_run_ends_exactly_as_an_unbroken_one(dataset, recipe, tmp_path):
@@ -88,7 +89,11 @@ def test_a_nan_loss_stops_the_run_and_keeps_the_last_good_checkpoint(
 
 def test_two_processes_learn_what_one_does(cli, dataset, recipe, tmp_path):
     # Without batch norm and dropout, and with a loss per image, the split cannot matter.
-    path = recipe('network.name = "plugin:Plain"\nloss.base = "bgcrack"')
+    plain = 'network.name = "plugin:Plain"\nloss.base = "bgcrack"\n'
+    teacher = recipe(plain).rename(tmp_path / "teacher.toml")
+    path = recipe(
+        f"{plain}input.augmentation = 'tracenet'\nstart = 'teacher'\nteacher = '{teacher}'"
+    )
     arguments = ["train", dataset, "--recipe", path, "--device", "cpu", "--out"]
     cli(*arguments, tmp_path / "one")
     command = [sys.executable, "-m", "cracktrace", *arguments, tmp_path / "two", "--devices", "2"]
