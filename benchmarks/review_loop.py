@@ -30,11 +30,9 @@ def main(data: Path, out: Path) -> None:
         cracktrace.inspect_files(out / "photos", out / name, model=model)
         desk = Desk(out / name, None)
         photos = desk.listing("name")["photos"]
-        false = sum(photo["cracks"] for photo in photos if photo["name"].startswith("walls"))
-        found = sum(photo["cracks"] > 0 for photo in photos if photo["name"].startswith("roads"))
-        print(
-            f"{name}: {false} false cracks on the walls; cracks found in {found} of {ROADS} roads"
-        )
+        cracked = [photo["name"] for photo in photos if photo["cracks"]]
+        walls = [photo for photo in cracked if photo.startswith("walls")]
+        print(f"{name}: cracks in {len(cracked) - len(walls)} of {ROADS} roads, and in", *walls)
         return desk
 
     desk = inspected("before")

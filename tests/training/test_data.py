@@ -115,4 +115,4 @@ def test_crops_dwell_on_a_false_alarm_and_teach_it_as_background():
     crops = [random_crop(np.random.default_rng(n), rgb, label, 96, zoom=1) for n in range(20)]
 
     assert sum(crop.min() < 50 for crop, _ in crops) > 8
-    assert not any(own.any() for _, own in crops)
+    assert set(np.unique([own for _, own in crops])) == {0, FALSE_ALARM}

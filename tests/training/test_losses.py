@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from cracktrace.training.labels import CRACK, UNKNOWN
+from cracktrace.training.labels import CRACK, FALSE_ALARM, UNKNOWN
 from cracktrace.training.losses import terms
 from cracktrace.training.losses.objective import total_loss
 from cracktrace.training.networks.contract import Logits
@@ -92,3 +92,14 @@ def test_unknown_pixels_teach_nothing(base):
     total_loss(Logits(logits, logits), labels, Loss(base=base)).backward()
 
     assert (logits.grad == 0).flatten().tolist() == [False, False, True] + [False] * 5
+
+
+@pytest.mark.parametrize(("base", "extra"), [("tracenet", 0.3 * 1.609438), ("cghn-net", 0)])
+def test_a_rejected_pixel_costs_its_own_cross_entropy_again_in_tracenet_alone(base, extra):
+    plain = Y * CRACK
+    marked = plain.clone()
+    marked[0, 0, 0, 2] = FALSE_ALARM  # Predicted at 0.8, and -ln(0.2) is 1.609438.
+    logits = Logits(P.logit(), None)
+    before, after = (total_loss(logits, labels, Loss(base=base)) for labels in (plain, marked))
+
+    assert float(after - before) == close(extra)

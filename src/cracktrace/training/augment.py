@@ -8,7 +8,7 @@ from cracktrace.core.arrays import Floats, Grey, Rgb
 from cracktrace.synthetic.camera import photograph
 from cracktrace.synthetic.finishes import scan_lines
 from cracktrace.synthetic.noise import clouds, log_uniform
-from cracktrace.training.labels import CRACK, FALSE_ALARM, UNKNOWN
+from cracktrace.training.labels import BACKGROUND, CRACK, FALSE_ALARM
 
 
 def random_crop(
@@ -30,7 +30,8 @@ def random_crop(
         size = (size_px, size_px)
         return cv2.warpAffine(image, matrix, size, flags=method, borderMode=cv2.BORDER_REFLECT)
 
-    crop_label = np.where(warped(label, cv2.INTER_NEAREST) == UNKNOWN, UNKNOWN, 0).astype(np.uint8)
+    crop_label = warped(label, cv2.INTER_NEAREST).astype(np.uint8)
+    crop_label[crop_label == CRACK] = BACKGROUND
     # Below one half, so that a thin label survives shrinking in one piece.
     crop_label[warped((label == CRACK) * np.uint8(255), cv2.INTER_LINEAR) > 110] = CRACK
     if zoom < 0.7:  # Warping does not average the pixels that it skips.

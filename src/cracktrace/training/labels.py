@@ -5,7 +5,7 @@ import numpy as np
 
 from cracktrace.core.arrays import Grey, Mask, Rgb
 
-# A false alarm is background to every loss. It only draws crops towards it.
+# A false alarm is background that draws crops towards it, and weighs more in tracenet's loss.
 BACKGROUND, UNKNOWN, CRACK, FALSE_ALARM = 0, 1, 2, 3
 
 _MIN_DEPTH_LEVELS = 10

@@ -127,7 +127,11 @@ def _warn(checked: Audit, warn: Callable[[str], None]) -> None:
     # What one source passes over may be another.
     read = {sample.photo.path.parent for sample in checked.facts}
     for finding in checked.findings:
-        if finding.folder not in read and finding.kind not in ("duplicate", "near-duplicate", "no-cracks"):
+        if finding.folder not in read and finding.kind not in (
+            "duplicate",
+            "near-duplicate",
+            "no-cracks",
+        ):
             by_kind.setdefault(finding.kind, []).append(finding.message)
     for messages in by_kind.values():
         for message in messages[:5]:

@@ -4,11 +4,14 @@ from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
-from cracktrace.training.labels import CRACK, UNKNOWN
+from cracktrace.training.labels import CRACK, FALSE_ALARM, UNKNOWN
 from cracktrace.training.losses import terms
 from cracktrace.training.networks.contract import CrackNetwork, Logits
 from cracktrace.training.recipe import Loss
+
+_FALSE_ALARM_WEIGHT = 0.3
 
 
 class Objective(nn.Module):
@@ -48,6 +51,9 @@ def total_loss(
     if settings.gradient_weight:
         gradient = terms.gradient_loss(logits.crack.sigmoid() * known, crack, gradient_filter)
         loss = loss + settings.gradient_weight * gradient
+    if settings.base == "tracenet" and (is_rejected := labels == FALSE_ALARM).any():
+        # Among all of the background, a rejected hairline's few pixels would count for nothing.
+        loss = loss + _FALSE_ALARM_WEIGHT * functional.softplus(logits.crack[is_rejected]).mean()
 
     background = minable_background(crack, settings) & (known > 0)
     if settings.mining == "hnbs":
