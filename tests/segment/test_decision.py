@@ -1,8 +1,9 @@
 import numpy as np
+import pytest
 from scipy import ndimage
 
 from cracktrace.segment.card import Decision
-from cracktrace.segment.decision import crack_mask, fused
+from cracktrace.segment.decision import confidence, crack_mask, fused
 
 DECISION = Decision(link_threshold=0.2, sure_threshold=0.9, min_sure_extent_px=30, min_elongation=4)
 
@@ -16,6 +17,14 @@ def test_short_unsure_and_round_pieces_are_dropped():
     probability[100:140, 100:140] = 250
 
     assert np.array_equal(crack_mask(probability, DECISION), expected)
+
+
+def test_confidence_rises_with_the_networks_output_and_with_slenderness():
+    # At even odds, 0.8 ln(300² / 1.5) is 8.8.
+    assert confidence(0.5, 300, 0.5) == pytest.approx(0.5, abs=0.01)
+    assert confidence(0.9, 60, 3) < confidence(0.9, 200, 3) < confidence(0.98, 200, 3)
+    assert confidence(0.9, 200, 20) < confidence(0.9, 200, 3)
+    assert (confidence(0, 0, 0), confidence(1, 1e9, 0)) == (0, 1)
 
 
 def test_a_long_thin_piece_needs_less_confidence_than_a_short_or_stout_one():

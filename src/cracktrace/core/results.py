@@ -75,7 +75,7 @@ class Crack:
         widest_xy: Where ``width_max_px`` was read.
         direction_deg: The prevailing direction: 0 is level, 90 upright, 45 rises to the right.
         is_pattern: It encloses cells, or runs every way.
-        confidence: The model's mean probability along it, from 0 to 1; None for a user's mask.
+        confidence: From 0 to 1, by the model's output and its shape; None for a user's mask.
         mm_per_px: The scale at its widest point.
         grade: The class of its best estimate of width, under the standard that was asked for.
         possible_grades: Every class that its interval reaches into, the mildest first.

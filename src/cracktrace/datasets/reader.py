@@ -172,7 +172,9 @@ def _left(
         message = f"{printable(file.path)} has no photo. {advice}"
         yield Finding("unpaired", message, stops, split=file.place.split)
     for folder, count in contents.passed_over.items():
-        message = f"The pictures in {printable(folder)} ({count:,}) are not read as part of the set."
+        message = (
+            f"The pictures in {printable(folder)} ({count:,}) are not read as part of the set."
+        )
         yield Finding("passed-over", message, is_fault=False, folder=folder)
 
 

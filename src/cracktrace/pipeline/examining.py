@@ -14,7 +14,7 @@ from cracktrace.core.polylines import pixels_under
 from cracktrace.core.region import Region
 from cracktrace.core.results import Crack
 from cracktrace.geometry.cracks import measure_cracks
-from cracktrace.segment.decision import crack_mask
+from cracktrace.segment.decision import confidence, crack_mask
 from cracktrace.segment.segmenter import Segmenter
 from cracktrace.sources.quality import quality_faults
 
@@ -36,9 +36,9 @@ def examine(
     *,
     region: Region | None = None,
     with_marker: bool = False,
-    probability: Grey | None = None,
+    confidences: Grey | None = None,
 ) -> Examined:
-    """Find the cracks with a network, or take them from a mask and its probabilities."""
+    """Find the cracks with a network, or take them from a mask, with their earlier confidences."""
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     inside = None if region is None else region.mask(grey.shape)
     if isinstance(finder, Segmenter):
@@ -47,7 +47,7 @@ def examine(
         )
         mask = crack_mask(probability, finder.decision)
     else:
-        mask = finder if inside is None else finder & inside
+        mask, probability = finder if inside is None else finder & inside, None
     area_px2 = grey.size if inside is None else int(np.count_nonzero(inside))
     hidden, local_scale = None if inside is None else ~inside, None
 
@@ -64,14 +64,20 @@ def examine(
     facts = replace(facts, faults=list(map(str, quality_faults(grey, inside))), area_px2=area_px2)
     cracks = measure_cracks(mask, grey, hidden=hidden, local_scale=local_scale)
     if probability is not None:
-        cracks = tuple(_with_confidence(crack, probability) for crack in cracks)
+        cracks = tuple(rated(crack, _mean_along(crack, probability)) for crack in cracks)
+    elif confidences is not None:
+        cracks = tuple(replace(c, confidence=round(_mean_along(c, confidences), 2)) for c in cracks)
     return Examined(mask, cracks, facts)
 
 
-def _with_confidence(crack: Crack, probability: Grey) -> Crack:
+def rated(crack: Crack, mean_probability: float) -> Crack:
+    sizes_px = crack.length_px, crack.width_mean_px
+    return replace(crack, confidence=confidence(mean_probability, *sizes_px))
+
+
+def _mean_along(crack: Crack, levels: Grey) -> float:
     points_xy = np.concatenate([branch.points_xy for branch in crack.branches])
-    mean = float(probability[pixels_under(points_xy, probability.shape)].mean())
-    return replace(crack, confidence=round(mean / 255, 2))
+    return float(levels[pixels_under(points_xy, levels.shape)].mean()) / 255
 
 
 def _probability_within(segmenter: Segmenter, rgb: Rgb, inside: Mask) -> Grey:

@@ -32,15 +32,15 @@ class Earlier:
     mask_png: bytes
     cracks: list[Crack]
 
-    def mask_and_probability(self) -> tuple[Mask, Grey | None]:
+    def mask_and_confidences(self) -> tuple[Mask, Grey | None]:
         mask = np.array(cv2.imdecode(np.frombuffer(self.mask_png, np.uint8), 0), bool)
         if any(crack.confidence is None for crack in self.cracks):
             return mask, None
-        probability = np.zeros(mask.shape, np.uint8)
+        confidences = np.zeros(mask.shape, np.uint8)
         for crack in self.cracks:
             lines_xy = [np.rint(branch.points_xy).astype(np.int32) for branch in crack.branches]
-            cv2.polylines(probability, lines_xy, False, round(255 * (crack.confidence or 0)), 5)
-        return mask, probability
+            cv2.polylines(confidences, lines_xy, False, round(255 * (crack.confidence or 0)), 5)
+        return mask, confidences
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,9 +94,9 @@ class Examiner:
             read_photo_and_facts(job.path) if job.frame is None else read_frame(job.path, job.frame)
         )
         finder: Segmenter | Mask
-        probability = None
+        confidences = None
         if isinstance(job.mask, Earlier):
-            finder, probability = job.mask.mask_and_probability()
+            finder, confidences = job.mask.mask_and_confidences()
         elif job.mask is not None:
             finder = (
                 mask_for(job.path, rgb, job.mask) if is_photo else read_mask(job.mask, rgb.shape)
@@ -110,7 +110,7 @@ class Examiner:
             finder,
             region=self.region,
             with_marker=self.with_marker,
-            probability=probability,
+            confidences=confidences,
         )
         preview = None
         if found.cracks or job.always_preview:

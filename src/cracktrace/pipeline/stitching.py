@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +18,7 @@ from cracktrace.geometry.cracks import numbered
 from cracktrace.geometry.summary import summarised
 from cracktrace.geometry.width import Reading
 from cracktrace.pipeline import pictures
+from cracktrace.pipeline.examining import rated
 from cracktrace.pipeline.tiles import Tile, in_preview, tile_grid
 from cracktrace.sources.mosaic import Mosaic, read_window, write_mask
 from cracktrace.sources.originals import content_mark
@@ -105,9 +106,7 @@ def _cracks(
                 readings, width_from_mask=bool(from_mask > 0.5), leaves_photo=leaves_data
             )
             sureness = float(np.concatenate([fragment.points[:, 4] for fragment in own]).mean())
-            cracks.append(
-                crack if np.isnan(sureness) else replace(crack, confidence=round(sureness, 2))
-            )
+            cracks.append(crack if np.isnan(sureness) else rated(crack, sureness))
             is_kept[members] = True
     return numbered(cracks), is_kept
 

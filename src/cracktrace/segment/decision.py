@@ -11,6 +11,8 @@ _LOG_ODDS = np.log(np.arange(1, 257) / np.arange(256, 0, -1))
 # By logistic regression on validation photos. Beyond their sizes, a faint joint would gain by mere
 # length, and a network of cracks would lose by its area.
 _SHAPE_WEIGHT, _LONG_PX, _WIDE_PX = 0.8, 400, 30
+# By the same means: the evidence at which a crack is as often true as false, and the odds' slope.
+_EVEN_EVIDENCE, _EVIDENCE_SLOPE = 8.8, 1.7
 
 
 def fused(fine: Grey, coarse: Grey, min_width_px: int) -> Grey:
@@ -57,6 +59,12 @@ def candidate_chains(probability: Grey, decision: Decision) -> tuple[Mask, Ints,
     return mask, chains, is_crack
 
 
+def confidence(mean_probability: float, length_px: float, width_px: float) -> float:
+    """Rate a traced crack from 0 to 1. Its shape tells more than the network's output alone."""
+    evidence = _LOG_ODDS[round(255 * mean_probability)] + _slenderness(length_px, width_px)
+    return round(float(1 / (1 + np.exp(_EVIDENCE_SLOPE * (_EVEN_EVIDENCE - evidence)))), 2)
+
+
 def _slender(likely: Mask, min_elongation: float) -> Mask:
     """Clear the specks and the holes, in place."""
     count, pieces = _numbered(likely)
@@ -79,10 +87,13 @@ def _evidence(count: int, chains: Ints, places: Ints, log_odds: Floats) -> Float
     owners = chains.ravel()[places]
     area_px2 = np.maximum(np.bincount(owners, None, count), 1)
     extent_px = np.maximum(_extents_px(count, chains, places), 1)
-    length_px = np.minimum(extent_px, _LONG_PX)
-    width_px = np.minimum(area_px2 / extent_px, _WIDE_PX)
     mean_log_odds = np.bincount(owners, log_odds, count) / area_px2
-    return np.asarray(mean_log_odds + _SHAPE_WEIGHT * np.log(length_px**2 / (1 + width_px)))
+    return np.asarray(mean_log_odds + _slenderness(extent_px, area_px2 / extent_px))
+
+
+def _slenderness(length_px: Floats | float, width_px: Floats | float) -> Floats:
+    length_px, width_px = np.clip(length_px, 1, _LONG_PX), np.minimum(width_px, _WIDE_PX)
+    return np.asarray(_SHAPE_WEIGHT * np.log(length_px**2 / (1 + width_px)))
 
 
 def _extents_px(count: int, pieces: Ints, places: Ints) -> Floats:
