@@ -276,5 +276,6 @@ def test_the_demo_measures_and_grades_what_it_drew_and_nothing_else(cli, out):
 
     assert run.status == 0
     assert "Beside the rendered truth" in (out / "report.html").read_text("utf-8")
-    assert [float(c["length_mm"]) for c in cracks] == pytest.approx([192, 70, 33, 90, 52], rel=0.04)
+    # The model loses the last of each tapering tip, however long the crack.
+    assert [float(c["length_mm"]) for c in cracks] == pytest.approx([192, 70, 33, 90, 52], abs=2.5)
     assert [c["grade"].split()[0] for c in cracks] == ["over", "over", "within", "over", "within"]

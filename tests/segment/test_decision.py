@@ -24,7 +24,7 @@ def test_confidence_rises_with_the_networks_output_and_with_slenderness():
     assert confidence(0.5, 300, 0.5) == pytest.approx(0.5, abs=0.01)
     assert confidence(0.9, 60, 3) < confidence(0.9, 200, 3) < confidence(0.98, 200, 3)
     assert confidence(0.9, 200, 20) < confidence(0.9, 200, 3)
-    assert (confidence(0, 0, 0), confidence(1, 1e9, 0)) == (0, 1)
+    assert (confidence(0, 0, 0), confidence(1, 1e9, 0)) == (0, 0.99)
 
 
 def test_a_long_thin_piece_needs_less_confidence_than_a_short_or_stout_one():

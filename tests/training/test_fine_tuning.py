@@ -29,9 +29,10 @@ def names(samples):
     return {sample.photo.name.removesuffix(".png") for sample in samples}
 
 
-def test_the_default_is_to_fine_tune_and_compare_with_the_bundled_model(cli, dataset, tmp_path):
-    result = cli("train", dataset, "--out", tmp_path, "--minutes", 0.05)
-    model = cracktrace.Model(tmp_path / "model.onnx")
+def test_the_default_is_to_fine_tune_and_compare_with_the_bundled_model(cli, tmp_path):
+    dataset = labelled_set(tmp_path / "set", 6, (96, 192))  # Shorter strokes pass for pen marks.
+    result = cli("train", dataset, "--out", tmp_path / "run", "--minutes", 0.05)
+    model = cracktrace.Model(tmp_path / "run/model.onnx")
     bundled, new = map(float, re.search(r"clIoU +(\S+) +(\S+)", result.err).groups())
 
     assert result.status == 0

@@ -62,7 +62,8 @@ def candidate_chains(probability: Grey, decision: Decision) -> tuple[Mask, Ints,
 def confidence(mean_probability: float, length_px: float, width_px: float) -> float:
     """Rate a traced crack from 0 to 1. Its shape tells more than the network's output alone."""
     evidence = _LOG_ODDS[round(255 * mean_probability)] + _slenderness(length_px, width_px)
-    return round(float(1 / (1 + np.exp(_EVIDENCE_SLOPE * (_EVEN_EVIDENCE - evidence)))), 2)
+    share = float(1 / (1 + np.exp(_EVIDENCE_SLOPE * (_EVEN_EVIDENCE - evidence))))
+    return min(round(share, 2), 0.99)  # 1.00 would read as certainty.
 
 
 def _slender(likely: Mask, min_elongation: float) -> Mask:
