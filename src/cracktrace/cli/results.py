@@ -56,6 +56,8 @@ def export(
         raise UsageError(f"--out must end in .{kind}.")
     if out.exists() and not overwrite:
         raise UsageError(f"{out} exists. Choose another --out, or pass --overwrite.")
+    if kind == "gpkg":
+        _refuse_open_geopackage(out)
     with ResultsFolder(results).finished_results() as database:
         out.parent.mkdir(parents=True, exist_ok=True)
         with written_whole(out) as path:
@@ -71,6 +73,16 @@ def export(
         say(f"Nothing is known of {counted(failed, 'file')} that failed; see images.csv.")
     say(f"Wrote {counted(written, 'crack')} to {out.absolute()}")
     return 0
+
+
+def _refuse_open_geopackage(path: Path) -> None:
+    """SQLite would replay the other program's journal onto the new file, and ruin it."""
+    for suffix in ("-wal", "-shm", "-journal"):
+        if (journal := path.with_name(path.name + suffix)).exists():
+            raise UsageError(
+                f"{path} is open in another program, such as QGIS. Close it there, or choose "
+                f"another --out. If no program has it open, delete {journal.name}."
+            )
 
 
 def _export_training_set(results: Path, out: Path, photos: Path | None) -> int:

@@ -1,9 +1,11 @@
 """GeoPackage and GeoJSON: a mosaic's cracks as lines, and a photo's as points at the camera."""
 
+import shutil
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 import numpy as np
@@ -23,6 +25,15 @@ _GEOJSON = {"RFC7946": "YES", "COORDINATE_PRECISION": 10}
 
 def write_gis(database: Database, path: Path, kind: Literal["geojson", "gpkg"]) -> tuple[int, int]:
     """Return how many cracks were written, and how many have no place on a map."""
+    # pyogrio reads a path as a URL, in which ! and ; have a meaning. Give it a plain one.
+    with TemporaryDirectory() as folder:
+        plain_path = Path(folder, f"cracks.{kind}")
+        counts = _write_layer(database, plain_path, kind)
+        shutil.copyfile(plain_path, path)
+    return counts
+
+
+def _write_layer(database: Database, path: Path, kind: str) -> tuple[int, int]:
     map_crs = first_crs(database)
     has_points = database.count("latitude IS NOT NULL OR facts LIKE '%\"latitude\"%'") > 0
     if map_crs is None and not has_points:
