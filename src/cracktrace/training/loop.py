@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from lightning_fabric import Fabric
+from timm.layers.norm_act import convert_sync_batchnorm
 
 from cracktrace.core.arrays import Grey
 from cracktrace.core.errors import CracktraceError
@@ -64,7 +65,7 @@ def fit(job: Job, fabric: Fabric, progress: Progress) -> History:
     The weights to keep, the best or else the last, are left in the folder.
     """
     schedule, validation = job.recipe.schedule, job.recipe.validation
-    objective, optimiser = fabric.setup(*_prepared(job, fabric))
+    objective, optimiser = fabric.setup(*_prepare(job, fabric))
     peak_rates = [group["lr"] for group in optimiser.param_groups]
     history = History()
     if (job.folder / CHECKPOINT).exists():
@@ -105,14 +106,15 @@ def fit(job: Job, fabric: Fabric, progress: Progress) -> History:
     return history
 
 
-def _prepared(job: Job, fabric: Fabric) -> tuple[Objective, torch.optim.Optimizer]:
+def _prepare(job: Job, fabric: Fabric) -> tuple[Objective, torch.optim.Optimizer]:
     schedule, network = job.recipe.schedule, job.network
     network.to(memory_format=torch.channels_last).train()
     for layer in network.modules():
         if isinstance(layer, torch.nn.BatchNorm2d):
             layer.momentum = schedule.batch_norm_momentum
     if fabric.world_size > 1 and fabric.device.type == "cuda":
-        torch.nn.SyncBatchNorm.convert_sync_batchnorm(network)
+        # PyTorch's own converter drops the activations inside timm's norm layers.
+        convert_sync_batchnorm(network)  # type: ignore[no-untyped-call]
     groups = [
         {
             "params": [
