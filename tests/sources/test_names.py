@@ -1,6 +1,10 @@
+import os
+
 import pytest
+from label_writers import write
 
 from cracktrace import ImageError
+from cracktrace.datasets.reader import read_dataset
 from cracktrace.sources.discovery import find_photos
 from cracktrace.sources.pairing import MaskFolder
 
@@ -73,3 +77,15 @@ def test_masks_pair_by_name_and_not_by_order(tmp_path):
 def test_a_photo_never_gets_a_mask_that_may_be_anothers(tmp_path, photo_names, mask_names):
     with pytest.raises(ImageError, match=r"unclear|no mask"):
         pairs(tmp_path, photo_names, mask_names)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="It makes a named pipe")
+def test_pipes_and_devices_are_passed_over_even_when_named(tmp_path):
+    touch(tmp_path, "a.jpg")
+    for name in ("p.jpg", "a.json", "data.yaml"):
+        os.mkfifo(tmp_path / name)
+    (tmp_path / "d.png").symlink_to(os.devnull)
+    write(tmp_path / "a.txt", "")
+
+    assert names(tmp_path) == names(tmp_path / "a.jpg", tmp_path / "p.jpg") == ["a.jpg"]
+    assert [sample.label_path.name for sample in read_dataset(tmp_path).samples] == ["a.txt"]

@@ -33,9 +33,8 @@ def find_photos(
     inputs: Sequence[Path], *, skip_folder: Callable[[Path], bool] = lambda _: False
 ) -> Findings:
     others: list[Path] = []
-    return Findings(
-        list(walk_photos(inputs, skip_folder=skip_folder, on_other=others.append)), others
-    )
+    photos = list(walk_photos(inputs, skip_folder=skip_folder, on_other=others.append))
+    return Findings(photos, [path for path in others if not _is_special(path)])
 
 
 def walk_photos(
@@ -47,7 +46,8 @@ def walk_photos(
 ) -> Iterator[PhotoFile]:
     """Yield the photos in a stable order. A file named twice is listed once.
 
-    A file that is named outright counts as a photo whatever its extension.
+    A file that is named outright counts as a photo whatever its extension. Pipes, sockets and
+    devices never do: reading one may not end.
     """
     for given in inputs:
         if not given.exists():
@@ -65,7 +65,7 @@ def walk_photos(
                 )
                 start = len(os.path.join(root, ""))
                 for file in _files(path, lambda folder: folder in seen or skip_folder(folder)):
-                    if file != path and file.suffix.lower() not in suffixes:
+                    if (file != path and file.suffix.lower() not in suffixes) or _is_special(file):
                         on_other(file)
                     elif file not in seen:
                         name = prefix + str(file)[start:].replace(os.sep, "/")
@@ -87,6 +87,11 @@ def walk_photos(
 def printable(path: str | Path) -> str:
     """Spell out bytes of a file name that are not text, so that it can be stored and shown."""
     return os.fsencode(path).decode("utf-8", "backslashreplace")
+
+
+def _is_special(path: Path) -> bool:
+    """A broken link is not: it is listed, so that its failure is told."""
+    return not os.path.isfile(path) and os.path.exists(path)
 
 
 def _is_system_file(name: str) -> bool:

@@ -46,7 +46,7 @@ class YoloFolders:
         return next(filter(None, map(self._found, nearest)), YoloSettings())
 
     def _in(self, folder: Path) -> YoloSettings | None:
-        for path in sorted(folder.glob("*.y*ml")):
+        for path in sorted(filter(Path.is_file, folder.glob("*.y*ml"))):
             with reading(path, max_bytes=_MAX_YAML_BYTES):
                 # This loader leaves every value as text, so that a class named "no" stays one.
                 content = yaml.load(path.read_bytes(), yaml.BaseLoader)
