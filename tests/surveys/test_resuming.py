@@ -97,7 +97,9 @@ def test_only_what_has_changed_is_inspected_again(tmp_path, examined):
     (tmp_path / "in/d.png").unlink()
     (tmp_path / "out/masks/e.png").unlink()
     examined.clear()
-    cracktrace.inspect_files(tmp_path / "in", tmp_path / "out", mm_per_px=2, standard="ltpp")
+    cracktrace.inspect_files(
+        tmp_path / "in", tmp_path / "out", mm_per_px=2, standard="ltpp", overwrite=True
+    )
 
     assert examined == ["a.png", "c.png", "e.png"]
     cracktrace.inspect_files(tmp_path / "in", tmp_path / "fresh", mm_per_px=2, standard="ltpp")

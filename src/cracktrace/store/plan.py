@@ -5,22 +5,24 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from cracktrace.core.errors import UsageError
-from cracktrace.core.wording import first_few
+from cracktrace.core.errors import CracktraceError, UsageError
+from cracktrace.core.wording import counted, first_few
 from cracktrace.sources.discovery import printable
-from cracktrace.sources.originals import content_mark
+from cracktrace.sources.originals import Original, content_mark
 from cracktrace.sources.pairing import folded, stem_of
 from cracktrace.store.database import NOT_REACHED, Database, ImageRow
 from cracktrace.store.folder import MASKS, ResultsFolder
 
 # File systems allow 255 bytes.
 _MAX_STEM_BYTES = 230
+_MOST_NAMED = 5
 
 _TABLES = """
 CREATE TEMP TABLE planned (
     position INTEGER PRIMARY KEY, name, source, path, frame, stamp, error, stem, suffix, mask, id
 );
 CREATE INDEX temp.planned_by_stem ON planned (stem);
+CREATE INDEX temp.planned_by_path ON planned (path, frame);
 CREATE TEMP TABLE taken (key TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TEMP TABLE owned (key TEXT PRIMARY KEY) WITHOUT ROWID;
 """
@@ -48,11 +50,12 @@ def adopt_plan(
     items: Iterable[Planned],
     *,
     keep_results: bool,
+    overwrite: bool = True,
 ) -> None:
     """Make the database list these items, keeping the results of those that are unchanged.
 
     Nothing is deleted until it is sure that no one else's file is in the way, and that no review
-    would be lost.
+    would be lost. A result that this run cannot make again is dropped only with ``overwrite``.
     """
     sql = database.connection
     sql.executescript(_TABLES)
@@ -75,6 +78,8 @@ def adopt_plan(
         )
     sql.execute("CREATE INDEX temp.planned_by_id ON planned (id)")
     _keep_reviewed(database, folder, keep_results=keep_results)
+    if not overwrite:
+        _refuse_to_drop(database, folder)
     folder.remove_outputs(database.run().tables)
     for row in database.images():
         is_planned = sql.execute("SELECT 1 FROM planned WHERE id = ?", (row.id,)).fetchone()
@@ -120,6 +125,47 @@ def _keep_reviewed(database: Database, folder: ResultsFolder, *, keep_results: b
             "Nothing was changed. Choose another --out; 'cracktrace report' changes the scale or "
             "the standard and keeps the review."
         )
+
+
+def _refuse_to_drop(database: Database, folder: ResultsFolder) -> None:
+    """Stop if a photo with a result has moved, is left out, or can no longer be read."""
+    query = "SELECT stamp, error FROM planned WHERE path = ? AND frame IS ?"
+    is_readable: dict[bytes, bool] = {}
+    count, examples = 0, []
+    for row in database.images(
+        "error IS NULL AND NOT EXISTS (SELECT 1 FROM planned WHERE planned.id = images.id)"
+    ):
+        planned = database.connection.execute(query, (row.path, row.frame)).fetchone()
+        if planned is None:
+            cause = "not among this run's inputs"
+        elif planned[1] is not None:
+            cause = planned[1].rstrip(".")
+        elif planned[0] == row.stamp:
+            continue
+        else:
+            if row.path not in is_readable:  # One frame stands for its video.
+                is_readable[row.path] = _is_readable(row)
+            if is_readable[row.path]:
+                continue
+            cause = "it can no longer be read"
+        count += 1
+        if count <= _MOST_NAMED:
+            examples.append(f"{row.source if row.frame is None else row.name} ({cause})")
+    if count:
+        raise UsageError(
+            f"{folder.root} holds results for {counted(count, 'photo')} that this run would "
+            f"delete: {', '.join(examples)}{', ...' if count > _MOST_NAMED else ''}. Nothing was "
+            "changed. Restore the inputs, choose another --out, or pass --overwrite to drop them."
+        )
+
+
+def _is_readable(row: ImageRow) -> bool:
+    try:
+        if content_mark(row.file) != row.content_mark:
+            Original(row.file, row.frame, is_mosaic=row.is_mosaic)
+    except (CracktraceError, OSError):
+        return False
+    return True
 
 
 def _is_copy(row: ImageRow, path: bytes, stamp: str) -> bool:
