@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
 
 import onnx
@@ -27,14 +28,25 @@ def to_onnx(network: torch.nn.Module, tiling: Tiling) -> onnx.ModelProto:
     else:
         example = torch.zeros(1, 3, 4 * unit, 6 * unit)
         free = {2: unit * dimension("rows"), 3: unit * dimension("columns")}
+    return export_graph(_Probabilities(network), example, free, "rgb", "crack")
+
+
+def export_graph(
+    network: torch.nn.Module,
+    example: torch.Tensor,
+    free: Mapping[int, object],
+    input_name: str,
+    output_name: str,
+) -> onnx.ModelProto:
+    """``free`` gives the input's dimensions that may vary."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # PyTorch warns of its own internals.
         program = torch.onnx.export(
-            _Probabilities(network).eval(),
+            network.eval(),
             (example,),
-            input_names=["rgb"],
-            output_names=["crack"],
+            input_names=[input_name],
+            output_names=[output_name],
             dynamic_shapes=(free,),
             verbose=False,
         )
