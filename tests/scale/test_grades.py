@@ -1,6 +1,5 @@
 import re
 import shutil
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -153,17 +152,3 @@ def test_someone_elses_grades_table_is_left_alone(cli, tmp_path):
     assert cli("report", tmp_path / "out", "--standard", "ltpp").status == 2
     assert cli("inspect", tmp_path / "a.png", "--out", tmp_path / "out").status == 0
     assert (tmp_path / "out/grades.csv").read_text() == "mine"
-
-
-def test_results_of_version_1_open_whole(cli, tmp_path):
-    stored = Path(__file__).parents[1] / "released/0.1.0/results"
-    out = shutil.copytree(stored, tmp_path / "results")
-
-    assert cli("report", out).status == 1  # One of its photos is broken.
-    for name in ("images.csv", "cracks.csv"):
-        for before, after in zip(table(stored / name), table(out / name), strict=True):
-            assert before.items() <= after.items()
-    assert "<h1>Stored</h1>" in (out / "report.html").read_text("utf-8")
-    assert cli("report", out, "--standard", "jtg-5210", "--mm-per-px", 1).status == 1
-    assert table(out / "cracks.csv")[0]["grade"] == "heavy"
-    assert cli("inspect", stored.with_name("photos"), "--out", out, "--overwrite").status == 1

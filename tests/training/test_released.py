@@ -11,23 +11,25 @@ from cracktrace.training.checkpoint import read_facts
 from cracktrace.training.study import runner
 
 
-@pytest.fixture
-def stored(tmp_path):
-    return shutil.copytree(Path(__file__).parents[1] / "released/0.1.0", tmp_path / "stored")
+@pytest.fixture(params=["0.1.0", "0.2.0"])
+def stored(request, tmp_path):
+    released = Path(__file__).parents[1] / "released"
+    shutil.copytree(released / "0.1.0/data", tmp_path / "stored/data")
+    return shutil.copytree(released / request.param, tmp_path / "stored", dirs_exist_ok=True)
 
 
-def test_a_stopped_run_of_version_1_is_carried_on_with_its_own_split(cli, stored):
+def test_a_stopped_run_is_carried_on_with_its_own_split(cli, stored):
     before = read_facts(stored / "stopped-run/checkpoint.safetensors")["history"]["losses"]
     for options in ([], ["--recipe", stored / "recipe.toml"]):
         assert cli("train", stored / "data", "--out", stored / "stopped-run", *options).status == 0
     after = read_facts(stored / "stopped-run/checkpoint.safetensors")
     unbroken = read_facts(stored / "study/runs/plain/seed-0/checkpoint.safetensors")
 
-    assert after["history"]["losses"][:4] == before
+    assert after["history"]["losses"][: len(before)] == before
     assert after["history"]["losses"] == pytest.approx(unbroken["history"]["losses"], rel=1e-3)
 
 
-def test_a_study_and_a_model_of_version_1_open_without_training(cli, stored, monkeypatch):
+def test_a_study_and_a_model_open_without_training(cli, stored, monkeypatch):
     monkeypatch.delattr(runner, "train")
     model = cracktrace.Model(stored / "study/runs/plain/seed-0/model.onnx")
 

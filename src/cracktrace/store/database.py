@@ -16,8 +16,9 @@ from cracktrace.core.outcome import Outcome
 from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.core.results import Branch, Crack, Flag
 from cracktrace.core.review import Review
+from cracktrace.store.migrations import POINT_TYPE
 from cracktrace.store.run_info import RunInfo
-from cracktrace.store.schema import POINT_TYPE, held
+from cracktrace.store.schema import held
 
 NOT_REACHED = "The run stopped before this photo was inspected."
 

@@ -1,91 +1,14 @@
-"""The tables of inspection.sqlite, and opening a file of any released version."""
+"""Opening inspection.sqlite, whichever released version wrote it."""
 
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
-
 from cracktrace.core.errors import UsageError
-from cracktrace.core.intervals import width_interval_px
-from cracktrace.core.results import Flag
-from cracktrace.geometry.course import course_of
+from cracktrace.store.migrations import APPLICATION_ID, STEPS
 
-FORMAT_VERSION = 2
-POINT_TYPE = np.dtype("<f4")
-_APPLICATION_ID = int.from_bytes(b"CRTR")
-
-# A new file goes through the same steps as an old one, so the two cannot differ.
-_VERSION_1 = f"""
-PRAGMA application_id = {_APPLICATION_ID};
-CREATE TABLE run (key TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE images (
-    id INTEGER PRIMARY KEY,
-    name TEXT NOT NULL,
-    source TEXT NOT NULL,
-    mask TEXT NOT NULL,
-    error TEXT,
-    width_px INTEGER,
-    height_px INTEGER,
-    mm_per_px REAL,
-    cracks INTEGER,
-    length_px REAL,
-    width_max_px REAL
-);
-CREATE TABLE cracks (
-    image INTEGER NOT NULL REFERENCES images,
-    number INTEGER NOT NULL,
-    length_px REAL NOT NULL,
-    width_mean_px REAL NOT NULL,
-    width_max_px REAL NOT NULL,
-    widest_x REAL NOT NULL,
-    widest_y REAL NOT NULL,
-    direction_deg REAL NOT NULL,
-    flags TEXT NOT NULL,
-    PRIMARY KEY (image, number)
-);
-CREATE TABLE branches (
-    image INTEGER NOT NULL,
-    crack INTEGER NOT NULL,
-    number INTEGER NOT NULL,
-    points BLOB NOT NULL,
-    PRIMARY KEY (image, crack, number),
-    FOREIGN KEY (image, crack) REFERENCES cracks
-)
-"""
-_VERSION_2 = """
-ALTER TABLE images ADD position INTEGER;
-ALTER TABLE images ADD path BLOB;
-ALTER TABLE images ADD frame INTEGER;
-ALTER TABLE images ADD stamp TEXT;
-ALTER TABLE images ADD facts TEXT;
-ALTER TABLE images ADD listed_mm_per_px REAL;
-ALTER TABLE images ADD is_occluded INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE images ADD latitude REAL;
-ALTER TABLE images ADD longitude REAL;
-ALTER TABLE images ADD chainage_m REAL;
-ALTER TABLE images ADD review TEXT;
-ALTER TABLE images ADD revision INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE images ADD mask_is_stale INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE images ADD content_mark TEXT;
-UPDATE images SET position = id, path = CAST(source AS BLOB);
-CREATE INDEX images_in_order ON images (position);
-CREATE INDEX images_by_name ON images (name);
-ALTER TABLE cracks ADD width_mean_low_px REAL;
-ALTER TABLE cracks ADD width_mean_high_px REAL;
-ALTER TABLE cracks ADD width_max_low_px REAL;
-ALTER TABLE cracks ADD width_max_high_px REAL;
-ALTER TABLE cracks ADD is_pattern INTEGER;
-ALTER TABLE cracks ADD confidence REAL;
-ALTER TABLE cracks ADD is_drawn INTEGER NOT NULL DEFAULT 0;
-CREATE TABLE earlier_reviews (
-    image INTEGER, revision INTEGER, review TEXT, PRIMARY KEY (image, revision)
-);
-CREATE TABLE patches (image INTEGER, crack INTEGER, pixels BLOB, PRIMARY KEY (image, crack));
-CREATE TABLE close_ups (image INTEGER, crack INTEGER, jpeg BLOB, PRIMARY KEY (image, crack));
-CREATE TABLE tiles (image INTEGER, number INTEGER, content BLOB, PRIMARY KEY (image, number))
-"""
+FORMAT_VERSION = len(STEPS)
 
 
 @contextmanager
@@ -120,7 +43,7 @@ def _version(connection: sqlite3.Connection, path: Path) -> int:
         if error.sqlite_errorcode == sqlite3.SQLITE_NOTADB:
             raise foreign from error
         raise
-    if tables and application_id != _APPLICATION_ID:
+    if tables and application_id != APPLICATION_ID:
         raise foreign
     if version > FORMAT_VERSION:
         raise UsageError(f"{path} was written by a newer cracktrace. Upgrade to open it.")
@@ -132,25 +55,6 @@ def _upgrade(connection: sqlite3.Connection, version: int) -> None:
         return
     with connection:
         connection.execute("BEGIN EXCLUSIVE")
-        for statement in ";".join((_VERSION_1, _VERSION_2)[version:]).split(";"):
-            connection.execute(statement)
-        _complete_cracks_of_version_1(connection)
+        for step in STEPS[version:]:
+            step(connection)
         connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-
-
-def _complete_cracks_of_version_1(connection: sqlite3.Connection) -> None:
-    query = "SELECT image, number, width_mean_px, width_max_px, flags FROM cracks"
-    for image, number, *widths_px, flags in connection.execute(query).fetchall():
-        rows = connection.execute(
-            "SELECT points FROM branches WHERE image = ? AND crack = ?", (image, number)
-        )
-        lines_xy = [np.frombuffer(points, POINT_TYPE).reshape(-1, 3)[:, :2] for (points,) in rows]
-        is_read = Flag.WIDTH_FROM_MASK not in flags
-        ends_px = [
-            end for low, high in map(width_interval_px, widths_px) for end in (low * is_read, high)
-        ]
-        connection.execute(
-            "UPDATE cracks SET width_mean_low_px = ?, width_mean_high_px = ?, width_max_low_px = ?,"
-            " width_max_high_px = ?, is_pattern = ? WHERE image = ? AND number = ?",
-            (*ends_px, course_of(lines_xy)[1], image, number),
-        )
