@@ -22,6 +22,7 @@ _TITLES = {
     "unreadable": "Files that cannot be read",
     "size-mismatch": "Labels of another size or rotation",
     "classes": "Classes",
+    "misplaced-label": "Labels that miss their photo's cracks",
     "no-cracks": "No cracks",
     "empty-mask": "Empty labels",
     "full-mask": "Nearly full labels",
