@@ -147,7 +147,7 @@ def test_a_rerun_removes_its_own_stale_files_and_no_others(cli, photos, out):
         (out / name).write_bytes(content)
     (photos / "deck/cracked.png").unlink()
 
-    assert cli("inspect", photos, "--out", out).status == 0
+    assert cli("inspect", photos, "--out", out, "--overwrite").status == 0
     assert theirs.items() <= files(out).items()
     assert not (out / "masks/deck").exists()
     assert table(out / "cracks.csv") == []

@@ -91,8 +91,6 @@ def inspect_files(
     folder.root.mkdir(parents=True, exist_ok=True)
     with open_database(folder.root / DATABASE) as database:
         earlier = database.run()
-        if not overwrite:
-            _refuse_to_drop(database, paths, folder.root)
         if is_same := earlier.method == run.method:
             run = run.model_copy(update={"started": earlier.started})
         elif database.count("error IS NULL") and not database.count("review IS NOT NULL"):
@@ -101,7 +99,7 @@ def inspect_files(
         where = unfinished(with_marker=run.marker_mm is not None)
         if run.marker_mm is not None:
             _refuse_marker_after_review(database)
-        adopt_plan(database, folder, items, keep_results=is_same)
+        adopt_plan(database, folder, items, keep_results=is_same, overwrite=overwrite)
         database.set_run(run)
         database.commit()
 
@@ -184,15 +182,3 @@ def _refuse_marker_after_review(database: Database) -> None:
             "was changed. Inspect them into another --out, or set each photo's scale in "
             "'cracktrace review' from two corners of the card."
         )
-
-
-def _refuse_to_drop(database: Database, inputs: list[Path], out: Path) -> None:
-    """A rerun may replace its own results, but not those of photos from somewhere else."""
-    given = {printable(os.path.abspath(path)) for path in inputs}
-    folders = tuple(os.path.join(path, "") for path in given if not os.path.isfile(path))
-    for row in database.images("error IS NULL"):
-        if row.source not in given and not row.source.startswith(folders):
-            raise UsageError(
-                f"{out} holds results for other photos, such as {row.source}. "
-                "Choose another --out, or pass --overwrite to replace them."
-            )
