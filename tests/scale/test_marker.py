@@ -142,3 +142,22 @@ def test_a_card_in_the_photos_corner_is_found(gap_px):
     corners_xy = find_markers(scene()[0][290 - gap_px :, 260 - gap_px :, 1].copy()).corners_xy
 
     assert np.ptp(corners_xy, axis=0) == pytest.approx([120, 120], abs=0.3)
+
+
+@pytest.mark.parametrize(
+    ("name", "number"),
+    [
+        *((f"{bits}X{bits}_1000", 999) for bits in range(4, 8)),
+        *((f"APRILTAG_{family}", 7) for family in ("16H5", "25H9", "36H10", "36H11")),
+        ("ARUCO_ORIGINAL", 7),
+        ("ARUCO_MIP_36H12", 7),
+        ("5X5_50", 47),  # It passes for an AprilTag too.
+    ],
+)
+def test_every_kind_of_marker_is_found_once(name, number):
+    cells = marker_cells(getattr(cv2.aruco, f"DICT_{name}"), number)
+    marker = np.kron(cells, np.ones((12, 12), np.uint8))
+    markers = find_markers(cv2.GaussianBlur(np.pad(marker, 40, constant_values=255), (0, 0), 0.8))
+
+    assert np.ptp(markers.corners_xy, axis=0) == pytest.approx(marker.shape, abs=0.2)
+    assert len(markers.outlines_xy) == 1

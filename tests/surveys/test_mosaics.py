@@ -10,6 +10,7 @@ import pyproj
 import pytest
 import rasterio
 import shapely
+import tifffile
 from fixtures import cracked_concrete, save, shaded, table
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -18,6 +19,8 @@ from rasterio import Affine
 import cracktrace
 from cracktrace.pipeline import tiles
 from cracktrace.pipeline.jobs import Examiner
+from cracktrace.sources.mosaic import open_mosaic, read_window
+from cracktrace.sources.photo import read_photo
 
 UTM = ("EPSG:32633", Affine(0.002, 0, 500_000, 0, -0.002, 5_761_000))
 
@@ -231,3 +234,115 @@ def test_a_plain_photo_is_drawn_in_millimetres_with_its_loop_but_put_on_no_map(c
         == 2
     )
     assert not (tmp_path / "a.gpkg").exists()
+
+
+@pytest.mark.parametrize(
+    ("factor", "options"), [(257, {"nodata": 0, "tiled": True}), (4.3, {}), (1 / 255, {})]
+)
+def test_a_deep_corridor_is_shown_as_a_photo_of_it_would_be(tmp_path, factor, options):
+    strip = (cracked_concrete(1, (40, 320))[0] * float(factor)).astype("u2" if factor > 1 else "f4")
+    whole = np.zeros((1800, 1800, 3), strip.dtype)
+    whole[1450:1490, 560:880] = strip
+    mosaic = open_mosaic(geotiff(tmp_path / "m.tif", whole, compress="lzw", **options))
+    shown, _ = read_window(mosaic, range(1450, 1490), range(560, 880))
+
+    assert np.abs(shown - read_photo(strip).astype(int)).max() <= 2
+    assert 100 < shown.mean() < 200
+
+
+RASTER_TYPE, MODEL_TYPE, UNIT = (1025, 0, 1, 1), (1024, 0, 1, 1), (3076, 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("keys", "mm_per_px"),
+    [
+        ((), 1.98),
+        (RASTER_TYPE, 1.98),
+        (MODEL_TYPE, 1.98),
+        ((*MODEL_TYPE, *UNIT, 9002), 1.98),
+        ((*UNIT, 9001), 2),
+    ],
+)
+def test_only_a_named_unit_overrules_the_user_and_that_is_said(cli, tmp_path, keys, mm_per_px):
+    path, keys = tmp_path / "m.tif", (1, 1, 0, len(keys) // 4, *keys)
+    tags = [(33550, "d", 3, (0.002, 0.002, 0)), (33922, "d", 6, (0, 0, 0, 7, 9, 0))]
+    pixels = shaded(corner_cover()[:100, :100])
+    tifffile.imwrite(path, pixels, extratags=[*tags, (34735, "H", len(keys), keys)])
+    run = cli("inspect", path, "--out", tmp_path / "out", "--mm-per-px", 1.98, "--roi", "0,0,50,50")
+
+    assert float(table(tmp_path / "out/images.csv")[0]["mm_per_px"]) == mm_per_px
+    assert ("--mm-per-px does not apply" in run.err) == (mm_per_px == 2)
+    assert "m.tif: --roi does not apply" in run.err
+
+
+def test_options_without_effect_are_named(cli, tmp_path):
+    save(tmp_path / "in/a.png", shaded(corner_cover()))
+    save(tmp_path / "masks/a.png", corner_cover() > 0)
+    idle = {"--sensitivity": 0.7, "--frame-step": 2, "--scale-error-percent": 3}
+    command = ("inspect", tmp_path / "in", "--out", tmp_path / "out", "--masks", tmp_path / "masks")
+
+    assert not any(name in cli(*command).err for name in idle)
+    said = cli(*command, *(word for pair in idle.items() for word in pair)).err
+    assert all(name in said for name in idle)
+
+
+def with_world_file(path, ending, pixels):
+    path.with_suffix(ending).parent.mkdir(exist_ok=True)
+    path.with_suffix(ending).write_text(
+        "0.0005\r\n0\r\n0\r\n-0.0005\r\n500000.00025\r\n5400000\r\n"
+    )
+    return save(path, pixels)
+
+
+@pytest.mark.parametrize(
+    ("name", "ending"),
+    [
+        ("m.tif", ".tfw"),
+        ("m.jpg", ".jgw"),
+        ("M.JPG", ".JGW"),
+        ("m.jpeg", ".jpegw"),
+        ("m.png", ".pgw"),
+        ("m.bmp", ".wld"),
+    ],
+)
+def test_a_world_file_gives_a_scale_and_a_place(cli, tmp_path, name, ending):
+    path = with_world_file(tmp_path / "in" / name, ending, shaded(corner_cover()))
+    path.with_suffix(".prj").write_text(pyproj.CRS("EPSG:32632").to_wkt("WKT1_ESRI"))
+    save(tmp_path / "masks/m.png", corner_cover() > 0)
+    cli("inspect", path, "--out", tmp_path / "out", "--masks", tmp_path / "masks")
+    cli("export", tmp_path / "out", "--format", "geojson", "--out", tmp_path / "c.geojson")
+    (feature,) = json.loads((tmp_path / "c.geojson").read_text())["features"]
+    on_line = pyproj.Transformer.from_crs(32632, 4326, always_xy=True).transform(
+        500_000.15, 5_400_000 - 0.025
+    )
+
+    assert feature["properties"]["length_mm"] == pytest.approx(400, rel=0.005)
+    assert shapely.geometry.shape(feature["geometry"]).distance(shapely.Point(on_line)) < 2e-9
+
+
+def test_a_world_file_alone_gives_no_scale_and_asks_for_the_unit(tmp_path):
+    path = with_world_file(tmp_path / "m.png", ".pgw", shaded(corner_cover()[:100, :100]))
+    with pytest.warns(UserWarning, match="--distance-m does not apply"):
+        result = cracktrace.inspect(path, distance_m=2)
+
+    assert result.mm_per_px is None
+    assert "metres, pass --mm-per-px 0.5; if feet, 0.1524" in result.notes[0]
+
+
+def test_a_truncated_picture_with_a_world_file_fails(tmp_path):
+    path = with_world_file(tmp_path / "m.jpg", ".jgw", cracked_concrete()[0])
+    path.write_bytes(path.read_bytes()[:3000])
+
+    with pytest.raises(cracktrace.ImageError, match="truncated"):
+        cracktrace.inspect(path)
+
+
+def test_python_and_the_command_agree_on_a_geotiff(tmp_path, small_tiles):
+    path = geotiff(tmp_path / "m.tif", cracked_concrete(1, (180, 320))[0])
+    cracktrace.inspect_files(path, tmp_path / "out")
+    (row,), result = table(tmp_path / "out/cracks.csv"), cracktrace.inspect(path)
+
+    for column in ("length_mm", "width_mean_mm", "width_max_mm"):
+        assert getattr(result.cracks[0], column) == pytest.approx(float(row[column]), rel=0.002)
+    with rasterio.open(tmp_path / "out/masks/m.tif") as mask:
+        assert np.array_equal(result.mask, mask.read(1) > 0)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cracktrace.batch.road_places import place_frames
+from cracktrace.calibration.camera_file import load_camera
 from cracktrace.calibration.scale_table import read_scale_table, scale_in
 from cracktrace.calibration.scaling import Scaling
 from cracktrace.core.errors import UsageError, did_you_mean
@@ -43,6 +44,7 @@ class Choices:
         if self._start_time is not None and self._track is None:
             raise UsageError("--start-time needs --track.")
         self._changes = _changes(options, has_table=self._scales is not None)
+        self.changes_scale = any(field.name in self._changes for field in fields(Scaling))
 
     def laid_over(self, run: RunInfo) -> RunInfo:
         run = run.model_copy(update=self._changes)
@@ -86,6 +88,10 @@ def _changes(options: ReportOptions, *, has_table: bool) -> dict[str, Any]:
         per_photo=has_table,
     )
     changes: dict[str, Any] = asdict(scaling) if scaling.is_asked_for else {}
+    changes.pop("camera", None)  # It outlasts a change of scale.
+    if options.camera is not None:
+        is_none = str(options.camera).lower() == "none"
+        changes["camera"] = None if is_none else load_camera(options.camera)
     if scaling.error_percent is not None:
         changes["error_percent"] = scaling.error_percent
     if options.standard is not None:

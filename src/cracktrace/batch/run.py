@@ -19,14 +19,22 @@ from cracktrace.core.errors import CracktraceError, UsageError
 from cracktrace.core.numbers import checked_number
 from cracktrace.core.progress import Progress, silent
 from cracktrace.core.region import Region
+from cracktrace.core.wording import first_few
 from cracktrace.export.outputs import claim_tables, write_outputs
 from cracktrace.export.totals import Totals
 from cracktrace.pipeline.jobs import Examiner
+from cracktrace.pipeline.unused_options import unused_on_mosaic, unused_options
 from cracktrace.segment.card import DEFAULT_SENSITIVITY
 from cracktrace.segment.model import Model, ModelLike, load_model
 from cracktrace.segment.segmenter import checked_sensitivity
 from cracktrace.sources.discovery import printable
-from cracktrace.store.database import WAS_SEARCHED_FOR_MARKER, Database, ImageRow, open_database
+from cracktrace.store.database import (
+    IS_MOSAIC,
+    WAS_SEARCHED_FOR_MARKER,
+    Database,
+    ImageRow,
+    open_database,
+)
 from cracktrace.store.folder import DATABASE, ResultsFolder
 from cracktrace.store.plan import adopt_plan
 from cracktrace.store.run_info import RunInfo
@@ -116,6 +124,9 @@ def inspect_files(
                 database.commit()
                 write_outputs(database, folder)
             raise
+        if frame_step != 1 and not database.count("frame IS NOT NULL"):
+            warn("--frame-step applies only to videos, and there is none.")
+        _warn_of_unused_options(database, warn)
         return _summary(database, folder, reused)
 
 
@@ -139,7 +150,27 @@ def report_again(
         database.set_run(run)
         choices.match_tables(database, afresh=False)
         choices.place_frames(database, afresh=False)
+        if choices.changes_scale:
+            _warn_of_unused_options(database, warn)
         return _summary(database, folder, reused=0)
+
+
+def _warn_of_unused_options(database: Database, warn: Callable[[str], None]) -> None:
+    run, has_any_map = database.run(), False
+    scaling = run.assessor.scaling
+    names: dict[str, list[str]] = {}
+    for row in database.images(f"error IS NULL AND {IS_MOSAIC}"):
+        has_map = row.photo_facts().map is not None
+        has_any_map |= has_map
+        for sentence in unused_on_mosaic(scaling, has_region=bool(run.region), has_map=has_map):
+            names.setdefault(sentence, []).append(row.name)
+    for sentence, mosaics in names.items():
+        warn(f"{first_few(mosaics)}: {sentence}")
+    has_masks = run.model is None
+    for sentence in unused_options(
+        scaling, run.sensitivity, has_masks=has_masks, has_map=has_any_map
+    ):
+        warn(sentence)
 
 
 def _summary(database: Database, folder: ResultsFolder, reused: int) -> Summary:

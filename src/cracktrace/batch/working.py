@@ -3,20 +3,20 @@
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import TypeAlias
 
-from cracktrace.core.arrays import Mask
 from cracktrace.core.errors import CracktraceError, ImageError
 from cracktrace.core.outcome import Outcome
 from cracktrace.core.progress import Progress
 from cracktrace.files.writing import written_whole
 from cracktrace.pipeline.jobs import Earlier, Failure, PhotoJob
-from cracktrace.pipeline.stitching import stitched
+from cracktrace.pipeline.mosaics import join_tiles, tile_jobs
 from cracktrace.pipeline.tiles import TileJob, tile_grid
 from cracktrace.sources.discovery import PhotoFile, printable
-from cracktrace.sources.mosaic import Mosaic, mask_windows, open_mosaic
+from cracktrace.sources.mosaic import Mosaic, open_mosaic
 from cracktrace.sources.pairing import MaskFolder
 from cracktrace.store.database import (
     IS_MOSAIC,
@@ -81,10 +81,7 @@ class Work:
                 yield PhotoJob(row.id, row.name, row.file, row.frame, mask, is_pictured)
                 continue
             try:
-                mosaic = open_mosaic(row.file)
-                yield from self._tile_jobs(
-                    row, mosaic, mask_windows(given, mosaic) if given else None
-                )
+                yield from self._tile_jobs(row, open_mosaic(row.file), given)
             except CracktraceError as error:
                 self._fail(row.id, printable(str(error)))
 
@@ -92,16 +89,14 @@ class Work:
         cracks = self._database.cracks(row)
         return Earlier(self._folder.mask_path(row).read_bytes(), cracks)
 
-    def _tile_jobs(
-        self, row: ImageRow, mosaic: Mosaic, mask_in: Callable[[range, range], Mask] | None
-    ) -> Iterator[TileJob]:
+    def _tile_jobs(self, row: ImageRow, mosaic: Mosaic, mask: Path | None) -> Iterator[TileJob]:
         finished, grid = self._database.tile_numbers(row.id), list(tile_grid(mosaic))
         self._mosaics[row.id] = _OpenMosaic(mosaic, len(grid) - len(finished))
         self._total, self._done = self._total + len(grid) - 1, self._done + len(finished)
-        for number, (rows, columns) in enumerate(grid):
-            if number not in finished and row.id in self._mosaics:
-                job = TileJob(row.id, row.name, mosaic, number, rows, columns)
-                yield job if mask_in is None else replace(job, mask=mask_in(*job.window))
+        for job in tile_jobs(row.id, row.name, mosaic, mask, finished):
+            if row.id not in self._mosaics:  # An earlier tile has failed.
+                break
+            yield job
         if len(finished) == len(grid):
             self._stitch(row.id)
 
@@ -122,7 +117,7 @@ class Work:
         row, mosaic = self._database.image(image_id), self._mosaics.pop(image_id).mosaic
         try:
             with written_whole(self._folder.mask_path(row)) as path:
-                outcome = stitched(mosaic, partial(self._database.tiles, image_id), path)
+                outcome = join_tiles(mosaic, partial(self._database.tiles, image_id), path)
         except ImageError as error:
             self._fail(image_id, printable(str(error)))
         else:

@@ -11,13 +11,18 @@ from cracktrace.core.arrays import Floats, Grey
 
 # The white border of our card, in sides of its black square.
 CARD_MARGIN = 0.25
-# Ours first. Most of the codes of DICT_4X4_1000 are too easily seen in texture.
+# Ours first. The smaller dictionaries of each size are the first codes of these.
 _DICTIONARIES = (
-    cv2.aruco.DICT_4X4_250,
+    cv2.aruco.DICT_4X4_1000,
     cv2.aruco.DICT_5X5_1000,
     cv2.aruco.DICT_6X6_1000,
     cv2.aruco.DICT_7X7_1000,
     cv2.aruco.DICT_ARUCO_ORIGINAL,
+    cv2.aruco.DICT_ARUCO_MIP_36H12,
+    cv2.aruco.DICT_APRILTAG_16H5,
+    cv2.aruco.DICT_APRILTAG_25H9,
+    cv2.aruco.DICT_APRILTAG_36H10,
+    cv2.aruco.DICT_APRILTAG_36H11,
 )
 _FIRST_LOOK_PX = 1600
 _MIN_SIDE_PX = 40
@@ -28,11 +33,22 @@ _RIM = 0.07
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Markers:
-    """``corners_xy`` are the black square's, or None with a ``fault``. Each card has an outline."""
+    """``corners_xy`` are the black square's, or None with a ``fault``. Each card has an outline.
+
+    ``code`` is the marker's OpenCV dictionary and its number there.
+    """
 
     corners_xy: Floats | None
     fault: str | None
     outlines_xy: list[Floats]
+    code: tuple[int, int] | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Found:
+    corners_xy: Floats
+    scatter: float
+    code: tuple[int, int]
 
 
 def marker_cells(dictionary: int = _DICTIONARIES[0], number: int = 0) -> Grey:
@@ -42,13 +58,14 @@ def marker_cells(dictionary: int = _DICTIONARIES[0], number: int = 0) -> Grey:
 
 
 def find_markers(grey: Grey) -> Markers:
-    found: list[Floats] = []
+    found: list[_Found] = []
     for shrink in dict.fromkeys((max(1, max(grey.shape) / _FIRST_LOOK_PX), 1)):
         found = found or _detected(grey, shrink)
-    outlines_xy = [_card_outline(grey, corners_xy) for corners_xy in found]
+    outlines_xy = [_card_outline(grey, one.corners_xy) for one in found]
     if not found:
         return Markers(None, "No marker card was found. It must be whole, flat and sharp.", [])
-    largest, *others = sorted(found, key=lambda xy: -cv2.contourArea(xy.astype(np.float32)))
+    found.sort(key=lambda one: -cv2.contourArea(one.corners_xy.astype(np.float32)))
+    largest, *others = (one.corners_xy for one in found)
     if np.hypot(*(largest - np.roll(largest, 1, axis=0)).T).min() < _MIN_SIDE_PX:
         return Markers(None, f"The marker is under {_MIN_SIDE_PX} px wide: too small.", outlines_xy)
     to_card = cv2.findHomography(largest, UNIT_SQUARE)[0]
@@ -56,7 +73,7 @@ def find_markers(grey: Grey) -> Markers:
         square = cv2.perspectiveTransform(corners_xy[None], to_card).astype(np.float32)
         if abs(cv2.contourArea(square) ** 0.5 - 1) > _MAX_DISAGREEMENT:
             return Markers(None, "It shows markers of different sizes or surfaces.", outlines_xy)
-    return Markers(largest, None, outlines_xy)
+    return Markers(largest, None, outlines_xy, found[0].code)
 
 
 @cache
@@ -71,18 +88,23 @@ def _detector() -> cv2.aruco.ArucoDetector:
     )
 
 
-def _detected(grey: Grey, shrink: float) -> list[Floats]:
+def _detected(grey: Grey, shrink: float) -> list[_Found]:
     size = [max(1, round(side / shrink)) for side in grey.shape[::-1]]
     small = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
     corners, numbers, _, kinds = _detector().detectMarkersMultiDict(small)
-    found = []
+    fits = []
     for index, rough_xy in enumerate(corners):
-        cells = marker_cells(
-            _DICTIONARIES[int(np.ravel(kinds)[index])], int(np.ravel(numbers)[index])
-        )
+        code = _DICTIONARIES[int(np.ravel(kinds)[index])], int(np.ravel(numbers)[index])
         rough_xy = (rough_xy.reshape(4, 2) + 0.5) * np.divide(grey.shape[::-1], size) - 0.5
-        if (corners_xy := fitted_corners(grey, rough_xy, cells)) is not None:
-            found.append(corners_xy)
+        if (fit := fitted_corners(grey, rough_xy, marker_cells(*code))) is not None:
+            fits.append(_Found(*fit, code))
+    # One marker may pass for a code of another dictionary too. Its own pattern fits best.
+    found: list[_Found] = []
+    for one in sorted(fits, key=lambda fit: fit.scatter):
+        middle = one.corners_xy.mean(axis=0).tolist()
+        taken = (other.corners_xy.astype(np.float32) for other in found)
+        if all(cv2.pointPolygonTest(square, middle, False) < 0 for square in taken):
+            found.append(one)
     return found
 
 

@@ -1,9 +1,9 @@
 """A photo's scale, which may vary across it, and how sure it is."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-import cv2
 import numpy as np
 
 from cracktrace.core.arrays import Floats
@@ -12,6 +12,9 @@ from cracktrace.core.results import Crack, Interval, Millimetres
 
 # From a microscope's view to a high drone flight's.
 MM_PER_PX_RANGE = (1e-4, 1e3)
+_STEP_PX = 0.05
+# A margin of several times the size says as much as any greater one.
+_MAX_LENS_MARGIN = 5
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -24,6 +27,8 @@ class Scale:
             everywhere and in every direction.
         margin_per_mm: What the margin grows by with distance from the surface's origin.
         distance_m: From the camera, where that is known.
+        undistort: Takes the lens's distortion out of pixels, before ``to_mm`` applies.
+        worst_case: The scale if the lens distorts as much as it may. The margin reaches it.
     """
 
     source: Literal["given", "marker", "distance", "map", "reviewer"]
@@ -32,32 +37,51 @@ class Scale:
     to_mm: Floats | None = None
     margin_per_mm: float = 0
     distance_m: float | None = None
+    undistort: Callable[[Floats], Floats] | None = None
+    worst_case: "Scale | None" = None
 
     def on_surface(self, points_xy: Floats) -> Floats:
+        """Return (N, 2) pixels as millimetres on the surface."""
+        points_xy = np.asarray(points_xy, float)
         if self.to_mm is None:
             return points_xy * self.mm_per_px
-        return np.asarray(cv2.perspectiveTransform(points_xy[None].astype(float), self.to_mm)[0])
+        if self.undistort is not None:
+            points_xy = self.undistort(points_xy)
+        projected = points_xy @ self.to_mm[:, :2].T + self.to_mm[:, 2]
+        return np.asarray(projected[:, :2] / projected[:, 2:])
 
     def across(self, points_xy: Floats) -> Floats:
         """Return the millimetres per pixel of a line's width, at each of its points."""
         if self.to_mm is None:
             return np.full(len(points_xy), self.mm_per_px)
-        points_xy = points_xy.astype(float)
-        along = self.on_surface(points_xy + 0.01 * tangents(points_xy)) - self.on_surface(points_xy)
-        stretch = np.hypot(*along.T) / 0.01
-        area_mm2 = self.pixel_area_mm2(points_xy)
+        steps_mm = self._steps_mm(points_xy)
+        area_mm2 = np.abs(np.linalg.det(steps_mm))
+        if len(points_xy) < 2:
+            return np.asarray(np.sqrt(area_mm2))
+        stretch = np.hypot(*np.einsum("nij,nj->in", steps_mm, tangents(points_xy.astype(float))))
         return np.asarray(area_mm2 / np.where(stretch > 0, stretch, np.sqrt(area_mm2)))
 
     def pixel_area_mm2(self, points_xy: Floats) -> Floats:
         if self.to_mm is None:
             return np.full(len(points_xy), self.mm_per_px**2)
-        depth = points_xy @ self.to_mm[2, :2] + self.to_mm[2, 2]
-        return np.asarray(np.abs(np.linalg.det(self.to_mm) / depth**3))
+        return np.asarray(np.abs(np.linalg.det(self._steps_mm(points_xy))))
 
     def margin_at(self, points_xy: Floats) -> Floats:
-        return np.asarray(
-            self.margin + self.margin_per_mm * np.hypot(*self.on_surface(points_xy).T)
-        )
+        """Return half the 95% interval at each point, as a share of a size in any direction."""
+        margins = self.margin + self.margin_per_mm * np.hypot(*self.on_surface(points_xy).T)
+        if self.worst_case is None:
+            return np.asarray(margins)
+        change = self.worst_case._steps_mm(points_xy) @ np.linalg.inv(self._steps_mm(points_xy))
+        # A 2 x 2 matrix's singular values are the sum and the difference of these two.
+        (a, b), (c, d) = np.moveaxis(change, 0, -1)
+        mean, spread = np.hypot(a + d, b - c) / 2, np.hypot(a - d, b + c) / 2
+        return np.asarray(margins + np.minimum(np.abs(mean - 1) + spread, _MAX_LENS_MARGIN))
+
+    def _steps_mm(self, points_xy: Floats) -> Floats:
+        """Return (N, 2, 2) matrices from a step in pixels to one on the surface."""
+        steps = _STEP_PX * np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])
+        around = self.on_surface((points_xy[:, None] + steps).reshape(-1, 2)).reshape(-1, 4, 2)
+        return np.asarray((around[:, :2] - around[:, 2:]).swapaxes(1, 2) / (2 * _STEP_PX))
 
     def applied(self, crack: Crack) -> Crack:
         """Return the crack with its millimetres. A scale that varies needs its branches."""

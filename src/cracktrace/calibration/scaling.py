@@ -1,13 +1,19 @@
 """Giving each photo its own scale, or saying why it has none."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from cracktrace.calibration.marker_fit import UNIT_SQUARE
+from cracktrace.calibration.camera_file import CameraLike, load_camera
+from cracktrace.calibration.marker import marker_cells
+from cracktrace.calibration.marker_fit import UNIT_SQUARE, undistorted_homography
+from cracktrace.calibration.optics import Optics, optics_of
 from cracktrace.calibration.scale import MM_PER_PX_RANGE, Scale
+from cracktrace.core.arrays import Floats
 from cracktrace.core.errors import UsageError
+from cracktrace.core.lens import Lens
 from cracktrace.core.numbers import checked_number
 from cracktrace.core.photo_facts import PhotoFacts
 
@@ -16,8 +22,8 @@ MARKER_MM_RANGE = (2, 5000)
 # Halves of 95% intervals: a ruler in a photo; a printer and a flat card; a tape or rangefinder
 # with a focal length in whole millimetres; a mosaic's ground control.
 _MARGINS = {"given": 0.02, "marker": 0.01, "distance": 0.05, "map": 0.01}
-# Per card width from the card: lens distortion, and the error of its corners in pixels.
-_LENS_MARGIN, _CORNER_MARGIN_PX = 0.005, 0.4
+# Per card width from the card: its curl, and the error of its corners in pixels.
+_FLATNESS_MARGIN, _CORNER_MARGIN_PX = 0.005, 0.4
 # A surface that recedes further than this nears its horizon.
 _MAX_DEPTH_RATIO = 6
 
@@ -31,6 +37,7 @@ class Scaling:
     marker_mm: float | None = None
     distance_m: float | None = None
     error_percent: float | None = None
+    camera: Lens | None = None
 
     @classmethod
     def checked(
@@ -41,6 +48,7 @@ class Scaling:
         error_percent: object = None,
         *,
         per_photo: bool = False,
+        camera: CameraLike | None = None,
     ) -> "Scaling":
         if per_photo + sum(given is not None for given in (mm_per_px, marker_mm, distance_m)) > 1:
             raise UsageError("Give only one of --mm-per-px, --marker-mm and --distance-m.")
@@ -56,6 +64,7 @@ class Scaling:
             number(marker_mm, "The marker's side", MARKER_MM_RANGE, "millimetres"),
             number(distance_m, "The distance", (0.02, 300), "metres"),
             number(error_percent, "The scale's error", (0, 50), "percent"),
+            None if camera is None else load_camera(camera),
         )
 
     @property
@@ -70,43 +79,72 @@ class Scaling:
             to_mm = np.eye(3)
             to_mm[:2, :2] = facts.map.to_mm
             return Scale("map", float(abs(np.linalg.det(to_mm)) ** 0.5), self._margin("map"), to_mm)
-        if given := (listed_mm_per_px if self.per_photo else self.mm_per_px):
+        given = listed_mm_per_px if self.per_photo else self.mm_per_px
+        if not given and facts.map_fault:
+            return facts.map_fault
+        if not (given or self.marker_mm or self.distance_m):
+            return "The table gives no scale for it." if self.per_photo else "No scale was given."
+        if given and (facts.map_fault or not (self.camera or facts.focal_px or facts.focal_mm)):
+            # No camera is known to have taken it: it may be a scan, a crop or rectified.
             return Scale("given", given, self._margin("given"))
+        optics = optics_of(facts, size_px, self.camera)
+        if isinstance(optics, str):
+            return optics
+        if given:
+            return _through_lens(Scale("given", given, self._margin("given")), optics)
         if self.marker_mm:
-            return self._by_marker(self.marker_mm, facts, size_px)
-        if self.distance_m:
-            return self._by_distance(self.distance_m, facts)
-        return "The table gives no scale for it." if self.per_photo else "No scale was given."
+            return self._by_marker(self.marker_mm, facts, optics)
+        assert self.distance_m is not None
+        return self._by_distance(self.distance_m, facts, optics)
 
     def _margin(self, source: str) -> float:
         return _MARGINS[source] if self.error_percent is None else self.error_percent / 100
 
-    def _by_marker(
-        self, side_mm: float, facts: PhotoFacts, size_px: tuple[int, int]
-    ) -> Scale | str:
+    def _by_marker(self, side_mm: float, facts: PhotoFacts, optics: Optics) -> Scale | str:
         if facts.marker_xy is None:
             return facts.marker_fault or "No marker card was looked for: run inspect again."
-        corners_xy = np.array(facts.marker_xy)
-        to_mm = cv2.findHomography(corners_xy, (UNIT_SQUARE - 0.5) * side_mm)[0]
-        centre_xy = cv2.perspectiveTransform(np.zeros((1, 1, 2)), np.linalg.inv(to_mm))[0]
-        depths = np.vstack([centre_xy, UNIT_SQUARE * size_px]) @ to_mm[2, :2] + to_mm[2, 2]
+        corners_xy, cells = np.array(facts.marker_xy), marker_cells(*facts.marker_code or ())
+        to_card_mm = np.array([[side_mm, 0, -side_mm / 2], [0, side_mm, -side_mm / 2], [0, 0, 1]])
+
+        def seen_through(undistort: Callable[[Floats], Floats] | None) -> Scale:
+            to_photo = undistorted_homography(corners_xy, cells, undistort)
+            to_mm = to_card_mm @ np.linalg.inv(to_photo)
+            scale = Scale("marker", 1, self._margin("marker"), to_mm, undistort=undistort)
+            area_mm2 = scale.pixel_area_mm2(centre_xy)[0]
+            return replace(scale, mm_per_px=float(area_mm2**0.5))
+
+        to_photo = cv2.findHomography(UNIT_SQUARE, corners_xy)[0]
+        centre_xy = cv2.perspectiveTransform(np.full((1, 1, 2), 0.5), to_photo)[0]
+        scale = seen_through(optics.undistort)
+        assert scale.to_mm is not None
+        places_xy = np.vstack([centre_xy, UNIT_SQUARE * optics.size_px])
+        if optics.undistort is not None:
+            places_xy = optics.undistort(places_xy)
+        depths = places_xy @ scale.to_mm[2, :2] + scale.to_mm[2, 2]
         if (depths[1:] / depths[0]).min() < 1 / _MAX_DEPTH_RATIO:
             return "The card is seen too obliquely to scale the whole photo. Shoot more square on."
-        mm_per_px = float(np.abs(np.linalg.det(to_mm) / depths[0] ** 3) ** 0.5)
-        per_card = _LENS_MARGIN + _CORNER_MARGIN_PX * mm_per_px / side_mm
-        distance_m = facts.focal_px and mm_per_px * facts.focal_px / 1000
-        return Scale(
-            "marker", mm_per_px, self._margin("marker"), to_mm, per_card / side_mm, distance_m
+        per_card = _FLATNESS_MARGIN + _CORNER_MARGIN_PX * scale.mm_per_px / side_mm
+        return replace(
+            scale,
+            margin_per_mm=per_card / side_mm,
+            distance_m=optics.focal_px and scale.mm_per_px * optics.focal_px / 1000,
+            worst_case=seen_through(optics.undistort_worst_case),
         )
 
-    def _by_distance(self, distance_m: float, facts: PhotoFacts) -> Scale | str:
-        if facts.focal_px is None:
-            return facts.optics_fault or "Its focal length is not known."
-        mm_per_px = 1000 * distance_m / facts.focal_px
+    def _by_distance(self, distance_m: float, facts: PhotoFacts, optics: Optics) -> Scale | str:
+        if optics.focal_px is None:
+            return facts.optics_fault or "Its focal length is not known. Pass it with --camera."
+        mm_per_px = 1000 * distance_m / optics.focal_px
         if not MM_PER_PX_RANGE[0] <= mm_per_px <= MM_PER_PX_RANGE[1]:
-            return f"Its EXIF data give an absurd scale: a focal length of {facts.focal_px:g} px."
+            return f"A focal length of {optics.focal_px:g} px gives it an absurd scale."
         # Close up, it matters where on the lens the distance ends, and focusing moves the lens.
         close_up = (facts.focal_mm or 0) / (1000 * distance_m)
-        return Scale(
-            "distance", mm_per_px, self._margin("distance") + close_up, distance_m=distance_m
-        )
+        margin = self._margin("distance") + close_up + optics.focal_margin
+        return _through_lens(Scale("distance", mm_per_px, margin, distance_m=distance_m), optics)
+
+
+def _through_lens(on_axis: Scale, optics: Optics) -> Scale:
+    """Spread the scale at the middle of a square-on photo over the rest of it."""
+    flat = replace(on_axis, to_mm=np.diag([on_axis.mm_per_px, on_axis.mm_per_px, 1]))
+    worst_case = replace(flat, undistort=optics.undistort_worst_case)
+    return replace(flat, undistort=optics.undistort, worst_case=worst_case)

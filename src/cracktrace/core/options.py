@@ -15,6 +15,7 @@ class ReportOptions:
         marker_mm: Scale each photo by the card from `cracktrace marker`, whose black square has
             this side.
         distance_m: Scale each photo by this distance from the lens and its EXIF focal length.
+        camera: A TOML file with the camera's calibration, to correct its lens by; or `none`.
         scale_error_percent: How far the scale may be off, in place of each method's own figure.
         standard: Grade by this standard, such as ec2-xc2, mbei-rc or ltpp, or by a TOML file.
         units: The report's units. The default is the standard's.
@@ -35,6 +36,7 @@ class ReportOptions:
     mm_per_px: str | None = None
     marker_mm: str | None = None
     distance_m: str | None = None
+    camera: str | None = None
     scale_error_percent: str | None = None
     standard: str | None = None
     units: Literal["mm", "in"] | None = None

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from cracktrace.core.lens import Lens
+
 
 @dataclass(frozen=True, slots=True)
 class MapFacts:
@@ -25,22 +27,38 @@ class PhotoFacts:
     Attributes:
         faults: Whether it is blurred, dark or overexposed, as values of ``PhotoFlag``.
         area_px2: The part that was inspected, without no-data and outside no region of interest.
+        focal_margin: The share by which the sensor's unknown shape may put ``focal_px`` off.
+        lens: The maker's calibration, for the upright photo, if that still has its distortion.
+        is_rectilinear: The camera is known to distort little.
+        is_reframed: The photo is known to be zoomed, cropped or stitched.
+        orientation: The EXIF orientation by which it was turned upright.
         optics_fault: Why the focal length is not known.
         marker_xy: The corners of the marker card's black square.
+        marker_code: Its OpenCV dictionary and number. Our own card's is assumed without it.
         marker_fault: Why there are none, although a card was looked for.
         taken: ISO 8601, with a zone where the file gives one.
         video_time_s: How far into its video a frame is.
+        video_duration_s: How long that video is.
+        map_fault: Why a mosaic's coordinates give it no scale.
     """
 
     faults: Sequence[str] = ()
     area_px2: int | None = None
     focal_px: float | None = None
     focal_mm: float | None = None
+    focal_margin: float = 0
+    lens: Lens | None = None
+    is_rectilinear: bool = False
+    is_reframed: bool = False
+    orientation: int = 1
     optics_fault: str | None = None
     marker_xy: Sequence[Sequence[float]] | None = None
+    marker_code: tuple[int, int] | None = None
     marker_fault: str | None = None
     latitude: float | None = None
     longitude: float | None = None
     taken: str | None = None
     video_time_s: float | None = None
+    video_duration_s: float | None = None
     map: MapFacts | None = None
+    map_fault: str | None = None

@@ -2,15 +2,14 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
 
-import simplejpeg
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from cracktrace.core.arrays import Rgb
 from cracktrace.core.errors import CracktraceError, ImageError, needs_extra
+from cracktrace.sources.jpeg import JPEG_FORMATS, decode_jpeg
 from cracktrace.sources.orientation import turned_upright
 
 # The largest phone and medium-format cameras give 200 megapixels.
@@ -22,8 +21,6 @@ IMAGE_SUFFIXES = {
     *_HEIF_SUFFIXES,
 }
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
-# libjpeg only warns of these, and fills what it lost with grey, which would pass as sound.
-_JPEG_LOSSES = ("premature end", "bad huffman code", "instead of rst")
 
 
 def decode(path: Path) -> Image.Image:
@@ -32,6 +29,19 @@ def decode(path: Path) -> Image.Image:
     Raises:
         ImageError: The file is missing, damaged, too large or not a picture.
     """
+    with open_image(path) as image:
+        if image.format in JPEG_FORMATS:
+            pixels = decode_jpeg(path, image, keep_grey=True)
+            picture = Image.fromarray(turned_upright(pixels, orientation_of(image)))
+            picture.format = "JPEG"
+            return picture
+        load_upright(image)
+        return image
+
+
+@contextmanager
+def open_image(path: Path) -> Iterator[Image.Image]:
+    """Read and check a file's header. Failures to decode it meanwhile become ``ImageError``."""
     formats = _FORMATS
     if path.suffix.lower() in _HEIF_SUFFIXES:
         with needs_extra("heic", "Reading HEIC photos"):
@@ -46,25 +56,13 @@ def decode(path: Path) -> Image.Image:
         check_size(*image.size)
         if image.format == "TIFF":
             _refuse_several_pages(image)
-        image.load()
-        if image.format in ("JPEG", "MPO"):
-            _refuse_lost_jpeg_data(path, image)
-        image.getexif()  # A TIFF reads its tags from the open file.
-        ImageOps.exif_transpose(image, in_place=True)
-        return image
+        yield image
 
 
-def sound_jpeg(path: Path) -> tuple[Rgb, Image.Image] | None:
-    """Return the upright pixels and the header of a flawless JPEG, decoding it just once.
-
-    Any other file gives None, and goes through ``decode``, which says what is wrong with it.
-    """
-    with suppress(CracktraceError), decoding_errors(), Image.open(path, formats=["JPEG"]) as image:
-        check_size(*image.size)
-        if image.mode in ("RGB", "L"):
-            rgb = simplejpeg.decode_jpeg(path.read_bytes(), strict=True)
-            return turned_upright(rgb, orientation_of(image)), image
-    return None
+def load_upright(image: Image.Image) -> None:
+    image.load()
+    image.getexif()  # A TIFF reads its tags from the open file.
+    ImageOps.exif_transpose(image, in_place=True)
 
 
 def orientation_of(source: str | PathLike[str] | Image.Image) -> int:
@@ -74,6 +72,10 @@ def orientation_of(source: str | PathLike[str] | Image.Image) -> int:
             source if isinstance(source, Image.Image) else stack.enter_context(Image.open(source))
         )
         return int(image.getexif().get(ExifTags.Base.Orientation, 1))
+
+
+def is_tiff(path: Path) -> bool:
+    return path.suffix.lower() in (".tif", ".tiff")
 
 
 def check_size(width_px: int, height_px: int) -> None:
@@ -116,15 +118,3 @@ def _refuse_several_pages(image: Image.Image) -> None:
         if image.width * image.height > first_size[0] * first_size[1] / 2:
             raise ImageError("The TIFF holds several pages. Save each page as its own file.")
         image.seek(0)
-
-
-def _refuse_lost_jpeg_data(path: Path, image: Image.Image) -> None:
-    try:
-        simplejpeg.decode_jpeg(path.read_bytes(), "GRAY", min_height=1, min_width=1, strict=True)
-    except ValueError as error:
-        if any(loss in str(error).lower() for loss in _JPEG_LOSSES):
-            raise
-        # Only the first warning is told. Behind a harmless one, the grey fill gives a loss away.
-        last_row = image.crop((0, image.height - 1, image.width, image.height)).convert("L")
-        if last_row.getextrema() == (128, 128):
-            raise ValueError("its lower part is missing") from error

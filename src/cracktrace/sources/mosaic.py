@@ -1,30 +1,40 @@
 """An orthomosaic: its true scale, and windows of it with the part that holds data."""
 
+import itertools
+import logging
 import math
+import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
-from PIL import TiffImagePlugin
 from scipy import ndimage
 
 from cracktrace.core.arrays import Floats, Grey, Mask, Rgb
 from cracktrace.core.errors import ImageError, needs_extra
 from cracktrace.core.photo_facts import MapFacts
-from cracktrace.sources.decoding import MAX_PIXELS
+from cracktrace.sources.bit_depth import to_8_bits, white_level
+from cracktrace.sources.decoding import MAX_PIXELS, is_tiff, open_image
+from cracktrace.sources.georeference import map_facts, sidecar_files
 from cracktrace.sources.mask import read_mask
+from cracktrace.sources.photo import ImageLike, read_stored_samples
 
 MAX_MOSAIC_PIXELS = 10**12
-# Wider than nearly any crack.
-MAX_MM_PER_PX = 50
 
-_GEO_TAGS = {33550, 33922, 34264, 34735}
-_WIDTH_TAG, _HEIGHT_TAG = 256, 257
+_GEO_TAGS = (
+    "ModelPixelScaleTag",
+    "ModelTiepointTag",
+    "ModelTransformationTag",
+    "GeoKeyDirectoryTag",
+)
+# GDAL's drivers for the formats that a world file may place, by Pillow's names.
+_DRIVERS = {"JPEG": "JPEG", "MPO": "JPEG", "PNG": "PNG", "BMP": "BMP", "WEBP": "WEBP"}
 # GDAL would otherwise keep 5% of the machine's memory in blocks.
 _CACHE_MB = 128
 # A black patch is no-data only if a square this wide fits in it. A crack is narrower.
@@ -32,7 +42,10 @@ _BROAD_PX = 61
 # Resampling and JPEG smear the dark of no-data into the picture.
 _FRINGE_PX = 7
 _FILL_BLOCK_PX = 8
-_MAX_SCALE_DRIFT = 0.01
+_SAMPLED_BLOCKS, _SAMPLE_STEP = 128, 7
+
+# A damaged file is named when it is read. Without a handler, tifffile's log goes to the terminal.
+logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +54,8 @@ class Mosaic:
     Attributes:
         bands: Those that hold red, green and blue; one band three times for grey.
         white: The value that is shown as 255.
-        map: None for a TIFF that is read by window only because it is so large.
+        map: None where its coordinates give no scale, for the reason in ``map_fault``; and for a
+            TIFF that is read by window only because it is so large.
     """
 
     path: Path
@@ -51,22 +65,29 @@ class Mosaic:
     white: float
     is_inverted: bool
     map: MapFacts | None
+    map_fault: str | None = None
 
 
 def mosaic_pixels(path: Path) -> int:
-    """Return the size of a GeoTIFF, or of a TIFF too large to read whole; 0 for any other file."""
-    if path.suffix.lower() not in (".tif", ".tiff"):
+    """Return the size of a picture with map coordinates, or of a TIFF too large to read whole.
+
+    Any other file gives 0. That includes a damaged one, which is named when it is read as a photo.
+    """
+    if not path.is_file():
         return 0
-    with suppress(Exception), warnings.catch_warnings(), path.open("rb") as file:
-        warnings.simplefilter("ignore")  # A damaged file is named when it is read as a photo.
-        header = file.read(16)
-        if header.startswith(b"MM\0+"):  # A BigTIFF that only GDAL reads.
-            return MAX_PIXELS
-        tags = TiffImagePlugin.ImageFileDirectory_v2(header if header[2] == 43 else header[:8])
-        file.seek(tags.next)
-        tags.load(file)
-        pixels = int(tags[_WIDTH_TAG] * tags[_HEIGHT_TAG])
-        return pixels if _GEO_TAGS & set(tags) or pixels > MAX_PIXELS else 0
+    has_sidecar = bool(sidecar_files(path))
+    with suppress(Exception):
+        if is_tiff(path):
+            import tifffile
+
+            with tifffile.TiffFile(path) as file:
+                page = file.pages.first
+                pixels = page.imagewidth * page.imagelength
+                is_placed = has_sidecar or any(name in page.tags for name in _GEO_TAGS)
+            return pixels if is_placed or pixels > MAX_PIXELS else 0
+        if has_sidecar:
+            with open_image(path) as image:
+                return image.width * image.height if image.format in _DRIVERS else 0
     return 0
 
 
@@ -81,11 +102,12 @@ def open_mosaic(path: Path) -> Mosaic:
         bands = tuple(plain[:3] if len(plain) > 2 else plain[:1] * 3)
         if {"red", "green", "blue"} <= set(kinds):
             bands = tuple(kinds.index(colour) + 1 for colour in ("red", "green", "blue"))
-        facts = _map_facts(source)
+        size_px, place = (source.width, source.height), map_facts(source, path)
         is_inverted = source.tags(ns="IMAGE_STRUCTURE").get("MINISWHITE") == "YES"
-        return Mosaic(
-            path, source.width, source.height, bands, _white(source, bands), is_inverted, facts
-        )
+        white = white_level(_sample_values(source, bands))
+    if isinstance(place, str):
+        return Mosaic(path, *size_px, bands, white, is_inverted, None, place)
+    return Mosaic(path, *size_px, bands, white, is_inverted, place)
 
 
 def read_window(mosaic: Mosaic, rows: range, columns: range) -> tuple[Rgb, Mask]:
@@ -123,16 +145,16 @@ def read_shrunk(mosaic: Mosaic, rows: range, columns: range, shape: Sequence[int
 
 
 def _as_rgb(samples: Floats, mosaic: Mosaic) -> Rgb:
-    if samples.dtype != np.uint8:
-        samples = np.clip(np.nan_to_num(samples) * np.float32(255 / mosaic.white) + 0.5, 0, 255)
+    samples = to_8_bits(samples, mosaic.white)
     levels = 255 - samples if mosaic.is_inverted else samples
     return np.ascontiguousarray(np.moveaxis(levels, 0, -1), np.uint8)
 
 
-def mask_windows(path: Path, mosaic: Mosaic) -> Callable[[range, range], Mask]:
+def mask_windows(given: ImageLike, mosaic: Mosaic) -> Callable[[range, range], Mask]:
     """Return a reader of a user's mask. A GeoTIFF is read by window, and all over 0.5 is crack."""
-    if not mosaic_pixels(path):
-        whole = read_mask(path, (mosaic.height_px, mosaic.width_px))
+    path = Path(given) if isinstance(given, str | os.PathLike) else None
+    if path is None or not is_tiff(path) or not mosaic_pixels(path):
+        whole = read_mask(given, (mosaic.height_px, mosaic.width_px))
         return lambda rows, columns: whole[rows.start : rows.stop, columns.start : columns.stop]
     with opened(path) as source:
         if source.shape != (mosaic.height_px, mosaic.width_px):
@@ -156,6 +178,8 @@ def write_mask(mosaic: Mosaic, tiles: Iterable[tuple[range, range, Grey]], path:
 
     with opened(mosaic.path) as source:
         profile = {key: source.profile[key] for key in ("width", "height", "crs", "transform")}
+        if mosaic.map is not None:
+            profile["crs"] = profile["crs"] or mosaic.map.crs
         layout = {"tiled": True, "blockxsize": 512, "blockysize": 512, "bigtiff": "if_safer"}
         # In memory first: GDAL only logs a full disk when it closes a file. Masks pack small.
         with rasterio.MemoryFile() as memory:
@@ -182,13 +206,38 @@ def opened(path: Path, mode: str = "r") -> Iterator[Any]:
     try:
         with rasterio.Env(GDAL_CACHEMAX=_CACHE_MB * 2**20), warnings.catch_warnings():
             warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
-            # Other drivers would follow a file's links to further files and to the network.
-            with rasterio.open(path, mode, driver="GTiff") as source:
+            if is_tiff(path):
+                # Other drivers would follow a file's links to further files and to the network.
+                source = rasterio.open(path, mode, driver="GTiff")
+            else:
+                times_ns = (file.stat().st_ctime_ns for file in (path, *sidecar_files(path)))
+                source = _copy_as_geotiff(path, tuple(times_ns)).open()
+            with source:
                 yield source
     except rasterio.errors.RasterioError as error:
         raise ImageError(
             f"The mosaic is truncated or damaged: {error.__cause__ or error}"
         ) from error
+
+
+@lru_cache(maxsize=1)
+def _copy_as_geotiff(path: Path, times_ns: tuple[int, ...]) -> Any:
+    """Decode a JPEG or PNG once, into memory. Each window would decode it from the top again."""
+    import rasterio
+
+    with open_image(path) as image:
+        driver = _DRIVERS[str(image.format)]
+    samples = read_stored_samples(path)
+    with rasterio.open(path, driver=driver) as source:
+        place = {key: source.profile[key] for key in ("width", "height", "crs", "transform")}
+    count, memory = samples.shape[2], rasterio.MemoryFile()
+    kinds = {"photometric": "rgb", "alpha": "yes"} if count == 4 else {}
+    with memory.open(
+        driver="GTiff", count=count, dtype=samples.dtype, tiled=True, **place, **kinds
+    ) as copy:
+        for band in range(count):
+            copy.write(samples[..., band], band + 1)
+    return memory
 
 
 def _nearby_colours(rgb: Rgb, valid: Mask) -> Rgb:
@@ -222,56 +271,21 @@ def _broad_parts(is_marked: Mask) -> Mask:
     return np.asarray(broad[(slice(_BROAD_PX, -_BROAD_PX),) * 2] > 0)
 
 
-def _white(source: Any, bands: tuple[int, ...]) -> float:
-    """Find the fewest bits that hold the values, in a spread of windows."""
+def _sample_values(source: Any, bands: tuple[int, ...]) -> Floats:
+    """Gather values from blocks all over the data, which may be a thin strip of the whole."""
     if source.dtypes[0] == "uint8":
-        return 255
-    peaks = []
-    for row, column in np.ndindex(6, 6):
-        top, left = source.height * row // 6, source.width * column // 6
-        window = ((top, min(top + 256, source.height)), (left, min(left + 256, source.width)))
-        values = np.ma.masked_invalid(source.read(list(bands), window=window, masked=True))
-        peaks.append(float(np.percentile(values.filled(0), 99)))
-    # A glint or a white border must not make the rest dark.
-    brightest = float(np.percentile([peak for peak in peaks if peak] or [0], 60))
-    if brightest < 2 and source.dtypes[0].startswith("float"):
-        return 1
-    return float(next((2**bits - 1 for bits in (8, 10, 12, 14) if brightest < 2**bits), 65535))
-
-
-def _map_facts(source: Any) -> MapFacts | None:
-    if source.crs is None or source.transform.is_identity:
-        return None
-    to_mm = _ground_steps_mm(source, source.width / 2, source.height / 2)
-    mm_per_px = float(abs(np.linalg.det(to_mm)) ** 0.5)
-    if not math.isfinite(mm_per_px) or mm_per_px < 1e-3:
-        raise ImageError("The mosaic's coordinates do not fit its coordinate system.")
-    if mm_per_px > MAX_MM_PER_PX:
-        raise ImageError(
-            f"The mosaic is too coarse for cracks: a pixel is {mm_per_px:,.0f} mm wide. Road "
-            "cracks need about 5 mm or less, so fly lower."
-        )
-    at_corner = abs(np.linalg.det(_ground_steps_mm(source, 0, 0))) ** 0.5
-    if abs(at_corner / mm_per_px - 1) > _MAX_SCALE_DRIFT:
-        raise ImageError("The mosaic's scale varies across it. Reproject it to a local system.")
-    return MapFacts(source.crs.to_wkt(), tuple(source.transform)[:6], to_mm.tolist())
-
-
-def _ground_steps_mm(source: Any, x: float, y: float) -> Floats:
-    """Measure on the ellipsoid: a projection's own metres can be far off, as Web Mercator's are."""
-    with needs_extra("geo", "Reading an orthomosaic"):
-        import pyproj
-    crs, step_px = pyproj.CRS(source.crs.to_wkt()), 100
-    places = np.array(
-        [source.xy(*at, offset="ul") for at in ((y, x), (y, x + step_px), (y + step_px, x))]
-    )
-    if crs.geodetic_crs is None:  # A site's own grid.
-        unit_m = crs.axis_info[0].unit_conversion_factor
-        return np.asarray((places[1:] - places[0]).T * unit_m * 1000 / step_px)
-    to_degrees = pyproj.Transformer.from_crs(crs, crs.geodetic_crs, always_xy=True)
-    per_unit = math.degrees(crs.geodetic_crs.axis_info[0].unit_conversion_factor)
-    east, north = np.array(to_degrees.transform(*places.T)) * per_unit
-    ellipsoid: Any = crs.get_geod()
-    bearings, _, lengths_m = ellipsoid.inv(east[[0, 0]], north[[0, 0]], east[1:], north[1:])
-    headings = np.array([np.sin(np.radians(bearings)), np.cos(np.radians(bearings))])
-    return np.asarray(headings * lengths_m * 1000 / step_px)
+        return np.zeros(0, np.uint8)
+    block_shape = source.block_shapes[0]
+    rows, columns = (-(-side // own) for side, own in zip(source.shape, block_shape, strict=True))
+    count = rows * columns
+    # Steps of the golden ratio spread evenly, and reach every block in the end.
+    step = next(n for n in itertools.count(int(0.618 * count)) if math.gcd(n, count) == 1)
+    found = [np.zeros(0, source.dtypes[0])]
+    for turn in range(count):
+        window = source.block_window(1, *divmod(turn * step % count, columns))
+        values = source.read(sorted(set(bands)), window=window, masked=True).compressed()
+        if (values := values[values > 0]).size:
+            found.append(values[::_SAMPLE_STEP].copy())
+        if len(found) > _SAMPLED_BLOCKS:
+            break
+    return np.concatenate(found)

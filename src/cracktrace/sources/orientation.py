@@ -4,21 +4,11 @@ import cv2
 import numpy as np
 
 from cracktrace.core.arrays import Floats, Mask, Rgb
-
-# Per orientation: whether stored pixels are transposed, and then which axes are reversed.
-_TURNS = {
-    2: (False, (1,)),
-    3: (False, (0, 1)),
-    4: (False, (0,)),
-    5: (True, ()),
-    6: (True, (1,)),
-    7: (True, (0, 1)),
-    8: (True, (0,)),
-}
+from cracktrace.core.orientations import upright_turn
 
 
 def turned_upright(stored: Floats, orientation: int) -> Floats:
-    is_transposed, axes = _TURNS.get(orientation, (False, ()))
+    is_transposed, axes = upright_turn(orientation)
     if stored.dtype == np.uint8:  # NumPy takes ten times as long over three-byte pixels.
         turned = cv2.transpose(stored) if is_transposed else stored
         return cv2.flip(turned, axes[0] if len(axes) == 1 else -1) if axes else turned
@@ -27,7 +17,7 @@ def turned_upright(stored: Floats, orientation: int) -> Floats:
 
 def as_stored(upright: Floats, orientation: int) -> Floats:
     """Return a view, not a copy."""
-    is_transposed, axes = _TURNS.get(orientation, (False, ()))
+    is_transposed, axes = upright_turn(orientation)
     return np.flip(upright, axes).swapaxes(0, int(is_transposed))
 
 

@@ -11,13 +11,19 @@ from PIL import Image, ImageOps
 from cracktrace.core.arrays import Floats, Grey, Rgb
 from cracktrace.core.errors import ImageError, UsageError
 from cracktrace.core.photo_facts import PhotoFacts
-from cracktrace.sources.decoding import check_size, decode, decoding_errors, sound_jpeg
+from cracktrace.sources.bit_depth import to_8_bits, white_level
+from cracktrace.sources.decoding import (
+    check_size,
+    decoding_errors,
+    load_upright,
+    open_image,
+    orientation_of,
+)
 from cracktrace.sources.exif import exif_facts
+from cracktrace.sources.jpeg import JPEG_FORMATS, decode_jpeg
+from cracktrace.sources.orientation import as_stored, turned_upright
 
 ImageLike: TypeAlias = str | os.PathLike[str] | Image.Image | Rgb
-
-# Cameras store 10, 12 or 14 bits in 16-bit files without saying so.
-_SENSOR_BITS = (8, 10, 12, 14, 16)
 
 
 def read_photo(source: ImageLike) -> Rgb:
@@ -26,29 +32,45 @@ def read_photo(source: ImageLike) -> Rgb:
 
 
 def read_photo_and_facts(source: ImageLike) -> tuple[Rgb, PhotoFacts]:
-    rgb, image = _read(source)
+    rgb, image, orientation = _read(source)
     with decoding_errors():
-        exif = Image.Exif() if image is None else image.getexif()
-        return rgb, exif_facts(exif, (rgb.shape[1], rgb.shape[0]))
+        header = Image.Image() if image is None else image
+        return rgb, exif_facts(header, (rgb.shape[1], rgb.shape[0]), orientation)
 
 
-def _read(source: ImageLike) -> tuple[Rgb, Image.Image | None]:
+def read_stored_samples(path: Path) -> Floats:
+    """Return a file's (H, W, bands) samples with their depth and alpha, and not turned."""
+    samples, _, orientation = _read_file(path)
+    return as_stored(np.atleast_3d(samples), orientation)
+
+
+def _read(source: ImageLike) -> tuple[Rgb, Image.Image | None, int]:
+    """Return the pixels, the image that holds their metadata, and the orientation applied."""
     if isinstance(source, np.ndarray):
-        return _from_array(source), None
+        return _from_array(source), None, 1
     if isinstance(source, Image.Image):
-        return _from_array(_samples(upright(source))), source
+        orientation = orientation_of(source)
+        return _from_array(_samples(upright(source))), source, orientation
     if not isinstance(source, str | os.PathLike):
         raise UsageError(
             f"Expected a path, a Pillow image or a NumPy array, not {type(source).__name__}."
         )
-    path = Path(source)
-    if (jpeg := sound_jpeg(path)) is not None:
-        return jpeg
-    image = decode(path)
-    samples = _samples(image)
-    if image.format in ("PNG", "TIFF") and image.mode in ("RGB", "RGBA"):
-        samples = _with_low_bits(path, samples)
-    return _from_array(samples), image
+    samples, image, orientation = _read_file(Path(source))
+    return _from_array(samples), image, orientation
+
+
+def _read_file(path: Path) -> tuple[Floats, Image.Image, int]:
+    with open_image(path) as image:
+        is_deep = any(";16" in str(tile.args) for tile in getattr(image, "tile", ()))
+        # The HEIF reader turns the pixels itself, and keeps the orientation apart.
+        orientation = image.info.get("original_orientation") or orientation_of(image)
+        if image.format in JPEG_FORMATS:
+            return turned_upright(decode_jpeg(path, image), orientation), image, orientation
+        load_upright(image)
+        samples = _samples(image)
+        if is_deep and image.format in ("PNG", "TIFF") and samples.ndim == 3:
+            samples = _with_low_bits(path, samples)
+        return samples, image, orientation
 
 
 def upright(image: Image.Image) -> Image.Image:
@@ -68,8 +90,8 @@ def _samples(image: Image.Image) -> Floats:
 
 
 def _with_low_bits(path: Path, high_bytes: Floats) -> Floats:
-    """Read a dark colour file again: Pillow keeps the high byte, which ruins 12-bit data."""
-    if high_bytes[..., :3].max() >= 2 ** (_SENSOR_BITS[-2] - 8):
+    """Read a 16-bit colour file again: Pillow keeps the high byte, which ruins 12-bit data."""
+    if white_level(np.maximum(high_bytes[::4, ::4, :3] * np.uint16(257), 1)) == 2**16 - 1:
         return high_bytes
     flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH
     deep: Floats | None = cv2.imdecode(np.fromfile(path, np.uint8), flags)
@@ -77,7 +99,7 @@ def _with_low_bits(path: Path, high_bytes: Floats) -> Floats:
         return high_bytes
     if not np.array_equal(deep >> 8, high_bytes[..., :3]):
         raise ImageError("This 16-bit layout cannot be read. Save the photo as 8-bit or as PNG.")
-    return np.dstack([_to_8_bits(deep), high_bytes[..., 3:]])
+    return np.dstack([deep, high_bytes[..., 3:] * np.uint16(257)])
 
 
 def _from_array(samples: Floats) -> Rgb:
@@ -89,15 +111,15 @@ def _from_array(samples: Floats) -> Rgb:
             f", not {samples.dtype} in the shape {samples.shape}."
         )
     check_size(samples.shape[1], samples.shape[0])
-    rgb = _to_8_bits(samples[..., :3])
+    rgb = _as_bytes(samples[..., :3])
     if samples.shape[2] == 1:
         return np.repeat(rgb, 3, axis=2)
     if samples.shape[2] == 4:
-        return _without_transparency(rgb, _to_8_bits(samples[..., 3]))
+        return _without_transparency(rgb, _as_bytes(samples[..., 3]))
     return np.ascontiguousarray(rgb)
 
 
-def _to_8_bits(samples: Floats) -> Floats:
+def _as_bytes(samples: Floats) -> Floats:
     if samples.dtype == np.uint8:
         return samples
     darkest, brightest = samples.min(), samples.max()
@@ -105,11 +127,7 @@ def _to_8_bits(samples: Floats) -> Floats:
         raise ImageError(
             f"Pixel values run from {darkest} to {brightest}; a photo's lie within 0 to 65535."
         )
-    # Resampling leaves 0-1 images a little over 1.
-    if samples.dtype.kind in "bf" and brightest < 2:
-        return np.asarray(np.rint(np.minimum(samples, 1.0) * 255), np.uint8)
-    bits = next(bits for bits in _SENSOR_BITS if brightest < 2**bits)
-    return (samples.astype(np.uint16) >> (bits - 8)).astype(np.uint8)
+    return to_8_bits(samples, white_level(samples))
 
 
 def _without_transparency(rgb: Rgb, alpha: Grey) -> Rgb:

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict
 
 from cracktrace.assessment.assessor import Assessor
 from cracktrace.calibration.scaling import Scaling
+from cracktrace.core.lens import Lens
 from cracktrace.core.region import Region
 from cracktrace.grading.grades import DEFAULT_AXIS_DEG
 from cracktrace.grading.standard import Standard
@@ -18,6 +19,7 @@ class RunInfo(BaseModel):
         model: None where masks were supplied.
         method: Changes with anything that changes the geometry. Results of two are never mixed.
         per_photo: A table gave each photo its scale.
+        camera: The user's calibration.
         section_m: Set for a road survey.
         tables: The optional tables that this folder's runs have written, and so may replace.
     """
@@ -37,6 +39,7 @@ class RunInfo(BaseModel):
     marker_mm: float | None = None
     distance_m: float | None = None
     error_percent: float | None = None
+    camera: Lens | None = None
     standard: Standard | None = None
     units: Literal["mm", "in"] | None = None
     axis_deg: float = DEFAULT_AXIS_DEG
@@ -50,7 +53,12 @@ class RunInfo(BaseModel):
     @property
     def assessor(self) -> Assessor:
         scaling = Scaling(
-            self.mm_per_px, self.per_photo, self.marker_mm, self.distance_m, self.error_percent
+            self.mm_per_px,
+            self.per_photo,
+            self.marker_mm,
+            self.distance_m,
+            self.error_percent,
+            self.camera,
         )
         return Assessor(scaling, self.standard, self.axis_deg)
 

@@ -1,0 +1,49 @@
+"""From deep samples to 8 bits. Photos and mosaics share the rule."""
+
+import numpy as np
+
+from cracktrace.core.arrays import Floats, Grey
+
+# Cameras store 10, 12 or 14 bits in 16-bit files without saying so.
+_FULL_SCALES = tuple(2**bits - 1 for bits in (10, 12, 14, 16))
+# A picture that would be dimmer than this on the next full scale has a range of its own.
+_MIN_EXPOSURE = 0.7
+# Values this far over the 99th percentile are hot pixels or glints.
+_OUTLIER = 1.25
+# A plain wall has no highlights, and must come out grey and not white.
+_WHITE_OVER_MEDIAN = 1.5
+_ENOUGH_SAMPLES = 500_000
+
+
+def white_level(samples: Floats) -> float:
+    """Return the value that is shown as white, in a picture or in a sample of its values."""
+    if samples.dtype == np.uint8:
+        return 255
+    if samples.dtype == bool:
+        return 1
+    step = max(1, samples.size // _ENOUGH_SAMPLES) | 1
+    values = samples.flat[::step]
+    # The ends of the range are borders, no-data or clipped, and say nothing of the rest.
+    values = values[(values > 0) & (values != _FULL_SCALES[-1]) & np.isfinite(values)]
+    if not values.size:
+        values = np.array([np.nanmax(samples, initial=0)])
+    median, bright = np.percentile(values, [50, 99])
+    peak = float(values[values <= _OUTLIER * bright].max())
+    if samples.dtype.kind == "f" and peak < 2:  # Resampling leaves 0-1 images a little over 1.
+        return 1
+    if peak < 256:
+        return 255
+    own = max(peak, _WHITE_OVER_MEDIAN * float(median))
+    full = next((scale for scale in _FULL_SCALES if peak <= scale), own)
+    return full if own >= _MIN_EXPOSURE * full else own
+
+
+def to_8_bits(samples: Floats, white: float) -> Grey:
+    if samples.dtype == np.uint8:
+        return samples
+    if samples.dtype == np.uint16 and white in _FULL_SCALES:
+        shift = int(white).bit_length() - 8
+        return np.asarray(np.minimum(samples >> shift, 255), np.uint8)
+    levels = np.nan_to_num(samples.astype(np.float32), copy=False)
+    levels = levels * 255 + 0.5 if white == 1 else levels * np.float32(256 / (white + 1))
+    return np.asarray(np.clip(levels, 0, 255, out=levels), np.uint8)

@@ -1,0 +1,74 @@
+"""Decoding JPEG. libjpeg only warns of lost data, and what it fills in would pass as sound."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+import cv2
+import numpy as np
+import simplejpeg
+from PIL import Image
+
+from cracktrace.core.arrays import Grey
+from cracktrace.core.errors import ImageError
+
+JPEG_FORMATS = ("JPEG", "MPO")
+
+_START, _SCAN, _END = b"\xff\xd8", b"\xff\xda", b"\xff\xd9"
+# Frames, tables, the restart interval, Adobe's colour transform and the scan; and then the rest.
+_SEGMENT = re.compile(rb"\xff(?:([\xc0-\xcf\xda\xdb\xdd\xee])|[\xe0-\xfe])(..)", re.DOTALL)
+_FILL_LEVEL, _FILL_SHAPE = 128, (8, 32)
+_PADDING = bytes(range(1, 255))
+
+
+def decode_jpeg(path: Path, header: Image.Image, *, keep_grey: bool = False) -> Grey:
+    """Return the stored RGB pixels of a file whose header Pillow has just read.
+
+    Raises:
+        ValueError: Data are missing.
+    """
+    space = {"CMYK": "CMYK", "L": "GRAY" if keep_grey else "RGB"}.get(header.mode, "RGB")
+    pixels = _decode_whole(path.read_bytes(), space, header)
+    if space == "CMYK":  # JPEG stores the inks inverted.
+        return np.asarray(Image.frombytes("CMYK", header.size, (~pixels).tobytes()).convert("RGB"))
+    return pixels[..., 0] if space == "GRAY" else pixels
+
+
+def _decode_whole(content: bytes, space: str, header: Image.Image) -> Grey:
+    with suppress(ValueError):
+        return np.asarray(simplejpeg.decode_jpeg(content, space, strict=True))
+    # Many cameras' files draw a harmless warning, so look for the loss itself.
+    content = _without_metadata(content)
+    try:
+        simplejpeg.decode_jpeg_header(content)
+    except ValueError as error:
+        raise ImageError(
+            "The JPEG's header is damaged, or it samples colour in a rare way. If another program "
+            "shows it whole, save it from there again."
+        ) from error
+    pixels: Grey = simplejpeg.decode_jpeg(content, space, strict=False)
+    end = content.find(_END, content.find(_SCAN))
+    if end < 0 or _has_grey_fill(pixels):
+        raise ValueError("a part of the picture is missing")
+    if header.info.get("progressive"):
+        # It loses detail and shows no fill. Only a scan that was cut short reads on into padding.
+        padded = simplejpeg.decode_jpeg(content[:end] + _PADDING + _END, space, strict=False)
+        if not np.array_equal(padded, pixels):
+            raise ValueError("the picture's detail is missing")
+    return pixels
+
+
+def _without_metadata(content: bytes) -> bytes:
+    """Keep the header's segments that pixels need. The decoder forgives nothing in a header."""
+    kept, place = [_START], len(_START)
+    while (segment := _SEGMENT.search(content, place)) and not segment[0].startswith(_SCAN):
+        place = segment.start(2) + int.from_bytes(segment[2])
+        if segment[1]:
+            kept.append(content[segment.start() : place])
+    return b"".join([*kept, content[segment.start() :] if segment else b""])
+
+
+def _has_grey_fill(pixels: Grey) -> bool:
+    level = np.full(pixels.shape[2], _FILL_LEVEL)
+    is_fill = cv2.inRange(pixels, level, level)
+    return bool(cv2.erode(is_fill, np.ones(_FILL_SHAPE, np.uint8), borderValue=[0]).any())
