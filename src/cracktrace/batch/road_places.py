@@ -10,7 +10,8 @@ from cracktrace.core.arrays import Floats
 from cracktrace.core.errors import UsageError
 from cracktrace.core.wording import counted
 from cracktrace.files.photo_rows import PhotoRows
-from cracktrace.roads.placing import places_by_time
+from cracktrace.roads.clocks import times_on_track_s
+from cracktrace.roads.frame_times import Frame
 from cracktrace.roads.route import chainages_m, local_metres
 from cracktrace.roads.track import Track
 from cracktrace.store.database import Database
@@ -40,12 +41,12 @@ def place_frames(
         places = _by_name(database, track, ids)
     else:
         track = replace(track, places=_with_chainage(track.places, [np.arange(len(track.places))]))
-        frames = ((row.source, row.photo_facts()) for row in database.images())
-        places = places_by_time(track, frames, start_time, warn)
+        frames = [Frame.from_facts(row.source, row.photo_facts()) for row in database.images()]
+        places = track.places_at(times_on_track_s(track, frames, start_time, warn))
     is_placed = np.isfinite(places[:, 2])
     if not is_placed.any():
         raise UsageError(
-            "No frame has a position: none has EXIF GPS. Pass --track."
+            "No frame has a position: none has EXIF GPS or a drone's subtitles. Pass --track."
             if track is None
             else "The track names none of the frames."
         )
@@ -56,9 +57,7 @@ def place_frames(
             f"That makes over {_MAX_SECTIONS:,} sections. Check the positions and --section-m."
         )
     if not is_placed.all():
-        warn(
-            f"In no section, for lack of a position:  {counted(int((~is_placed).sum()), 'frame')}."
-        )
+        warn(f"In no section, for lack of a position: {counted(int((~is_placed).sum()), 'frame')}.")
     # SQLite stores NaN as NULL.
     database.update(
         _COLUMNS, ((*place.tolist(), int(n)) for place, n in zip(places, ids, strict=True))

@@ -1,5 +1,6 @@
 """TOML files that users type: found by name or path, layered, and checked key by key."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -7,11 +8,15 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 
 from cracktrace.core.errors import UsageError, did_you_mean
+from cracktrace.files.text import read_text
 
 Table = dict[str, Any]
 Model = TypeVar("Model", bound=BaseModel)
 
-_MAX_BYTES = 1_000_000
+_MAX_BYTES, _MAX_KEY_PARTS, _MAX_FAULTS_SHOWN = 1_000_000, 16, 20
+# tomllib's time and memory grow with the square of a dotted key's length.
+_KEY_PART = r"""[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'"""
+_LONG_KEY = re.compile(rf"(?:\.[ \t]*+(?:{_KEY_PART})[ \t]*+){{{_MAX_KEY_PARTS}}}")
 
 
 def find_file(name_or_path: str, built_in_folder: Path, *, beside: Path = Path()) -> Path:
@@ -28,10 +33,15 @@ def find_file(name_or_path: str, built_in_folder: Path, *, beside: Path = Path()
 def read_table(path: Path) -> Table:
     if path.stat().st_size > _MAX_BYTES:
         raise UsageError(f"{path} is over 1 MB, too large for a file of settings.")
+    text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")
+    if _LONG_KEY.search(text):
+        raise UsageError(f"{path} has a key of over {_MAX_KEY_PARTS} dotted parts.")
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"{path} is not TOML in UTF-8: {error}") from error
+        return tomllib.loads(text)
+    except RecursionError:
+        raise UsageError(f"{path} is nested too deeply.") from None
+    except ValueError as error:
+        raise UsageError(f"{path} is not TOML: {error}") from error
 
 
 def layered(base: Table, changes: Table) -> Table:
@@ -50,7 +60,8 @@ def validated(model: type[Model], table: Table, where: str) -> Model:
     except ValidationError as error:
         # A list whose only item is faulty is reported as too short as well.
         causes = [fault for fault in error.errors() if fault["type"] != "too_short"]
-        faults = "\n  ".join(_explained(model, dict(fault)) for fault in causes or error.errors())
+        shown = (causes or error.errors())[:_MAX_FAULTS_SHOWN]
+        faults = "\n  ".join(_explained(model, dict(fault)) for fault in shown)
         raise UsageError(f"{where} has faults:\n  {faults}") from error
 
 
