@@ -9,8 +9,10 @@ from pathlib import Path
 
 from cracktrace.core.errors import CracktraceError, UsageError
 from cracktrace.core.wording import first_few
+from cracktrace.files.subtitles import subtitles_of
 from cracktrace.sources.decoding import IMAGE_SUFFIXES
 from cracktrace.sources.discovery import PhotoFile, find_photos, printable, walk_photos
+from cracktrace.sources.georeference import sidecar_files
 from cracktrace.sources.mosaic import mosaic_pixels
 from cracktrace.sources.pairing import MaskFolder, is_named_as_mask
 from cracktrace.sources.video import VIDEO_SUFFIXES, frame_stamps
@@ -67,9 +69,17 @@ class Inputs:
             self._paths,
             suffixes=IMAGE_SUFFIXES | VIDEO_SUFFIXES,
             skip_folder=skip_folder,
-            on_other=lambda path: self._others.update([path.suffix.lower() or "no extension"]),
+            on_other=self._count_other,
         )
         return (file for file in files if not (masks_lie_beside and is_named_as_mask(file.name)))
+
+    def _count_other(self, path: Path) -> None:
+        self._others[_kind(path)] += 1
+
+    def _note_sidecars(self, sidecars: Sequence[Path]) -> str:
+        """Count these files as used, and return what they add to their picture's stamp."""
+        self._others.subtract(map(_kind, sidecars))
+        return "".join(f"+{_stamp(path)[0].replace(' ', '+')}" for path in sidecars)
 
     def _planned(self, file: PhotoFile) -> Iterator[Planned]:
         stamp, size = _stamp(file.path)
@@ -78,8 +88,12 @@ class Inputs:
             pixels = mosaic_pixels(file.path)
             self.is_heavy |= pixels > _SEVERAL_TILES_PX2
             self.largest_bytes = max(self.largest_bytes, size)
+            if pixels:
+                stamp += self._note_sidecars(sidecar_files(file.path))
             yield Planned(file.name, file.path, stamp, is_mosaic=pixels > 0)
             return
+        if subtitles := subtitles_of(file.path):
+            stamp += self._note_sidecars([subtitles])
         try:
             frames, lost = frame_stamps(file.path)
         except CracktraceError as error:
@@ -112,11 +126,15 @@ class Inputs:
     def _tell_what_was_passed_over(self) -> None:
         if self._is_out_skipped and find_photos([self._out], skip_folder=is_our_output).photos:
             self._warn(f"The photos in {self._out} are not inspected: it is the output folder.")
-        if self._others:
-            kinds = ", ".join(f"{kind} ({count})" for kind, count in self._others.most_common(8))
+        if others := +self._others:
+            kinds = ", ".join(f"{kind} ({count})" for kind, count in others.most_common(8))
             self._warn(
                 f"Passed over files that are not photos in a format cracktrace reads: {kinds}."
             )
+
+
+def _kind(path: Path) -> str:
+    return path.suffix.lower() or "no extension"
 
 
 def _stamp(path: Path) -> tuple[str, int]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -10,95 +10,168 @@ from typing import Any
 import numpy as np
 
 from cracktrace.core.arrays import Rgb
-from cracktrace.core.errors import ImageError, needs_extra
+from cracktrace.core.errors import ImageError, UsageError, needs_extra
 from cracktrace.core.photo_facts import PhotoFacts
+from cracktrace.files.subtitles import position_at, read_fixes, subtitles_of
 from cracktrace.sources.decoding import check_size
+from cracktrace.sources.interlacing import deinterlace
+from cracktrace.sources.video_clock import start_of_video
+from cracktrace.sources.video_parts import (
+    Part,
+    decode_frames,
+    find_parts,
+    list_frames,
+    nearest_timestamp,
+    open_video,
+)
 
 VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mts", ".m2ts"}
-# FFmpeg would also follow playlists, to other files and to the network.
-_SAFE = {"format_whitelist": "mov,avi,matroska,mpegts", "protocol_whitelist": "file"}
 # Decoding on is quicker than seeking for a frame this near.
 _DECODE_AHEAD_S = 4
+# The timestamps of joined recordings repeat, so a frame's stamp adds this for each earlier part.
+_PART_STAMP = 2**40
 
 
 def frame_stamps(path: Path) -> tuple[list[int], int]:
-    """Return the frames' timestamps in order, and how many more the header promises."""
-    with _video_errors(), _opened(path) as container:
-        stream = container.streams.video[0]
-        packets = [(p.pts, p.is_discard) for p in container.demux(stream) if p.size]
-        if stream.container.format.name == "avi" or any(stamp is None for stamp, _ in packets):
-            container.seek(0)  # Only the decoder knows the order of these frames.
-            stamps = [frame.pts for frame in container.decode(stream)]
-        else:
-            stamps = [stamp for stamp, is_discarded in packets if not is_discarded]
-        if not stamps or None in stamps:
-            raise ImageError("The video has no frames with timestamps.")
-        is_counted = container.format.name.startswith("mov")
-        return sorted(set(stamps)), max(0, stream.frames - len(packets)) * is_counted
+    """Return the frames' stamps in order, and how many more frames the file promises."""
+    stamps, lost = [], 0
+    with _video_errors():
+        for number, part in enumerate(find_parts(path)):
+            timestamps, lost = list_frames(path, part)
+            stamps += [number * _PART_STAMP + timestamp for timestamp in timestamps]
+    if not stamps:
+        raise ImageError("The video has no frames with timestamps.")
+    return stamps, lost
 
 
 def read_frame(path: Path, stamp: int) -> tuple[Rgb, PhotoFacts]:
     with _video_errors():
-        return _reader(path, path.stat().st_mtime_ns).frame(stamp)
+        return _video(path, path.stat().st_mtime_ns).frame(stamp)
 
 
 def close_videos() -> None:
-    _reader.cache_clear()
+    _video.cache_clear()
 
 
-class _Reader:
+class _Video:
     """Stays open between frames, which mostly come in order."""
 
     def __init__(self, path: Path) -> None:
-        self._container = _opened(path)
-        self._stream = self._container.streams.video[0]
-        check_size(self._stream.width, self._stream.height)
-        self._frames: Iterator[Any] = iter(())
-        self._last: int | None = None
-        self._started = None
-        with suppress(KeyError, ValueError):
-            self._started = datetime.fromisoformat(self._container.metadata["creation_time"])
+        self._path, self._parts = path, find_parts(path)
+        self._part_starts_s = np.cumsum([0, *(part.duration_s for part in self._parts)]).tolist()
+        self._number, self._decoder = 0, _Decoder(path, self._parts[0])
+        self._duration_s = self._part_starts_s[-1] or self._decoder.duration_s
+        self._started = start_of_video(self._decoder.tags, self._duration_s)
+        self._fixes = []
+        with suppress(UsageError):  # Given as the track, they would name their fault.
+            if subtitles := subtitles_of(path):
+                self._fixes = read_fixes(subtitles)
 
     def frame(self, stamp: int) -> tuple[Rgb, PhotoFacts]:
-        tick_s, first = self._stream.time_base, self._stream.start_time or 0
-        is_near = self._last is not None and 0 < (stamp - self._last) * tick_s < _DECODE_AHEAD_S
-        frame, self._last = self._next_from(stamp) if is_near else None, None
-        # Some formats seek to a place after the frame, so try from further back.
-        for back_s in (0, 2, 20):
-            if frame is None or frame.pts != stamp:
-                self._container.seek(max(0, stamp - int(back_s / tick_s)), stream=self._stream)
-                self._frames = self._container.decode(self._stream)
-                frame = self._next_from(stamp)
-        if frame is None or frame.pts != stamp or frame.is_corrupt:
-            raise ImageError("This frame of the video is damaged.")
-        self._last, time_s = stamp, float((stamp - first) * tick_s)
+        number = self._part_of(stamp)
+        if number != self._number:
+            self._number, self._decoder = number, _Decoder(self._path, self._parts[number])
+        if len(self._parts) > 1:
+            stamp = nearest_timestamp(stamp, self._decoder.first_timestamp)
+        rgb, time_s = self._decoder.frame(stamp)
+        time_s += self._part_starts_s[number]
+        taken = self._started and self._started + timedelta(seconds=time_s)
+        latitude, longitude = position_at(self._fixes, time_s) or (None, None)
+        return rgb, PhotoFacts(
+            optics_fault="A video has no focal length.",
+            latitude=latitude,
+            longitude=longitude,
+            taken=taken.isoformat() if taken else None,
+            video_time_s=time_s,
+            video_duration_s=self._duration_s,
+        )
+
+    def _part_of(self, stamp: int) -> int:
+        # Version 0.2.0 stored bare timestamps, so look on in the later parts.
+        numbers = range(round(stamp / _PART_STAMP), len(self._parts))
+        return next((number for number in numbers if self._parts[number].holds(stamp)), 0)
+
+
+class _Decoder:
+    def __init__(self, path: Path, part: Part) -> None:
+        self._path, self._part = path, part
+        self._last: int | None = None
+        self._rewind()
+        stream, container = self._stream, self._container
+        check_size(stream.width, stream.height)
+        self.first_timestamp: int = stream.start_time or 0
+        self._shown_at = self.first_timestamp
+        # AVI numbers H.264's frames as they are stored, up to 16 from where they are shown.
+        is_reordered = container.format.name == "avi" and stream.codec_context.name in (
+            "h264",
+            "hevc",
+        )
+        self._reordering = 16 if is_reordered else 0
+        self.tags = [container.metadata, *(own.metadata for own in container.streams)]
+        self.duration_s: float | None = None
+        if stream.duration:
+            self.duration_s = float(stream.duration * stream.time_base)
+        elif container.duration:
+            self.duration_s = container.duration / 1e6
+
+    def frame(self, timestamp: int) -> tuple[Rgb, float]:
+        """Return a frame, and how far into this part it is in seconds."""
+        frame = self._find(timestamp)
         # Pixels that are not square would give lengths that depend on direction.
         width_px = round(frame.width * (self._stream.sample_aspect_ratio or 1))
         check_size(width_px, frame.height)
         rgb = frame.to_ndarray(format="rgb24", width=width_px)
-        taken = (self._started + timedelta(seconds=time_s)).isoformat() if self._started else None
-        facts = PhotoFacts(
-            optics_fault="A video has no focal length.", taken=taken, video_time_s=time_s
-        )
-        return np.ascontiguousarray(np.rot90(rgb, round(frame.rotation / 90))), facts
+        rgb = deinterlace(rgb, is_flagged=bool(frame.interlaced_frame))
+        time_s = float((self._shown_at - self.first_timestamp) * self._stream.time_base)
+        return np.ascontiguousarray(np.rot90(rgb, round(frame.rotation / 90))), time_s
 
-    def _next_from(self, stamp: int) -> Any:
-        return next((f for f in self._frames if f.pts is not None and f.pts >= stamp), None)
+    def _find(self, timestamp: int) -> Any:
+        last, self._last = self._last, None
+        for _ in self._approach(timestamp, last):
+            frame = self._decode_up_to(timestamp)
+            if frame is not None and not frame.is_corrupt:
+                self._last = self._shown_at
+                return frame
+        raise ImageError("This frame of the video is damaged.")
+
+    def _decode_up_to(self, timestamp: int) -> Any:
+        for frame in self._frames:
+            if not self._reordering:
+                self._shown_at = frame.pts
+            elif frame.dts is None:
+                self._shown_at += 1
+            else:
+                self._shown_at = frame.dts - self._stream.codec_context.reorder_depth
+            if frame.pts == timestamp:
+                return frame
+            if frame.pts > timestamp + self._reordering:
+                break
+        return None
+
+    def _approach(self, timestamp: int, last: int | None) -> Iterator[None]:
+        """Move to a place before the frame: the nearest first, as some formats seek past it."""
+        tick_s = self._stream.time_base
+        if last is not None and -self._reordering < timestamp - last < _DECODE_AHEAD_S / tick_s:
+            yield
+        for back_s in (0, 2, 20):
+            target = timestamp - self._reordering - int(back_s / tick_s)
+            if target <= self.first_timestamp:
+                self._rewind()
+                yield
+                return
+            self._container.seek(target, stream=self._stream)
+            self._frames = decode_frames(self._container, self._stream)
+            yield
+
+    def _rewind(self) -> None:
+        self._container = open_video(self._path, self._part)
+        self._stream = self._container.streams.video[0]
+        self._frames = decode_frames(self._container, self._stream)
 
 
 @lru_cache(maxsize=1)
-def _reader(path: Path, modified_ns: int) -> _Reader:
-    return _Reader(path)
-
-
-def _opened(path: Path) -> Any:
-    import av
-
-    container = av.open(f"file:{path}", options=_SAFE, metadata_errors="replace")
-    if not container.streams.video:
-        container.close()
-        raise ImageError("The file holds no video.")
-    return container
+def _video(path: Path, modified_ns: int) -> _Video:
+    return _Video(path)
 
 
 @contextmanager
