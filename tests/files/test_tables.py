@@ -1,4 +1,5 @@
 import datetime as dt
+import re
 import time
 import tracemalloc
 import zipfile
@@ -148,6 +149,14 @@ def write_xlsx(path):
     book.save(path)
 
 
+def write_strict_xlsx(path):
+    write_xlsx(usual_path := path.with_stem("usual"))
+    usual_space = rb"schemas.openxmlformats.org/(spreadsheetml|officeDocument)/2006"
+    with zipfile.ZipFile(usual_path) as usual, zipfile.ZipFile(path, "w") as strict:
+        for name in usual.namelist():
+            strict.writestr(name, re.sub(usual_space, rb"purl.oclc.org/ooxml/\1", usual.read(name)))
+
+
 def write_xls(path):
     book = xlwt.Workbook()
     sheet = book.add_sheet("scales")
@@ -177,7 +186,13 @@ def write_ods(path):
 
 
 @pytest.mark.parametrize(
-    ("name", "write"), [("a.xlsx", write_xlsx), ("a.xls", write_xls), ("a.ods", write_ods)]
+    ("name", "write"),
+    [
+        ("a.xlsx", write_xlsx),
+        ("b.xlsx", write_strict_xlsx),
+        ("a.xls", write_xls),
+        ("a.ods", write_ods),
+    ],
 )
 def test_a_stray_cell_in_the_far_corner_costs_little(tmp_path, name, write):
     write(tmp_path / name)

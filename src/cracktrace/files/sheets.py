@@ -6,6 +6,7 @@ fill the whole rectangle up to it, as calamine does, take gigabytes.
 
 import csv
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -21,6 +22,8 @@ _MAX_ROWS, _MAX_COLUMNS = 2**20, 1024
 _OFFICE, _TABLE = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("office", "table")
 )
+_STRICT_SPACE = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/")
+_USUAL_SPACE = rb"http://schemas.openxmlformats.org/\1/2006/"
 
 Line = tuple[int, list[str]]
 
@@ -87,11 +90,22 @@ def _xlsx_sheets(path: Path) -> Iterator[_Rows]:
     import openpyxl
 
     _check_unpacked_size(path)
-    with path.open("rb") as file:
-        for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
-            sheet.reset_dimensions()
-            rows = zip(range(1, _MAX_ROWS + 1), sheet.iter_rows(values_only=True), strict=False)
-            yield ((number, row[:_MAX_COLUMNS]) for number, row in rows if row)
+    for sheet in openpyxl.load_workbook(_load_xlsx(path), read_only=True, data_only=True):
+        sheet.reset_dimensions()
+        rows = zip(range(1, _MAX_ROWS + 1), sheet.iter_rows(values_only=True), strict=False)
+        yield ((number, row[:_MAX_COLUMNS]) for number, row in rows if row)
+
+
+def _load_xlsx(path: Path) -> io.BytesIO:
+    """Give a workbook in Excel's Strict format the usual namespaces, which openpyxl needs."""
+    with zipfile.ZipFile(path) as archive:
+        if b"purl.oclc.org/ooxml" not in archive.read("_rels/.rels"):
+            return io.BytesIO(path.read_bytes())
+        converted = io.BytesIO()
+        with zipfile.ZipFile(converted, "w") as copy:
+            for name in archive.namelist():
+                copy.writestr(name, _STRICT_SPACE.sub(_USUAL_SPACE, archive.read(name)))
+    return converted
 
 
 def _xls_sheets(path: Path) -> Iterator[_Rows]:
