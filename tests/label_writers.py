@@ -68,6 +68,36 @@ def cvat(name, element=None, subset=""):
     return f"<annotations>{image}{element}</image></annotations>"
 
 
+def packed_brush(mask):
+    """Label Studio's run lengths: a header, then each run of RGBA samples."""
+    samples = np.repeat(mask.ravel() * 255, 4)
+    bits = f"{len(samples):032b}{7:05b}" + "".join(f"{size - 1:04b}" for size in (3, 4, 8, 16))
+    for value, run in groupby(samples):
+        length = len(list(run))
+        # A pixel's worth is spelt out, and the rest is one repeated sample.
+        bits += f"000{3:03b}" + f"{value:08b}" * 4
+        bits += f"111{length - 5:016b}{value:08b}" if length > 4 else ""
+    return [int(bits[n : n + 8].ljust(8, "0"), 2) for n in range(0, len(bits), 8)]
+
+
+def label_studio(address, *results, **annotation):
+    size = {"original_width": SHAPE[1], "original_height": SHAPE[0]}
+    annotation["result"] = [{"id": "r", "type": t, "value": v, **size} for t, v in results]
+    return {"data": {"image": address}, "annotations": [annotation]}
+
+
+def via(name, attributes):
+    xs, ys = zip(*OUTLINE, strict=True)
+    outline = {"name": "polygon", "all_points_x": xs, "all_points_y": ys}
+    regions = [{"shape_attributes": outline, "region_attributes": attributes}]
+    return {f"{name}123": {"filename": name, "size": 123, "regions": regions}}
+
+
+def supervisely(**geometry):
+    size = {"height": SHAPE[0], "width": SHAPE[1]}
+    return {"size": size, "tags": [], "objects": [{"classTitle": "crack", **geometry}]}
+
+
 def yolo(class_number=0):
     shares = (np.array(OUTLINE) / SHAPE[::-1]).ravel()
     return f"{class_number} " + " ".join(f"{share:.6f}" for share in shares) + "\r\n\r\n"

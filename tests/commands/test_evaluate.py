@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 from fixtures import labelled_set, save, sound_concrete
+from label_writers import coco, photo, write
 
 
 def stripe(columns):
@@ -95,3 +96,53 @@ def test_labelled_and_crack_free_photos_may_share_a_name(cli, tmp_path):
     (row,) = json.loads(run.out)["datasets"]
 
     assert (row["f1"], row["false_alarm_rate"]) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("prediction", "other"), [("_pre", "_lab"), ("_pred", ""), ("", "_gt"), ("_pred", "_mask")]
+)
+def test_labels_saved_beside_predictions_are_named_and_not_scored(
+    cli, scored, tmp_path, prediction, other
+):
+    for name in "ab":
+        (tmp_path / f"guess/{name}.png").rename(tmp_path / f"guess/{name}{prediction}.png")
+        save(tmp_path / f"guess/{name}{other}.png", stripe(slice(10, 90)))
+    run = cli(*scored)
+    (tmp_path / f"guess/b{prediction}.png").unlink()
+
+    assert "0.828" in run.out
+    assert f"a{other}.png, b{other}.png" in run.err
+    assert cli(*scored).status == 1
+
+
+@pytest.mark.parametrize(
+    ("prediction", "other"),
+    [("{}_unet", "{}_lab"), ("{}_unet", "{}"), ("unet/{}", "{}"), ("unet/{}", "truth/{}")],
+)
+def test_where_names_leave_it_open_both_files_are_named(cli, scored, tmp_path, prediction, other):
+    for name in "ab":
+        (tmp_path / f"guess/{name}.png").unlink()
+        save(tmp_path / f"guess/{prediction.format(name)}.png", stripe(slice(0, 50)))
+        save(tmp_path / f"guess/{other.format(name)}.png", stripe(slice(10, 90)))
+    run = cli(*scored)
+
+    assert (bool(run.status), run.out) == (True, "")
+    assert all(f"{name.format('a')}.png" in run.err for name in (prediction, other))
+
+
+def test_a_copy_of_the_photo_is_no_prediction(cli, scored, tmp_path):
+    save(tmp_path / "guess/b.png", sound_concrete(shape=(40, 100)))
+
+    assert "b.png, shows the photo itself" in cli(*scored).err
+
+
+def test_photos_that_an_export_lists_without_shapes_are_counted_aloud(cli, tmp_path):
+    content = coco(["a.jpg", "b.jpg", "c.jpg"])
+    del content["annotations"][1:]
+    write(tmp_path / "all.json", content)
+    for name in ("a", "b", "c", "uncracked/d"):
+        photo(tmp_path / f"{name}.jpg")
+    run = cli("evaluate", tmp_path, "--json")
+
+    assert json.loads(run.out)["datasets"][0]["empty_labels"] == 2
+    assert all(text in run.err for text in ("2 of 4 photos (b.jpg, c.jpg)", "drawn as lines"))

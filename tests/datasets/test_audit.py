@@ -140,3 +140,26 @@ def test_deepcracks_three_shared_photos_are_found(cli, data, tmp_path):
     shared = [f["message"] for f in json.loads(result.out)["faults"] if f["kind"] == "shared-group"]
 
     assert [message.split()[2] for message in shared] == ["11142", "11289", "IMG_6536"]
+
+
+@pytest.mark.parametrize(
+    ("owners", "named"),
+    [((0, 2, 1, 3), "12"), ((1, 2, 3, 0), "0123"), ((0, None, 1, 3), "2")],
+    ids=["swapped", "off by one", "swapped with an empty one"],
+)
+def test_masks_of_other_photos_are_named(audit, tmp_path, owners, named):
+    for number, owner in enumerate(owners):
+        mask = cracked_concrete(owner or 0, (96, 128))[1] & (owner is not None)
+        save(tmp_path / f"set/train/masks/{number}.png", mask)
+    status, report = audit()
+
+    assert (status, set(kinds(report["faults"]))) == (1, {"misplaced-label"})
+    assert "".join(fault["photos"][0]["path"][-5] for fault in report["faults"]) == named
+
+
+def test_a_mask_from_elsewhere_is_warned_of_and_a_pale_crack_is_not(audit, tmp_path):
+    save(tmp_path / "set/train/masks/1.png", np.roll(cracked_concrete(1, (96, 128))[1], 35, axis=0))
+    save(tmp_path / "set/train/images/2.png", 255 - cracked_concrete(2, (96, 128))[0])
+    (warning,) = audit()[1]["warnings"]
+
+    assert (warning["kind"], warning["photos"][0]["path"][-5:]) == ("misplaced-label", "1.png")

@@ -1,11 +1,19 @@
 import os
+import time
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from label_writers import write
 
-from cracktrace import ImageError
+from cracktrace import ImageError, UsageError
+from cracktrace.datasets.contents import Placed
+from cracktrace.datasets.layout import Place
+from cracktrace.datasets.photo_finder import PhotoFinder
 from cracktrace.datasets.reader import read_dataset
-from cracktrace.sources.discovery import find_photos
+from cracktrace.files.photo_rows import PhotoRows
+from cracktrace.files.spreadsheet import Row
+from cracktrace.sources.discovery import PhotoFile, find_photos
 from cracktrace.sources.pairing import MaskFolder
 
 
@@ -89,3 +97,61 @@ def test_pipes_and_devices_are_passed_over_even_when_named(tmp_path):
 
     assert names(tmp_path) == names(tmp_path / "a.jpg", tmp_path / "p.jpg") == ["a.jpg"]
     assert [sample.label_path.name for sample in read_dataset(tmp_path).samples] == ["a.txt"]
+
+
+def table_rows(*cells):
+    return [Row({"photo": name, "n": str(n)}, f"line {n}") for n, name in enumerate(cells)]
+
+
+def stored(*names):
+    return [
+        SimpleNamespace(
+            id=n,
+            name=name,
+            source=f"/job/{name.partition('/0')[0]}",
+            frame=0 if "/0" in name else None,
+        )
+        for n, name in enumerate(names)
+    ]
+
+
+def test_a_frames_row_comes_before_its_videos_and_unused_rows_are_named():
+    rows = PhotoRows(table_rows("a.mp4/1", "A", "elsewhere/b.mp4"))
+    found = dict(rows.matches(stored("a.mp4/000000", "a.mp4/000001", "b.mp4/000000")))
+
+    assert {n: row.where for n, row in found.items()} == {0: "line 1", 1: "line 0"}
+    assert rows.unmatched() == ["elsewhere/b.mp4"]
+
+
+def test_a_row_never_serves_two_videos():
+    with pytest.raises(UsageError, match=r"could be x/a\.mp4 or y/a\.mp4"):
+        list(PhotoRows(table_rows("a.mp4")).matches(stored("x/a.mp4/000000", "y/a.mp4/000000")))
+
+
+def match_rows(names):
+    found = PhotoRows(table_rows(*(f"D:/job/{name}" for name in names))).matches(stored(*names))
+    return [int(row.cells["n"]) for _, row in sorted(found)]
+
+
+def match_masks(names):
+    photos = [PhotoFile(name, Path(name)) for name in names]
+    masks = [PhotoFile(f"masks/{name}.png", Path(str(n))) for n, name in enumerate(names)]
+    folder = MaskFolder(masks, photos)
+    return [int(folder.mask_of(photo).name) for photo in photos]
+
+
+def match_listed(names):
+    photos = [Placed(Path(n), Place(below=Path(n).parent.parts)) for n in names]
+    finder, numbers = PhotoFinder(photos), {photo: n for n, photo in enumerate(photos)}
+    return [numbers[photo] for name in names for photo in finder.find(f"C:/{name}", Place())]
+
+
+@pytest.mark.parametrize("match", [match_rows, match_masks, match_listed])
+def test_photos_that_all_share_a_name_are_matched_in_linear_time(match):
+    seconds = []
+    for count in (500, 4000):
+        started = time.process_time()
+        assert match([f"pier {n}/photo.jpg" for n in range(count)]) == list(range(count))
+        seconds.append(time.process_time() - started)
+
+    assert seconds[1] < 16 * seconds[0] + 0.5

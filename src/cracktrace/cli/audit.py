@@ -26,7 +26,7 @@ def audit(
     """Check a data set for bad labels, and for photos that its splits share.
 
     Args:
-        dataset: Photos with masks, or with LabelMe, COCO, YOLO or CVAT labels.
+        dataset: Photos with masks, or with a labelling tool's export.
         out: The folder for audit.html, which shows suspect pairs side by side.
         group: A regular expression for the part of a name that crops of one photo, or frames of
             one road section, share. For the name before a dash, it is `^[^-]+`.

@@ -26,7 +26,7 @@ def evaluate(
     """Score a model, or a folder of predicted masks, against labels.
 
     Args:
-        datasets: Photos with masks, or with LabelMe, COCO, YOLO or CVAT labels; or crack-free
+        datasets: Photos with masks, or with a labelling tool's export; or crack-free
             photos in uncracked/.
         model: A model.onnx from `cracktrace train`, in place of the bundled model.
         predictions: Score the masks or probability maps in this folder. Several data sets need
@@ -37,6 +37,7 @@ def evaluate(
         crack_free: A folder of photos that are known to have no cracks. May be repeated.
         as_json: Print only JSON.
     """
+    from cracktrace.datasets.empty_labels import describe_empty_labels
     from cracktrace.datasets.reader import read_dataset
     from cracktrace.evaluation.predictors import (
         FolderPredictor,
@@ -71,7 +72,8 @@ def evaluate(
         predictors = [ModelPredictor(segmenter)] * len(sets)
         result |= {"model": loaded.name, "model_sha256": loaded.sha256}
     else:
-        predictors = list(map(FolderPredictor, prediction_folders(predictions, folders), sets))
+        own = zip(prediction_folders(predictions, folders), sets, strict=True)
+        predictors = [FolderPredictor(folder, samples, say) for folder, samples in own]
         result |= {"predictions": str(predictions)}
 
     rows: list[dict[str, Any]] = []
@@ -79,8 +81,12 @@ def evaluate(
         with progress_shown(f"Scoring {folder.name}") as progress:
             scored = score(samples, predictor, rules, progress=progress)
         clean = sum(not image.has_crack for image in scored.images)
+        results = zip(samples, scored.images, strict=True)
+        empty = [sample for sample, image in results if sample.label and not image.has_crack]
+        if empty:
+            say(describe_empty_labels(empty, len(samples)))
         splits = {sample.split for sample in samples}
-        counts = {"images": len(samples), "crack_free_images": clean}
+        counts = {"images": len(samples), "crack_free_images": clean, "empty_labels": len(empty)}
         rows.append(
             {
                 "dataset": printable(folder),

@@ -38,7 +38,7 @@ def train(
     """Fine-tune the bundled model on your labels. The same command resumes a stopped run.
 
     Args:
-        dataset: Photos with masks, or with LabelMe, COCO, YOLO or CVAT labels.
+        dataset: Photos with masks, or with a labelling tool's export.
         out: The run's folder, for model.onnx.
         recipe: Train otherwise: a TOML file, or one of tracenet (the default), tracenet-open
             (rebuilds the bundled model), cghn-net, bgcrack, cghn-net-cpu and bgcrack-cpu.

@@ -14,9 +14,10 @@ _VALUE = re.compile(r"\d+|#[0-9a-f]{6}")
 
 
 def class_findings(samples: Sequence[Sample]) -> Iterator[Finding]:
-    """Check the names of the classes of shapes."""
+    """Check the names of the classes of shapes, and those asked for in masks."""
     drawings = [sample.label for sample in samples if isinstance(sample.label, Drawing)]
-    if not drawings:
+    maps = list(dict.fromkeys(filter(None, (sample.class_map for sample in samples))))
+    if not drawings and not maps:
         return
     file_of: dict[str, str] = {}
     for drawing in drawings:
@@ -24,7 +25,9 @@ def class_findings(samples: Sequence[Sample]) -> Iterator[Finding]:
             if shape.class_name not in ERASERS:
                 file_of.setdefault(plain_class(shape.class_name), drawing.path.name)
     declared = {plain_class(name) for names in {d.class_names for d in drawings} for name in names}
-    found = _listed(file_of) or "none"
+    mapped = {name: one.path.name for one in maps for name in one.classes}
+    declared.update(mapped)
+    found = _listed(file_of or mapped) or "none"
     if wanted := samples[0].rules.crack_class:
         has_pictures = any(isinstance(sample.label, Path) for sample in samples)
         for name in map(plain_class, wanted):

@@ -1,36 +1,48 @@
 """The files below a data set's folder, sorted by what they are for."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from cracktrace.core.names import fold_case, stem_of
+from cracktrace.datasets.class_maps import CLASS_MAP_FILES
 from cracktrace.datasets.formats.drawing import reading
+from cracktrace.datasets.formats.foreign import ForeignFormat, foreign_format_named
 from cracktrace.datasets.layout import (
     Place,
     Split,
     meaning_of,
     names_a_part,
-    place_of,
+    place_below,
     split_named_in,
 )
+from cracktrace.datasets.mask_files import shows_photo
+from cracktrace.files.text import read_text
 from cracktrace.sources.discovery import find_photos, printable
 from cracktrace.sources.pairing import is_named_as_mask
 
 # A folder that holds one of these is our own output.
 _OUR_FILES = ("inspection.sqlite", "checkpoint.safetensors", "study.json")
-_NOT_LABELS = ("classes", "labels", "labelmap", "class_names")
+_NOT_LABELS = (*CLASS_MAP_FILES, "meta.json", "key_id_map.json", "dataset_meta.json")
 
 
 @dataclass(frozen=True, slots=True)
 class Placed:
+    """``paired_as`` stands for a file name that does not say which photo the file goes with."""
+
     path: Path
     place: Place
+    paired_as: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.paired_as or self.path.name
 
     @property
     def key(self) -> str:
         """The name by which a photo and its label pair up."""
-        return printable(self.place.key(self.path.name))
+        return printable(self.place.key(self.name))
 
 
 @dataclass(slots=True)
@@ -40,6 +52,8 @@ class Contents:
         photos: Those that need a label, and those in a crack-free folder.
         shape_files: JSON, XML and text files that may hold labels.
         split_lists: Text files that list a split's photos.
+        foreign: Files that may be labels, in formats that cannot be read.
+        unused: Overlays and predictions of photos that have a better label.
         passed_over: How many pictures each folder that is no part of the set holds.
     """
 
@@ -49,6 +63,8 @@ class Contents:
     rejected: list[Placed] = field(default_factory=list)
     shape_files: list[Placed] = field(default_factory=list)
     split_lists: dict[Path, Split] = field(default_factory=dict)
+    foreign: dict[ForeignFormat, list[Path]] = field(default_factory=lambda: defaultdict(list))
+    unused: list[Placed] = field(default_factory=list)
     passed_over: Counter[Path] = field(default_factory=Counter)
 
 
@@ -61,7 +77,7 @@ def contents_of(root: Path, declared_splits: dict[Path, Split]) -> Contents:
 
     def placed(path: Path) -> Placed:
         if path.parent not in places:
-            places[path.parent] = place_of(path.parent.relative_to(root).parts)
+            places[path.parent] = place_below(root, path.parent)
         return Placed(path, places[path.parent])
 
     contents = Contents(split_lists={p: s for p, s in declared_splits.items() if p.is_file()})
@@ -81,7 +97,9 @@ def contents_of(root: Path, declared_splits: dict[Path, Split]) -> Contents:
         role = file.place.role
         if role == "derived":
             continue
-        if is_outside(file) or (role in (None, "cracked") and has_photo_folder(file.place.split)):
+        if foreign := foreign_format_named(file.path):
+            contents.foreign[foreign].append(file.path)
+        elif is_outside(file) or (role in (None, "cracked") and has_photo_folder(file.place.split)):
             contents.passed_over[file.path.parent] += 1
         elif role == "edges":
             contents.edges.append(file)
@@ -91,6 +109,7 @@ def contents_of(root: Path, declared_splits: dict[Path, Split]) -> Contents:
             contents.masks.append(file)
         else:
             contents.photos.append(file)
+    _sort_labelme_exports(contents, set(found.other_files))
     _move_masks_from_among_photos(contents)
 
     stems = {photo.path.stem.casefold() for photo in contents.photos}
@@ -98,9 +117,15 @@ def contents_of(root: Path, declared_splits: dict[Path, Split]) -> Contents:
         suffix, stem = file.path.suffix.lower(), file.path.stem.casefold()
         if suffix == ".txt" and stem in stems:
             contents.shape_files.append(file)
+        elif foreign := foreign_format_named(file.path):
+            contents.foreign[foreign].append(file.path)
+        elif file.name.lower() in _NOT_LABELS and stem not in stems:
+            continue
         elif suffix == ".txt" and (split := meaning_of(stem.removeprefix("autosplit"))[0]):
             contents.split_lists.setdefault(file.path, split)
-        elif suffix in (".json", ".xml") or (suffix == ".txt" and stem not in _NOT_LABELS):
+        elif suffix in (".json", ".xml") or (
+            suffix == ".txt" and "ImageSets" not in file.path.parts
+        ):
             if suffix != ".txt" and not file.place.split:
                 file = replace(file, place=replace(file.place, split=split_named_in(stem)))
             contents.shape_files.append(file)
@@ -115,18 +140,49 @@ def listed_names(lists: dict[Path, Split]) -> Iterator[tuple[str, Split]]:
     }
     for path, split in (own or lists).items():
         with reading(path):
-            lines = path.read_text("utf-8-sig").splitlines()
+            lines = read_text(path).splitlines()
         for line in filter(None, map(str.strip, lines)):
             # A line may go on with the mask's path.
             yield from ((name, split) for name in {line, line.split()[0]})
 
 
-def _move_masks_from_among_photos(contents: Contents) -> None:
-    """Take a_mask.png for a mask, unless it is in a folder of photos and masks have their own."""
-    has_folder = bool(contents.masks)
+def _sort_labelme_exports(contents: Contents, other_files: set[Path]) -> None:
+    """LabelMe exports a.json as a folder that holds img.png, label.png and label_viz.png."""
+    paths = {photo.path for photo in contents.photos}
     photos, contents.photos = contents.photos, []
     for file in photos:
-        is_mask = is_named_as_mask(file.path.name) and not (
-            has_folder and file.place.role == "photos"
+        folder = file.path.parent
+        is_export = file.name in ("img.png", "label.png", "label_viz.png") and paths.issuperset(
+            (folder / "img.png", folder / "label.png")
         )
-        (contents.masks if is_mask else contents.photos).append(file)
+        if not is_export:
+            contents.photos.append(file)
+        elif folder.parent / f"{folder.name.removesuffix('_json')}.json" in other_files:
+            contents.passed_over[folder] += 1
+        elif file.name == "img.png":
+            contents.photos.append(file)
+        elif file.name == "label.png":
+            contents.masks.append(replace(file, paired_as="img.png"))
+
+
+def _move_masks_from_among_photos(contents: Contents) -> None:
+    """Take a_mask.png, or a.png beside a.jpg, for a mask.
+
+    A folder of photos holds no masks if they have a folder of their own.
+    """
+    has_folder = bool(contents.masks)
+    masks: set[Placed] = set()
+    namesakes: dict[tuple[Path, str], list[Placed]] = defaultdict(list)
+    for file in contents.photos:
+        if has_folder and file.place.role == "photos":
+            continue
+        if is_named_as_mask(file.name):
+            masks.add(file)
+        else:
+            namesakes[file.path.parent, fold_case(stem_of(file.name))].append(file)
+    for files in namesakes.values():
+        if len(files) == 2:
+            plain = [file for file in files if not shows_photo(file.path)]
+            masks.update(plain if len(plain) == 1 else ())
+    contents.masks += [file for file in contents.photos if file in masks]
+    contents.photos = [file for file in contents.photos if file not in masks]

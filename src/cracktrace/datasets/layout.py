@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -43,7 +44,15 @@ _FILLERS = {
     "raw",
     "crack",
     "binary",
+    "crop",
+    "crops",
+    "machine",
 }
+_INNER_ROLES = ("masks", "edges", "rejected", "derived")
+# Supervisely's pictures of its labels.
+_DERIVED_FOLDERS = ("masks_human", "masks_instances")
+# CamVid keeps the masks of any subset X in Xannot.
+_MASKS_OF_FOLDER = re.compile(r"(.+?)(annot|[_ -](masks?|labels?|gt))", re.IGNORECASE)
 _WORD = re.compile("|".join(sorted([*_SPLIT_WORDS, *_ROLE_OF, *_FILLERS], key=len, reverse=True)))
 
 
@@ -64,18 +73,23 @@ class Place:
         return "/".join([*filter(None, [self.split]), *self.below, file_name])
 
 
+def place_below(root: Path, folder: Path) -> Place:
+    """As ``place_of``, but deck_masks/ beside deck/ holds that folder's masks."""
+    names: list[str] = []
+    for name in folder.relative_to(root).parts:
+        match = None if any(meaning_of(name)) else _MASKS_OF_FOLDER.fullmatch(name)
+        names += [match[1], "masks"] if match and (root / match[1]).is_dir() else [name]
+        root /= name
+    return place_of(names)
+
+
 def place_of(folders: Iterable[str]) -> Place:
     split, role, below = None, None, []
     for folder in folders:
         own_split, own_role = meaning_of(folder)
         split = split or own_split
         # In uncracked/images, the outer name says more; in images/masks, the inner one.
-        if role in (None, "photos", "cracked") or own_role in (
-            "masks",
-            "edges",
-            "rejected",
-            "derived",
-        ):
+        if role in (None, "photos", "cracked") or own_role in _INNER_ROLES:
             role = own_role or role
         if not own_split and own_role in (None, "cracked", "crack-free"):
             below.append(folder)
@@ -85,6 +99,8 @@ def place_of(folders: Iterable[str]) -> Place:
 @lru_cache(maxsize=4096)
 def meaning_of(folder: str) -> tuple[Split | None, Role | None]:
     """Read a name such as train_img, JPEGImages or val2017. "Test site 3" means nothing."""
+    if folder in _DERIVED_FOLDERS:
+        return None, "derived"
     letters = re.sub(r"[\W_]+|(?<=\D)(19|20)\d\d$", "", folder.casefold())
     words = _WORD.findall(letters)
     if "".join(words) != letters:
@@ -102,6 +118,14 @@ def split_named_in(name: str) -> Split | None:
 
 def names_a_part(folder: Path) -> bool:
     return any(meaning_of(folder.name))
+
+
+def folders_upwards(folder: Path, root: Path) -> list[Path]:
+    """Return where a file of settings for a folder of a set may lie, the nearest first."""
+    depth = len(folder.relative_to(root).parts)
+    # A split's folder may be named as the set, with the set's own files outside.
+    outside = takewhile(names_a_part, (root, root.parent))
+    return [folder, *folder.parents[:depth], *(part.parent for part in outside)]
 
 
 def _only_split(words: list[str]) -> Split | None:

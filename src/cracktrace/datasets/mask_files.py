@@ -4,14 +4,18 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image
 
-from cracktrace.core.arrays import Grey, Mask, Rgb
+from cracktrace.core.arrays import Grey, Ints, Mask, Rgb
 from cracktrace.core.errors import ImageError
+from cracktrace.datasets.class_maps import ClassMap, select_values
+from cracktrace.datasets.formats.drawing import names_a_crack, plain_class
 from cracktrace.datasets.rules import LabelRules
+from cracktrace.sources.decoding import decode
 from cracktrace.sources.mask_levels import (
     MOST_CLASSES,
     SeveralClassesError,
@@ -19,8 +23,9 @@ from cracktrace.sources.mask_levels import (
     image_levels,
     is_mostly_light,
 )
+from cracktrace.sources.photo import read_photo
 
-_NAME_IT = "Pass --crack-class with the crack's value; a picture has no names."
+_NAME_IT = "Pass --crack-class with the crack's value."
 # How far JPEG or a soft edge moves a class's value.
 _LOSSY_LEVELS = 24
 # A change to the photo must be this large to be a stroke, and not JPEG's doing.
@@ -28,9 +33,14 @@ _STROKE_LEVELS = 60
 _RED = (255, 0, 0)
 
 
-def mask_in(image: Image.Image, rules: LabelRules) -> tuple[Mask, str | None]:
-    """Return a mask file's cracks, and its one class's value where that is certain."""
+def mask_in(
+    image: Image.Image, rules: LabelRules, class_map: ClassMap | None = None
+) -> tuple[Mask, str | None]:
+    """Return a mask file's cracks, and its one class's name or value where that is certain."""
     chosen = _chosen(image, rules.crack_class)
+    named = _select_by_name(image, rules, class_map) if class_map else None
+    if named is not None:
+        return named if chosen is None else (named[0] | chosen, None)
     if chosen is None:
         return _only_class(image, rules)
     if _is_lossy(image):  # A thin line never reaches its class's value, but is plain to see.
@@ -40,6 +50,24 @@ def mask_in(image: Image.Image, rules: LabelRules) -> tuple[Mask, str | None]:
             if is_same and not _has_other_class(only, chosen):
                 return only, None
     return chosen, None
+
+
+def _select_by_name(
+    image: Image.Image, rules: LabelRules, class_map: ClassMap
+) -> tuple[Mask, str | None] | None:
+    """Return None if the map does not name the picture's values."""
+    if rules.black_on_white or _is_lossy(image) or (found := class_map.classes_in(image)) is None:
+        return None
+    if rules.crack_class:
+        values = [value for name in rules.crack_class for value in found.get(plain_class(name), ())]
+        return select_values(image, values), None
+    name = next(iter(found), None)
+    if len(found) > 1 or (name and not names_a_crack(name) and len(class_map.classes) > 1):
+        raise ImageError(
+            f"It holds {' and '.join(found)}, of the classes in {class_map.path.name}: "
+            f"{', '.join(class_map.classes)}. Name the cracks' with --crack-class."
+        )
+    return select_values(image, found.get(name or "", [])), name
 
 
 def _has_other_class(marked: Mask, chosen: Mask) -> bool:
@@ -79,22 +107,40 @@ def _only_class(image: Image.Image, rules: LabelRules) -> tuple[Mask, str | None
     return mask, values[1] if is_certain else None
 
 
+def shows_photo(path: Path) -> bool:
+    """Say whether a picture is a photo, perhaps drawn on, and not marks on a plain ground."""
+    try:
+        pixels = _sample_shades(decode(path))
+    except ImageError:  # Reading it as a label will name the cause.
+        return False
+    return pixels is not None and not _has_ground(pixels.max(axis=2))
+
+
 def is_over_photo(image: Image.Image, rgb: Rgb) -> bool:
     """Say whether a label shows a photo, and not a plain ground, behind its marks."""
-    if image.mode not in ("RGB", "RGBA", "P") or image.getcolors(MOST_CLASSES):
-        return False
-    sparse = image.resize((64, 64), Image.Resampling.NEAREST).convert("RGBA")
-    pixels = np.asarray(sparse).astype(int)
-    if np.median(pixels[..., 3]) < 255:
+    if image.mode not in ("RGB", "RGBA", "P") or (pixels := _sample_shades(image)) is None:
         return False
     photo = np.asarray(Image.fromarray(rgb).resize((64, 64), Image.Resampling.NEAREST))
-    brightest = pixels[..., :3].max(axis=2)
-    is_the_photo = np.median(np.abs(pixels[..., :3] - photo)) <= 2 and brightest.std() > 0
+    brightest = pixels.max(axis=2)
+    is_the_photo = np.median(np.abs(pixels - photo)) <= 2 and brightest.std() > 0
     is_plain = np.mean(np.abs(brightest - np.median(brightest)) <= 1) > 0.7
-    has_ground = (
-        np.mean(brightest < 16) > 0.5 or np.mean((brightest < 16) | (brightest >= 240)) >= 0.8
-    )
-    return bool(not has_ground or is_the_photo > is_plain)
+    return bool(not _has_ground(brightest) or is_the_photo > is_plain)
+
+
+def _sample_shades(image: Image.Image) -> Ints | None:
+    """Return 64 x 64 of a picture's colours, or None if it has few or is mostly clear."""
+    sparse = image.resize((64, 64), Image.Resampling.NEAREST)
+    if image.mode.startswith(("I", "F")):
+        is_few = len(np.unique(np.asarray(sparse))) <= MOST_CLASSES
+        return None if is_few else read_photo(sparse).astype(int)
+    pixels = np.asarray(sparse.convert("RGBA")).astype(int)
+    is_clear = np.median(pixels[..., 3]) < 255
+    return None if is_clear or image.getcolors(MOST_CLASSES) else pixels[..., :3]
+
+
+def _has_ground(brightest: Ints) -> bool:
+    is_black = brightest < 16
+    return bool(is_black.mean() > 0.5 or np.mean(is_black | (brightest >= 240)) >= 0.8)
 
 
 def strokes_in(drawn: Rgb, rgb: Rgb, classes: Sequence[str]) -> Mask:

@@ -1,19 +1,28 @@
 """Giving each photo its label, by name, and naming all that is left over."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from cracktrace.core.errors import ImageError
+from cracktrace.core.names import fold_case, stem_of
+from cracktrace.core.wording import first_few
 from cracktrace.datasets.contents import Contents, Placed
 from cracktrace.datasets.findings import Finding
 from cracktrace.datasets.formats.drawing import Drawing
 from cracktrace.datasets.formats.files import read_drawings
+from cracktrace.datasets.formats.foreign import ForeignFormat
+from cracktrace.datasets.formats.label_studio import name_before_upload
 from cracktrace.datasets.formats.yolo import YoloFolders
-from cracktrace.datasets.layout import Place, Split, place_of, split_named_in
+from cracktrace.datasets.layout import Place, Split, split_named_in
+from cracktrace.datasets.mask_files import shows_photo
+from cracktrace.datasets.photo_finder import PhotoFinder
 from cracktrace.sources.discovery import PhotoFile, printable
-from cracktrace.sources.pairing import MaskFolder, NoMaskError, folded, stem_of
+from cracktrace.sources.pairing import MaskFolder, NoMaskError, mask_kind, photo_stems
+
+_OVERLAY_ENDING = re.compile(r"[_\-. ](overlay|vis|viz|visuali[sz]ation|preview|blend(ed)?)$")
 
 
 @dataclass(slots=True)
@@ -32,148 +41,183 @@ class Matches:
 
 
 def match_labels(contents: Contents, yolo: YoloFolders) -> Matches:
-    """Pair masks first, then files of one photo's shapes, then files that list many photos.
+    """Pair masks first, then shapes, then strokes over the photo.
 
     A LabelMe file that has no photo but holds one is added to the contents' photos.
     """
     matches = Matches()
-    wanting = [photo for photo in contents.photos if photo.place.role != "crack-free"]
-    masks, matches.left_over = paired(contents.photos, contents.masks, matches)
-    matches.labels = {photo: {None: mask.path} for photo, mask in masks.items()}
-    if masks and all(photo.path in masks for photo in wanting):
-        return matches
 
-    singles: dict[str, list[Placed]] = {".json": [], ".txt": []}
-    drawing_in: dict[Path, Drawing] = {}
-    listed: list[tuple[Placed, Drawing]] = []
-    stems = {folded(photo.path.stem) for photo in contents.photos}
+    def find_unlabelled() -> list[Placed]:
+        wanting = (photo for photo in contents.photos if photo.place.role != "crack-free")
+        return [photo for photo in wanting if photo.path not in matches.labels]
+
+    masks, overlays, predictions = _sort_pictures(contents)
+    _match_pictures(contents, masks, matches)
     unreadable = []
-    for file in contents.shape_files:
-        suffix, has_photo = file.path.suffix.lower(), folded(file.path.stem) in stems
-        if suffix == ".txt" and not has_photo and file.place.role != "masks":
-            continue
-        try:
-            drawings = read_drawings(file.path, yolo)
-        except ImageError as error:
-            unreadable.append(f"{printable(file.path.parent)}: {error}")
-            matches.undecided.update(p.path for p in wanting if p.path.stem == file.path.stem)
-            continue
-        if drawings and drawings[0].format_name in ("LabelMe", "YOLO"):
-            singles[suffix].append(file)
-            drawing_in[file.path] = drawings[0]
-        else:
-            listed += [(file, drawing) for drawing in drawings]
+    if find_unlabelled() or not matches.labels:
+        unreadable = _match_shapes(contents, yolo, matches)
+    _match_pictures(contents, overlays, matches)
+    if matches.labels:
+        contents.unused += predictions
+    else:
+        _match_pictures(contents, predictions, matches)
+    _set_overlays_aside(contents, matches)
 
-    index = PhotoIndex(contents.photos)
-    for files in singles.values():
-        found, left_over = paired(contents.photos, files, matches)
-        for photo, file in found.items():
-            matches.labels.setdefault(photo, {None: drawing_in[file.path]})
-        for file in left_over:
-            drawing = drawing_in[file.path]
-            named = index.find(drawing.photo_name, file.place) if drawing.photo_name else []
-            if len(named) == 1 and named[0].path not in matches.labels:
-                matches.labels[named[0].path] = {None: drawing}
-            elif drawing.holds_photo and not named:
-                contents.photos.append(file)
-                matches.labels[file.path] = {None: drawing}
-            else:
-                matches.left_over.append(file)
-    _match_listed(listed, index, matches)
     # Where every photo has its label, a file that cannot be read is about something else.
-    is_missed = any(photo.path not in matches.labels for photo in wanting) or not wanting
+    is_missed = bool(find_unlabelled()) or not contents.photos
     matches.findings += [Finding("unreadable", message, is_missed) for message in unreadable]
     return matches
 
 
-def paired(
+def pair_files(
     photos: Sequence[Placed], files: Sequence[Placed], matches: Matches
 ) -> tuple[dict[Path, Placed], list[Placed]]:
     """Return each photo's file, and the files that no photo has. Doubts go into ``matches``."""
     found: dict[Path, Placed] = {}
+    by_path = {file.path: file for file in files}
+    spare = [PhotoFile(file.key, file.path) for file in files]
     # Crack-free photos need no label, so they get only what the others leave.
     for is_crack_free in (False, True):
-        own = [photo for photo in photos if (photo.place.role == "crack-free") == is_crack_free]
-        own_found, files = _paired(own, files, matches)
-        found |= own_found
-    return found, list(files)
+        own = [
+            PhotoFile(photo.key, photo.path)
+            for photo in (photos if spare else ())
+            if (photo.place.role == "crack-free") == is_crack_free
+        ]
+        folder = MaskFolder(spare, own)
+        for photo in own:
+            try:
+                found[photo.path] = by_path[folder.mask_of(photo)]
+            except NoMaskError:
+                continue
+            except ImageError as error:
+                if photo.path not in matches.labels:
+                    matches.undecided.add(photo.path)
+                    message = f"{printable(photo.path)}: {error}"
+                    matches.findings.append(Finding("unpaired", message))
+        spare = folder.unused()
+    return found, [by_path[file.path] for file in spare]
 
 
-def _paired(
-    photos: Sequence[Placed], files: Sequence[Placed], matches: Matches
-) -> tuple[dict[Path, Placed], list[Placed]]:
-    named = [PhotoFile(photo.key, photo.path) for photo in photos]
-    folder = MaskFolder([PhotoFile(file.key, file.path) for file in files], named)
-    by_path, found = {file.path: file for file in files}, {}
-    for photo in named if files else []:
-        try:
-            found[photo.path] = by_path[folder.mask_of(photo)]
-        except NoMaskError:
+def _sort_pictures(contents: Contents) -> tuple[list[Placed], list[Placed], list[Placed]]:
+    """Return the masks, the pictures that show a photo, and those named as predictions."""
+    stems = photo_stems(photo.name for photo in contents.photos)
+    # Pictures are opened only where a photo may have a choice of labels.
+    found, _ = pair_files(contents.photos, contents.masks, Matches())
+    has_rivals = bool(contents.shape_files) or len(found) < len(contents.masks)
+    masks, overlays, predictions = [], [], []
+    for file in contents.masks:
+        if mask_kind(file.name, stems) == "prediction":
+            predictions.append(file)
+        elif has_rivals and shows_photo(file.path):
+            overlays.append(file)
+        else:
+            masks.append(file)
+    return masks, overlays, predictions
+
+
+def _set_overlays_aside(contents: Contents, matches: Matches) -> None:
+    """An unpaired a_overlay.jpg is neither a photo nor a label, if photo a has its label."""
+    stems = photo_stems(photo.name for photo in contents.photos if photo.path in matches.labels)
+
+    def is_overlay(file: Placed) -> bool:
+        stem, count = _OVERLAY_ENDING.subn("", fold_case(stem_of(file.name)))
+        return count > 0 and stem in stems and file.path not in matches.labels
+
+    for files in (contents.photos, matches.left_over):
+        contents.unused += filter(is_overlay, files)
+        files[:] = [file for file in files if not is_overlay(file)]
+
+
+def _match_pictures(contents: Contents, files: list[Placed], matches: Matches) -> None:
+    found, left_over = pair_files(contents.photos, files, matches)
+    matches.left_over += left_over
+    for photo, file in found.items():
+        if photo in matches.labels or photo in matches.undecided:
+            contents.unused.append(file)
+        else:
+            matches.labels[photo] = {None: file.path}
+
+
+def _match_shapes(contents: Contents, yolo: YoloFolders, matches: Matches) -> list[str]:
+    """Pair files of one photo's shapes, then those that list many. Return why some are unread."""
+    singles: dict[str, dict[Placed, Drawing]] = {".json": {}, ".txt": {}, ".xml": {}}
+    listed: list[tuple[Placed, Drawing]] = []
+    stems = photo_stems(photo.name for photo in contents.photos)
+    unreadable, damaged = [], []
+    for file in contents.shape_files:
+        suffix = file.path.suffix.lower()
+        has_photo = fold_case(stem_of(file.name)) in stems
+        if (
+            suffix == ".txt"
+            and not has_photo
+            and file.place.role != "masks"
+            and not name_before_upload(file.name)
+        ):
             continue
+        try:
+            content = read_drawings(file.path, yolo)
         except ImageError as error:
-            matches.undecided.add(photo.path)
-            matches.findings.append(Finding("unpaired", f"{printable(photo.path)}: {error}"))
-    return found, [by_path[file.path] for file in folder.unused()]
+            unreadable.append(f"{printable(file.path.parent)}: {error}")
+            damaged.append(file)
+            continue
+        if isinstance(content, ForeignFormat):
+            contents.foreign[content].append(file.path)
+        elif isinstance(content, Drawing):
+            singles[suffix][file] = content
+        else:
+            listed += [(file, drawing) for drawing in content]
+    matches.undecided.update(pair_files(contents.photos, damaged, Matches())[0])
+
+    finder = PhotoFinder(contents.photos)
+    for drawings in singles.values():
+        _match_singles(contents, drawings, finder, matches)
+    _match_listed(listed, finder, matches)
+    return unreadable
 
 
-class PhotoIndex:
-    """Finds the photo that a label file names, whatever folders it had when it was labelled."""
-
-    def __init__(self, photos: Sequence[Placed]) -> None:
-        self._photos: dict[tuple[str, ...], list[Placed]] = defaultdict(list)
-        for photo in photos:
-            for name in (photo.path.name, f"{photo.path.stem}.*"):
-                for end in _ends([*photo.place.below, name]):
-                    self._photos[end].append(photo)
-
-    def find(self, given: str, label_place: Place) -> list[Placed]:
-        *folders, name = PureWindowsPath(given).parts[-16:] or ("",)
-        own = place_of(folders)
-        split = own.split or label_place.split
-        for file_name in (name, f"{stem_of(name)}.*", f"{name}.*"):
-            for end in _ends([*label_place.below, *own.below, file_name]):
-                # Under a shorter end, north/a is still never south/a.
-                photos = [
-                    photo
-                    for photo in self._photos.get(end, ())
-                    if len(end) > 1
-                    or not own.below
-                    or set(photo.place.below) <= set(label_place.below)
-                    or photo.place.role == "crack-free"
-                ]
-                if photos:
-                    same_split = [photo for photo in photos if photo.place.split == split]
-                    return same_split or [p for p in photos if not (split and p.place.split)]
-        return []
-
-
-def _ends(parts: list[str]) -> Iterator[tuple[str, ...]]:
-    return (tuple(map(folded, parts[start:])) for start in range(len(parts)))
+def _match_singles(
+    contents: Contents, drawings: dict[Placed, Drawing], finder: PhotoFinder, matches: Matches
+) -> None:
+    found, left_over = pair_files(contents.photos, list(drawings), matches)
+    for photo, file in found.items():
+        matches.labels.setdefault(photo, {None: drawings[file]})
+    for file in left_over:
+        drawing = drawings[file]
+        named = finder.find(drawing.photo_name or stem_of(file.name), file.place)
+        if len(named) == 1 and named[0].path not in matches.labels:
+            matches.labels[named[0].path] = {None: drawing}
+        elif drawing.holds_photo and not named:
+            contents.photos.append(file)
+            matches.labels[file.path] = {None: drawing}
+        else:
+            matches.left_over.append(file)
 
 
 def _match_listed(
-    listed: list[tuple[Placed, Drawing]], index: PhotoIndex, matches: Matches
+    listed: list[tuple[Placed, Drawing]], finder: PhotoFinder, matches: Matches
 ) -> None:
     settled = set(matches.labels)
     missing: dict[Path, list[str]] = defaultdict(list)
+    # Names that could mean the same photos share one list of them.
+    crowds: dict[int, Sequence[Placed]] = {}
     for file, drawing in listed:
         split = split_named_in(drawing.subset) or file.place.split
-        photos = index.find(drawing.photo_name, Place(split, None, file.place.below))
+        place = Place(split, None, file.place.below)
+        photos = finder.find(drawing.photo_name, place, drawing.subset)
         if not photos:
             missing[file.path].append(drawing.photo_name)
         elif len(photos) > 1:
-            matches.undecided.update(photo.path for photo in photos)
+            crowds[id(photos)] = photos
             both = " or ".join(printable(photo.path) for photo in photos[:3])
-            message = f"{file.path.name} names {drawing.photo_name}, which could be {both}."
+            message = f"{file.name} names {drawing.photo_name}, which could be {both}."
             matches.findings.append(Finding("unpaired", message))
         elif photos[0].path not in settled:
             labels = matches.labels.setdefault(photos[0].path, {})
             if isinstance(other := labels.setdefault(split, drawing), Drawing) and other != drawing:
-                message = (
-                    f"{drawing.photo_name} is labelled twice, in {other.path.name} and in "
-                    f"{file.path.name}. Remove one."
-                )
+                files = " and in ".join(dict.fromkeys((other.path.name, file.name)))
+                message = f"{drawing.photo_name} is labelled twice, in {files}. Remove one."
                 matches.findings.append(Finding("unpaired", message))
+    matches.undecided.update(photo.path for photos in crowds.values() for photo in photos)
     for path, names in missing.items():
-        message = f"{printable(path)} lists photos that are not here: {', '.join(names)}."
+        message = f"{printable(path)} lists photos that are not here: {first_few(names, 200)}."
         matches.findings.append(Finding("missing-photos", message, is_fault=False))

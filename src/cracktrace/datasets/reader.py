@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import Literal
 
 from cracktrace.core.errors import ImageError, UsageError
+from cracktrace.core.wording import first_few
+from cracktrace.datasets.class_maps import ClassMaps
 from cracktrace.datasets.classes import class_findings
 from cracktrace.datasets.contents import Contents, Placed, contents_of, listed_names
 from cracktrace.datasets.findings import Finding, stop_on
 from cracktrace.datasets.formats.yolo import YoloFolders
 from cracktrace.datasets.layout import SPLITS, Place, Split, meaning_of
-from cracktrace.datasets.matching import Matches, PhotoIndex, match_labels, paired
+from cracktrace.datasets.matching import Matches, match_labels, pair_files
+from cracktrace.datasets.photo_finder import PhotoFinder
 from cracktrace.datasets.rules import LabelRules
 from cracktrace.datasets.sample import Sample
 from cracktrace.sources.discovery import PhotoFile, find_photos, printable
@@ -86,7 +89,7 @@ def read_dataset(
     if not dataset.samples and not any(finding.is_fault for finding in dataset.findings):
         raise UsageError(
             f"{folder} holds no labelled photos. A data set has photos with masks, or with "
-            "LabelMe, COCO, YOLO or CVAT labels; or crack-free photos in uncracked/. Name the "
+            "a labelling tool's export; or crack-free photos in uncracked/. Name the "
             "folder that holds both the photos and their labels; boxes are no labels. "
             + " ".join(finding.message for finding in dataset.findings[:5])
         )
@@ -99,13 +102,13 @@ def _read(root: Path, rules: LabelRules) -> tuple[list[Sample], list[Finding]]:
     contents = contents_of(root, declared_splits)
     matches = match_labels(contents, yolo)
     labelled = [photo for photo in contents.photos if photo.path in matches.labels]
-    edges, spare_edges = paired(labelled, contents.edges, matches)
+    edges, spare_edges = pair_files(labelled, contents.edges, matches)
     matches.left_over += spare_edges
     # A folder of this name may well hold discarded photos, so what is left over is no fault.
-    rejected, _ = paired(
+    rejected, _ = pair_files(
         labelled, [f for f in contents.rejected if f.path.suffix == ".png"], Matches()
     )
-    listed = _listed_splits(contents)
+    listed, class_maps = _listed_splits(contents), ClassMaps(root)
     # A folder named cracked/ with no label at all is of a set for classifying.
     is_cracked_labelled = any(photo.place.role == "cracked" for photo in labelled)
 
@@ -137,18 +140,19 @@ def _read(root: Path, rules: LabelRules) -> tuple[list[Sample], list[Finding]]:
                     split,
                     rules,
                     rejected_path=rejected_path,
+                    class_map=class_maps.above(label.parent) if isinstance(label, Path) else None,
                 )
             )
-    if not matches.labels and not matches.left_over and not matches.findings and not samples:
+    if not any((matches.labels, matches.left_over, matches.findings, contents.foreign, samples)):
         return [], list(_left(contents, matches, [], rules))
     return _named(samples, root), [*matches.findings, *_left(contents, matches, unlabelled, rules)]
 
 
 def _listed_splits(contents: Contents) -> dict[Path, list[Split]]:
-    index = PhotoIndex(contents.photos if contents.split_lists else [])
+    finder = PhotoFinder(contents.photos if contents.split_lists else [])
     splits: dict[Path, list[Split]] = {}
     for name, split in listed_names(contents.split_lists):
-        for photo in index.find(name, Place()):
+        for photo in finder.find(name, Place()):
             if split not in splits.setdefault(photo.path, []):
                 splits[photo.path].append(split)
     return splits
@@ -158,6 +162,12 @@ def _left(
     contents: Contents, matches: Matches, unlabelled: list[Placed], rules: LabelRules
 ) -> Iterator[Finding]:
     stops = rules.unpaired == "stop"
+    for kind, paths in contents.foreign.items() if unlabelled or not contents.photos else ():
+        names = first_few([printable(path) for path in paths], 3)
+        split = unlabelled[0].place.split if unlabelled and matches.labels else None
+        yield Finding(
+            "unreadable", f"Not read: {names}: {kind.name}. {kind.advice}", stops, split=split
+        )
     advice = {
         "stop": "If it has no crack, move it to uncracked/ or pass --unpaired crack-free; "
         "to leave it out, pass --unpaired skip.",
@@ -169,8 +179,12 @@ def _left(
         yield Finding("unpaired", message, stops, split=photo.place.split)
     for file in matches.left_over:
         advice = "To leave it out, pass --unpaired skip." if stops else "It is left out."
-        message = f"{printable(file.path)} has no photo. {advice}"
+        message = f"{printable(file.path)} has no photo, or is a second label of one. {advice}"
         yield Finding("unpaired", message, stops, split=file.place.split)
+    if contents.unused:
+        names = first_few([printable(file.path) for file in contents.unused], 5)
+        message = f"Overlays and predictions are not read as labels here: {names}."
+        yield Finding("passed-over", message, is_fault=False)
     for folder, count in contents.passed_over.items():
         message = (
             f"The pictures in {printable(folder)} ({count:,}) are not read as part of the set."

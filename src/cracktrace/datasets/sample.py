@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from PIL import Image
 
 from cracktrace.core.arrays import Mask, Rgb
 from cracktrace.core.errors import CracktraceError, ImageError
+from cracktrace.datasets.class_maps import ClassMap
 from cracktrace.datasets.formats.drawing import Drawing
 from cracktrace.datasets.formats.labelme import embedded_photo
 from cracktrace.datasets.layout import Split
@@ -32,7 +33,7 @@ class MisfitError(ImageError):
 
 
 class Reading(NamedTuple):
-    """``class_value`` is the value that a mask of just two gives its cracks."""
+    """``class_value`` is the name or value that a mask of just two gives its cracks."""
 
     rgb: Rgb
     mask: Mask
@@ -47,6 +48,7 @@ class Sample:
         label: A picture's path, or shapes.
         red_strokes: Read strokes over the photo by CGHN-Net's fixed rule.
         rejected_path: A mask of false alarms, which training dwells on.
+        class_map: Names the values in a label that is a picture.
     """
 
     photo: PhotoFile
@@ -56,6 +58,7 @@ class Sample:
     rules: LabelRules = field(default_factory=LabelRules)
     red_strokes: bool = False
     rejected_path: Path | None = None
+    class_map: ClassMap | None = None
 
     @property
     def label_path(self) -> Path | None:
@@ -85,7 +88,8 @@ class Sample:
         if path is None:
             return None
         with self._naming_the_photo():
-            return self._lined_up(path, rgb, orientation_of(self.photo.path)).mask
+            plain = replace(self, class_map=None)
+            return plain._lined_up(path, rgb, orientation_of(self.photo.path)).mask
 
     def _photo(self) -> tuple[Rgb, int]:
         if self.photo.path == self.label_path:
@@ -127,7 +131,7 @@ class Sample:
         if isinstance(label, Drawing):
             mask = label.mask(label.shape or rgb.shape, rules.crack_class, rules.line_width_px)
         elif not is_over_photo(label, rgb):
-            mask, value = mask_in(label, rules)
+            mask, value = mask_in(label, rules, self.class_map)
         elif self.red_strokes:
             mask = paper_strokes_in(read_photo(label))
         else:

@@ -1,12 +1,11 @@
 """Finding the row of a user's table that is about a photo, and never another photo's."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import PurePosixPath, PureWindowsPath
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from cracktrace.core.errors import UsageError
+from cracktrace.core.names import Named, pair_names, split_path
 from cracktrace.core.numbers import typed_number
 from cracktrace.files.spreadsheet import Row
 
@@ -26,6 +25,13 @@ class Photo(Protocol):
     def frame(self) -> int | None: ...
 
 
+class _Target(NamedTuple):
+    """What a row can be about: a photo or frame, or without an id, a whole video."""
+
+    name: str
+    id: int | None
+
+
 class PhotoRows:
     """Rows by their ``photo`` cell: a name, with or without folders and extension, in any case.
 
@@ -33,71 +39,54 @@ class PhotoRows:
     """
 
     def __init__(self, rows: Sequence[Row]) -> None:
-        self._rows: dict[str, list[tuple[Row, list[str]]]] = defaultdict(list)
-        self._unmatched = {row.where: row for row in rows if row.cells.get("photo")}
-        self._folders: set[str] = set()
-        for row in self._unmatched.values():
-            *folders, name = _parts(row.cells["photo"]) or [""]
-            self._rows[_key(name)].append((row, folders))
-            self._folders.update(folders)
+        self._rows = [row for row in rows if row.cells.get("photo")]
+        self._unused: Iterable[int] = range(len(self._rows))
 
     def matches(self, photos: Iterable[Photo]) -> Iterator[tuple[int, Row]]:
         """Yield the photos' ids with their rows."""
-        claims: dict[str, list[tuple[bool, int, str, Row]]] = defaultdict(list)
-        for photo in photos:
-            photo_id, name, parts = photo.id, photo.name, _parts(photo.name)
-            is_frame = photo.frame is not None
-            above = _parts(photo.source)[: is_frame - len(parts)]
-            own = self._rows_for(parts, above)
-            if is_frame and not own:
-                for row, _ in self._rows_for(parts[:-1], above)[:1]:
-                    self._unmatched.pop(row.where, None)
-                    yield photo_id, row
-            for row, is_exact in own:
-                self._unmatched.pop(row.where, None)
-                claims[row.where].append((is_exact, photo_id, name, row))
-        chosen: dict[int, tuple[bool, Row]] = {}
-        for claimants in claims.values():
-            claimants = [claim for claim in claimants if claim[0]] or claimants
-            is_exact, photo_id, name, row = claimants[0]
-            if len(claimants) > 1:
-                raise UsageError(
-                    f"{row.where}: {row.cells['photo']} could be {name} or {claimants[1][2]}. "
-                    "Give the name with its folder and extension."
-                )
-            was_exact, other = chosen.setdefault(photo_id, (is_exact, row))
-            if was_exact == is_exact and _values(other) != _values(row):
-                raise UsageError(f"{other.where} and {row.where} disagree about {name}.")
-            chosen[photo_id] = (is_exact, row) if is_exact > was_exact else (was_exact, other)
-        yield from ((photo_id, row) for photo_id, (_, row) in chosen.items())
+        frame_ids: dict[str, list[int]] = defaultdict(list)
+        pairing = pair_names(
+            _targets(photos, frame_ids),
+            {number: [row.cells["photo"]] for number, row in enumerate(self._rows)},
+            simplify=_drop_leading_zeros,
+        )
+        self._unused = pairing.unused
+        for number, (one, other, *_) in pairing.unclear:
+            row = self._rows[number]
+            raise UsageError(
+                f"{row.where}: {row.cells['photo']} could be {one.name} or {other.name}. "
+                "Give the name with its folder and extension."
+            )
+        chosen: dict[int, Row] = {}
+        for target, numbers in pairing.references.items():
+            row, *others = (self._rows[number] for number in numbers)
+            for rival in others:
+                if _values(rival) != _values(row):
+                    raise UsageError(f"{row.where} and {rival.where} disagree about {target.name}.")
+            if target.id is not None:
+                chosen[target.id] = row
+            else:  # A frame's own row comes before its video's.
+                for frame_id in frame_ids[target.name]:
+                    chosen.setdefault(frame_id, row)
+        yield from chosen.items()
 
     def unmatched(self) -> list[str]:
-        return [row.cells["photo"] for row in self._unmatched.values()]
-
-    def _rows_for(self, parts: list[str], above: list[str]) -> list[tuple[Row, bool]]:
-        *folders, name = parts
-        return [
-            (row, own_folders == folders and key == _key(name))
-            for key in dict.fromkeys(map(_key, (name, PurePosixPath(name).stem)))
-            for row, own_folders in self._rows.get(key, ())
-            if self._may_be_same(own_folders, folders, above)
-        ]
-
-    def _may_be_same(self, listed: list[str], folders: list[str], above: list[str]) -> bool:
-        """north/a is never south/a. Only a full path may be another machine's."""
-        on_disk = (above + folders)[::-1]
-        for depth, (one, other) in enumerate(zip(listed[::-1], on_disk, strict=False)):
-            if one != other:
-                is_full = PureWindowsPath(listed[0]).anchor != "" or listed[0] == ".."
-                return depth >= len(folders) and is_full and other not in self._folders
-        return True
+        return [self._rows[number].cells["photo"] for number in self._unused]
 
 
-def _parts(name: str) -> list[str]:
-    return list(PureWindowsPath(unicodedata.normalize("NFKC", name).casefold()).parts)
+def _targets(photos: Iterable[Photo], frame_ids: dict[str, list[int]]) -> Iterator[Named[_Target]]:
+    """Yield each photo, frame and video once, and list each video's frames on the way."""
+    for photo in photos:
+        file_name = photo.name if photo.frame is None else photo.name.rpartition("/")[0]
+        above = "/".join(split_path(photo.source)[: -len(split_path(file_name))])
+        yield Named(_Target(photo.name, photo.id), photo.name, above)
+        if photo.frame is not None:
+            if file_name not in frame_ids:
+                yield Named(_Target(file_name, None), file_name, above)
+            frame_ids[file_name].append(photo.id)
 
 
-def _key(name: str) -> str:
+def _drop_leading_zeros(name: str) -> str:
     """A spreadsheet turns 0012 into 12."""
     return name.lstrip("0") if name.isdecimal() else name
 

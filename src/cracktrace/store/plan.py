@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from cracktrace.core.errors import CracktraceError, UsageError
+from cracktrace.core.names import fold_case, stem_of
 from cracktrace.core.wording import counted, first_few
 from cracktrace.sources.discovery import printable
 from cracktrace.sources.originals import Original, content_mark
-from cracktrace.sources.pairing import folded, stem_of
 from cracktrace.store.database import NOT_REACHED, Database, ImageRow
 from cracktrace.store.folder import MASKS, ResultsFolder
 
@@ -65,9 +65,9 @@ def adopt_plan(
     _name_masks(database)
     for row in database.images():
         if _has_files(row):
-            sql.execute("INSERT OR IGNORE INTO owned VALUES (?)", (folded(row.mask),))
+            sql.execute("INSERT OR IGNORE INTO owned VALUES (?)", (fold_case(row.mask),))
     for (mask,) in sql.execute("SELECT mask FROM planned"):
-        if not sql.execute("SELECT 1 FROM owned WHERE key = ?", (folded(mask),)).fetchone():
+        if not sql.execute("SELECT 1 FROM owned WHERE key = ?", (fold_case(mask),)).fetchone():
             folder.refuse_existing([mask])
 
     if keep_results:
@@ -109,7 +109,7 @@ def _keep_reviewed(database: Database, folder: ResultsFolder, *, keep_results: b
         query = (
             "SELECT position, id, path, stamp FROM planned WHERE stem = ? AND name = ? AND mask = ?"
         )
-        planned = sql.execute(query, (folded(stem_of(row.name)), row.name, row.mask)).fetchone()
+        planned = sql.execute(query, (fold_case(stem_of(row.name)), row.name, row.mask)).fetchone()
         is_same = (
             keep_results
             and planned is not None
@@ -182,7 +182,7 @@ def _has_files(row: ImageRow) -> bool:
 
 
 def _row(item: Planned) -> tuple[object, ...]:
-    stem, suffix = folded(stem_of(item.name)), ".tif" if item.is_mosaic else ".png"
+    stem, suffix = fold_case(stem_of(item.name)), ".tif" if item.is_mosaic else ".png"
     source, path = printable(item.path), os.fsencode(item.path)
     return item.name, source, path, item.frame, item.stamp, item.error, stem, suffix
 
@@ -192,7 +192,7 @@ def _name_masks(database: Database) -> None:
     sql = database.connection
 
     def take(key: str) -> bool:
-        return sql.execute("INSERT OR IGNORE INTO taken VALUES (?)", (folded(key),)).rowcount > 0
+        return sql.execute("INSERT OR IGNORE INTO taken VALUES (?)", (fold_case(key),)).rowcount > 0
 
     # A folder named a.png is in the way of a mask too.
     for (name,) in sql.execute(

@@ -10,9 +10,11 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from cracktrace.core.progress import Progress, silent
-from cracktrace.datasets.audit.facts import Facts, gather_facts
+from cracktrace.datasets.audit.facts import NEARLY_FULL_SHARE, Facts, gather_facts
 from cracktrace.datasets.audit.likeness import near_duplicates
+from cracktrace.datasets.audit.misplaced import LabelFits
 from cracktrace.datasets.classes import value_findings
+from cracktrace.datasets.empty_labels import doubt_about
 from cracktrace.datasets.findings import Finding
 from cracktrace.datasets.formats.drawing import Drawing
 from cracktrace.datasets.groups import group_of
@@ -20,8 +22,6 @@ from cracktrace.datasets.layout import SPLITS, Split
 from cracktrace.datasets.reader import Dataset
 from cracktrace.datasets.sample import Sample
 from cracktrace.sources.discovery import printable
-
-_NEARLY_FULL_SHARE = 0.4
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,13 +63,15 @@ def audit(
 ) -> Audit:
     """Read every photo and label of some sets, each given with its pattern for groups."""
     samples = [sample for dataset, _ in datasets for sample in dataset.samples]
-    facts = dict(zip(samples, gather_facts(samples, progress), strict=True))
+    fits = LabelFits()
+    facts = dict(zip(samples, gather_facts(samples, fits, progress), strict=True))
     findings = []
     for dataset, pattern in datasets:
         findings += dataset.findings
         findings += value_findings([(s, facts[s].class_value) for s in dataset.samples])
         findings += _shared_groups(dataset.samples, pattern)
     findings += _label_findings(facts)
+    findings += fits.findings()
     alike = _alike(facts)
     for photos in alike:
         findings += _duplicates(photos, facts)
@@ -105,9 +107,11 @@ def _label_findings(facts: dict[Sample, Facts]) -> Iterator[Finding]:
         if own.error is not None:
             yield Finding(own.error_kind, own.error, split=sample.split)
         elif sample.label is not None and not own.crack_px2:
-            message = f"{path} has an empty label, so it counts as crack-free."
+            message = (
+                f"{path} has an empty label, so it counts as crack-free. {doubt_about(sample)}"
+            )
             yield Finding("empty-mask", message, False, (sample,))
-        elif (share := own.crack_px2 / own.area_px2) > _NEARLY_FULL_SHARE:
+        elif (share := own.crack_px2 / own.area_px2) > NEARLY_FULL_SHARE:
             yield Finding("full-mask", f"{path} is labelled {share:.0%} crack.", False, (sample,))
 
 

@@ -10,10 +10,8 @@ from pycocotools import mask as coco_mask
 from pydantic import BaseModel, PositiveInt
 
 from cracktrace.core.arrays import Mask
-from cracktrace.datasets.formats.drawing import Drawing, Shape, from_run_lengths, points
+from cracktrace.datasets.formats.drawing import UNNAMED, Drawing, Shape, from_run_lengths, points
 from cracktrace.sources.decoding import check_size
-
-_ORIGIN_XY = np.zeros((1, 2))
 
 
 class _Record(BaseModel, coerce_numbers_to_str=True):
@@ -39,7 +37,8 @@ class _RunLengths(BaseModel):
 
 class _Annotation(_Record):
     image_id: str
-    category_id: str
+    category_id: str | None = None
+    segments_info: list[object] | None = None
     segmentation: list[list[float]] | list[float] | _RunLengths | None = None
 
 
@@ -59,7 +58,9 @@ def coco_drawings(path: Path, content: object) -> list[Drawing]:
     for annotation in file.annotations:
         if annotation.image_id not in images:
             raise ValueError(f"an annotation is for image {annotation.image_id}, which it lacks")
-        name = names.get(annotation.category_id, annotation.category_id)
+        if annotation.segments_info is not None:
+            raise ValueError("it is COCO's panoptic form. Export it as COCO instances")
+        name = names.get(annotation.category_id or "", annotation.category_id) or UNNAMED
         shapes[annotation.image_id] += _shapes(name, annotation, images[annotation.image_id])
     class_names = tuple(names.values())
     return [
@@ -69,6 +70,7 @@ def coco_drawings(path: Path, content: object) -> list[Drawing]:
             tuple(shapes[image.id]),
             photo_name=image.file_name,
             shape=(image.height, image.width) if image.height and image.width else None,
+            subset=path.stem.removeprefix("instances_"),
             class_names=class_names,
         )
         for image in file.images
@@ -80,9 +82,9 @@ def _shapes(name: str, annotation: _Annotation, image: _Image) -> Iterator[Shape
     if isinstance(outlines, _RunLengths):
         if image.height and outlines.size != (image.height, image.width):
             raise ValueError(f"a mask of {image.file_name} is not of that image's size")
-        yield Shape(name, "pixels", _ORIGIN_XY, partial(_decoded, outlines))
+        yield Shape(name, "pixels", pixels=partial(_decoded, outlines))
     elif not outlines or not any(outlines):
-        yield Shape(name, "box", _ORIGIN_XY)
+        yield Shape(name, "box")
     else:
         nested = [outline for outline in outlines if isinstance(outline, list) and outline]
         for points_xy in map(points, nested) if nested else [points(outlines)]:

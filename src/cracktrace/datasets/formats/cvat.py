@@ -4,22 +4,16 @@ from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
-import numpy as np
-
 from cracktrace.datasets.formats.drawing import (
     Drawing,
     Shape,
+    crack_tags,
     from_run_lengths,
-    names_a_crack,
     points,
 )
 
 
-def cvat_drawings(path: Path) -> list[Drawing]:
-    """Return nothing for XML of another kind, such as VOC's boxes."""
-    root = ElementTree.parse(path).getroot()
-    if root.tag != "annotations":
-        return []
+def cvat_drawings(path: Path, root: ElementTree.Element) -> list[Drawing]:
     if root.find("track") is not None:
         raise ValueError("it is 'CVAT for video'. Export it as 'CVAT for images'")
     class_names = tuple(name.text or "" for name in root.iterfind("meta//label/name"))
@@ -38,10 +32,8 @@ def cvat_drawings(path: Path) -> list[Drawing]:
 
 
 def _shapes(image: ElementTree.Element) -> tuple[Shape, ...]:
-    """A tag says nothing of where, but a photo that is only tagged as cracked is not crack-free."""
-    drawn = [element for element in image if element.tag != "tag"]
-    tagged = [element for element in image if names_a_crack(element.get("label", ""))]
-    return tuple(map(_shape, drawn or tagged))
+    drawn = tuple(_shape(element) for element in image if element.tag != "tag")
+    return drawn or crack_tags(element.get("label", "") for element in image)
 
 
 def _shape(element: ElementTree.Element) -> Shape:
@@ -54,4 +46,4 @@ def _shape(element: ElementTree.Element) -> Shape:
         shape = (int(values["height"]), int(values["width"]))
         pixels = partial(from_run_lengths, counts, shape, by_column=False)
         return Shape(name, "pixels", points([values["left"], values["top"]]), pixels)
-    return Shape(name, element.tag, np.zeros((1, 2)))
+    return Shape(name, element.tag)

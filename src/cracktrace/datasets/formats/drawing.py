@@ -1,9 +1,10 @@
 """Shapes drawn on a photo. Every format comes to this, so that all give the same mask."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+import zlib
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
@@ -14,13 +15,25 @@ from yaml import YAMLError
 
 from cracktrace.core.arrays import Floats, Mask
 from cracktrace.core.errors import ImageError
+from cracktrace.core.names import fold_case
+from cracktrace.datasets.formats.corridors import split_at_corridors
 from cracktrace.sources.decoding import check_size
-from cracktrace.sources.pairing import folded
 
 MAX_LABEL_BYTES = 2**30
 # LabelMe's names for what is cut out of the shapes before it.
 ERASERS = ("_background_", "__ignore__")
+UNNAMED = "unnamed"
 _MAX_COORDINATE_PX = 1e6
+_PARSING_ERRORS = (
+    ValueError,
+    TypeError,
+    LookupError,
+    RecursionError,
+    OSError,
+    ParseError,
+    YAMLError,
+    zlib.error,
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -30,12 +43,14 @@ class Shape:
         kind: polygon, line, pixels, or the tool's name for something that traces no crack.
         points_xy: (N, 2). Of pixels, the top left corner.
         pixels: Decodes a patch of mask.
+        holes_xy: The outlines of a polygon's holes.
     """
 
     class_name: str
     kind: str
-    points_xy: Floats
+    points_xy: Floats = field(default_factory=lambda: np.zeros((1, 2)))
     pixels: Callable[[], Mask] | None = None
+    holes_xy: tuple[Floats, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -80,7 +95,7 @@ class Drawing:
                 with reading(self.path):
                     pen.bitmap(list(map(int, corners[:2])), Image.fromarray(one.pixels()), fill=ink)
             elif one.kind == "polygon":
-                pen.polygon(corners * (2 if len(corners) == 2 else 1), fill=ink, outline=ink)
+                _draw_polygon(image, points_xy, one.holes_xy, ink)
             elif one.kind == "line":
                 pen.line(corners, fill=ink, width=line_width_px, joint="curve")
             elif ink:
@@ -91,8 +106,27 @@ class Drawing:
         return np.array(image.convert("L")) > 0
 
 
+def _draw_polygon(
+    image: Image.Image, points_xy: Floats, holes_xy: Sequence[Floats], ink: int
+) -> None:
+    # Holes are cut on a layer, so that they erase no other shape.
+    layer = Image.new("1", image.size) if holes_xy else image
+    pen = ImageDraw.Draw(layer)
+    outlines = [(piece, ink) for piece in split_at_corridors(points_xy)]
+    for outline_xy, fill in (*outlines, *((hole, 0) for hole in holes_xy)):
+        corners = outline_xy.ravel().tolist()
+        pen.polygon(corners * 2 if len(corners) == 2 else corners, fill=fill, outline=ink)
+    if holes_xy:
+        image.paste(ink, mask=layer)
+
+
+def crack_tags(names: Iterable[str]) -> tuple[Shape, ...]:
+    """A tag says nothing of where, but a photo that is only tagged as cracked is not crack-free."""
+    return tuple(Shape(name, "tag") for name in names if names_a_crack(name))
+
+
 def plain_class(name: str) -> str:
-    return folded(name).strip()
+    return fold_case(name).strip()
 
 
 def names_a_crack(name: str) -> bool:
@@ -129,5 +163,5 @@ def reading(path: Path, *, max_bytes: int = MAX_LABEL_BYTES) -> Iterator[None]:
         raise ImageError(f"{path.name} cannot be read: {place}: {fault['msg']}.") from error
     except KeyError as error:
         raise ImageError(f"{path.name} cannot be read: it lacks {error}.") from error
-    except (ValueError, LookupError, RecursionError, OSError, ParseError, YAMLError) as error:
+    except _PARSING_ERRORS as error:
         raise ImageError(f"{path.name} cannot be read: {error}.") from error

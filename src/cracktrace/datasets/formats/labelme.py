@@ -1,18 +1,16 @@
 """LabelMe: one JSON file per photo."""
 
 import base64
-import io
 import json
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 from PIL import Image
 from pydantic import BaseModel, Field
 
 from cracktrace.core.arrays import Mask
-from cracktrace.datasets.formats.drawing import Drawing, Shape, points, reading
-from cracktrace.sources.decoding import check_size, decoding_errors
+from cracktrace.datasets.formats.drawing import Drawing, Shape, crack_tags, points, reading
+from cracktrace.datasets.formats.embedded import decode_patch, decode_picture
 
 
 class _Shape(BaseModel, coerce_numbers_to_str=True):
@@ -24,6 +22,7 @@ class _Shape(BaseModel, coerce_numbers_to_str=True):
 
 class _File(BaseModel):
     shapes: list[_Shape]
+    flags: dict[str, object] | None = None
     photo_name: str | None = Field(None, alias="imagePath")
     photo: str | None = Field(None, alias="imageData")
     height_px: int | None = Field(None, alias="imageHeight")
@@ -32,10 +31,11 @@ class _File(BaseModel):
 
 def labelme_drawing(path: Path, content: object) -> Drawing:
     file = _File.model_validate(content)
+    flags = file.flags or {}
     return Drawing(
         path,
         "LabelMe",
-        tuple(map(_shape, file.shapes)),
+        tuple(map(_shape, file.shapes)) or crack_tags(name for name in flags if flags[name]),
         photo_name=file.photo_name or "",
         shape=(file.height_px, file.width_px) if file.height_px and file.width_px else None,
         holds_photo=bool(file.photo),
@@ -44,7 +44,7 @@ def labelme_drawing(path: Path, content: object) -> Drawing:
 
 def embedded_photo(path: Path) -> Image.Image:
     with reading(path):
-        return _picture(json.loads(path.read_bytes())["imageData"])
+        return decode_picture(base64.b64decode(json.loads(path.read_bytes())["imageData"]))
 
 
 def _shape(shape: _Shape) -> Shape:
@@ -55,12 +55,4 @@ def _shape(shape: _Shape) -> Shape:
 
 
 def _patch(text: str) -> Mask:
-    return np.asarray(_picture(text).convert("L")) > 0
-
-
-def _picture(text: str) -> Image.Image:
-    with decoding_errors():
-        image = Image.open(io.BytesIO(base64.b64decode(text)), formats=("JPEG", "PNG"))
-        check_size(*image.size)
-        image.load()
-        return image
+    return decode_patch(base64.b64decode(text))

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import takewhile
 from pathlib import Path, PureWindowsPath
 
 import yaml
 from pydantic import BaseModel
 
 from cracktrace.datasets.formats.drawing import Drawing, Shape, points, reading
-from cracktrace.datasets.layout import Split, names_a_part, split_named_in
+from cracktrace.datasets.layout import Split, folders_upwards, split_named_in
+from cracktrace.files.text import read_text
 
 _MAX_YAML_BYTES = 2**20
 # Augmenting tools leave corners a little outside the photo.
@@ -39,10 +39,7 @@ class YoloFolders:
         self._root, self._found = root, cache(self._in)
 
     def settings(self, folder: Path) -> YoloSettings:
-        depth = len(folder.relative_to(self._root).parts)
-        # A split's folder may be named as the set, with its data.yaml outside.
-        outside = takewhile(names_a_part, (self._root, self._root.parent))
-        nearest = [folder, *folder.parents[:depth], *(part.parent for part in outside)]
+        nearest = folders_upwards(folder, self._root)
         return next(filter(None, map(self._found, nearest)), YoloSettings())
 
     def _in(self, folder: Path) -> YoloSettings | None:
@@ -55,7 +52,7 @@ class YoloFolders:
         for path in (folder / "classes.txt", folder / "obj.names"):
             if path.is_file():
                 with reading(path, max_bytes=_MAX_YAML_BYTES):
-                    return YoloSettings(dict(enumerate(path.read_text("utf-8-sig").splitlines())))
+                    return YoloSettings(dict(enumerate(read_text(path).splitlines())))
         return None
 
 
