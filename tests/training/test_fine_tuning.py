@@ -116,12 +116,31 @@ def test_a_large_photo_is_drawn_as_often_as_a_small_one_and_mostly_near_its_crac
     assert rgb[label].max() < 60
 
 
-def test_thresholds_are_picked_to_find_a_crack_that_the_network_is_unsure_of():
+def held_out_bars(*certainties):
+    """Each photo is as bright as the network is sure of its crack."""
     label = bar(90, 5) > 0.5
-    sample = SimpleNamespace(load=lambda: (np.zeros((*label.shape, 3), np.uint8), label))
-    held_out = HeldOut([sample], SimpleNamespace(of=lambda one: [(one, True)]))
+    samples = [
+        SimpleNamespace(
+            photo=SimpleNamespace(name=str(number)),
+            load=lambda level=255 * share: (np.full((*label.shape, 3), level, np.uint8), label),
+        )
+        for number, share in enumerate(certainties)
+    ]
     tiling = Tiling(multiple_px=1, context_px=0, tile_px=512)
-    unsure = Segmenter(lambda tile: 0.75 * label, tiling, Decision(sure_threshold=0.9))
+    network = Segmenter(lambda tile: tile.max() / 255 * label, tiling, Decision(sure_threshold=0.9))
+    return HeldOut(samples, SimpleNamespace(of=lambda one: [(one, True)])), network
+
+
+def test_thresholds_are_picked_to_find_a_crack_that_the_network_is_unsure_of():
+    held_out, unsure = held_out_bars(0.75, 0.75)
+    decision, scores = held_out.pick_decision(unsure)
 
     assert held_out.scores(unsure)["f1"] == 0
-    assert held_out.best_decision(unsure).sure_threshold < 0.75
+    assert (decision.sure_threshold, scores["f1"]) == (0.5, 1)
+
+
+def test_no_photo_is_scored_with_thresholds_that_it_picked():
+    held_out, unsure = held_out_bars(0.75, 1)
+    decision, scores = held_out.pick_decision(unsure)
+
+    assert (decision.sure_threshold, scores["recall"]) == (0.5, 0.5)

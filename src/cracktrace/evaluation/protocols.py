@@ -89,14 +89,14 @@ def _means(names: Sequence[str], results: Sequence[ImageResult]) -> Scores:
 
 
 def _measure_pooled(predictor: Predictor, sample: Sample, rgb: Rgb, label: Mask) -> ImageResult:
-    return _pooled_result(predictor.mask(sample, rgb), label)
+    return pooled_result(predictor.mask(sample, rgb), label)
 
 
 def pooled_scores(predictions_and_labels: Iterable[tuple[Mask, Mask]]) -> Scores:
-    return _summarise_pooled([_pooled_result(*pair) for pair in predictions_and_labels])
+    return summarise_pooled([pooled_result(*pair) for pair in predictions_and_labels])
 
 
-def _pooled_result(predicted: Mask, label: Mask) -> ImageResult:
+def pooled_result(predicted: Mask, label: Mask) -> ImageResult:
     counts = {
         "pixels": pixel_counts(predicted, label),
         "background": pixel_counts(~predicted, ~label),
@@ -108,7 +108,7 @@ def _pooled_result(predicted: Mask, label: Mask) -> ImageResult:
     return ImageResult(bool(label.any()), scores, counts)
 
 
-def _summarise_pooled(results: Sequence[ImageResult]) -> Scores:
+def summarise_pooled(results: Sequence[ImageResult]) -> Scores:
     # Without a crack to find, overlap would be 0 for one stray pixel and for a million.
     pooled = results if any(result.has_crack for result in results) else []
     pixels, background, lines = (
@@ -194,7 +194,7 @@ PROTOCOLS = {
             "pooled",
             "counts summed over each set, from the full-size masks that inspect reports",
             _measure_pooled,
-            _summarise_pooled,
+            summarise_pooled,
             rising_scores=("f1", "iou", "precision", "recall", "cliou", "two_class_miou"),
             compared=("f1", "precision", "recall", "cliou", "fp_area", *_CRACK_FREE),
         ),

@@ -137,8 +137,10 @@ def train(
     save_with_card(exported, card, out / MODEL)
     if data.validation:  # Scored through the exported file, as users will run it.
         segmenter = Model(out / MODEL).segmenter
-        decision = card.decision if held_out is None else held_out.best_decision(segmenter)
-        scores = validation_scores(Segmenter(segmenter.network, tiling, decision))
+        if held_out is None:
+            decision, scores = card.decision, validation_scores(segmenter)
+        else:
+            decision, scores = held_out.pick_decision(segmenter)
         card = card.model_copy(update={"decision": decision, "validation_scores": scores})
         save_with_card(exported, card, out / MODEL)
     whole = counted(len(data.validation), "validation photo")

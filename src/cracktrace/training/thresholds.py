@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache
 from itertools import zip_longest
 
 import numpy as np
@@ -10,7 +10,13 @@ import numpy as np
 from cracktrace.core.arrays import Grey
 from cracktrace.core.wording import counted
 from cracktrace.datasets.sample import Sample
-from cracktrace.evaluation.protocols import Scores, pooled_scores
+from cracktrace.evaluation.protocols import (
+    ImageResult,
+    Scores,
+    pooled_result,
+    pooled_scores,
+    summarise_pooled,
+)
 from cracktrace.segment.card import Decision
 from cracktrace.segment.decision import crack_mask
 from cracktrace.segment.segmenter import Segmenter
@@ -52,11 +58,12 @@ class HeldOut:
 
     def __init__(self, samples: Sequence[Sample], pieces: Pieces) -> None:
         everything = [piece for sample in samples for piece in pieces.of(sample)]
-        self._views, area_px2 = [], 0
+        self._views, self._names, area_px2 = [], [], 0
         for piece in _alternating(everything):
             if area_px2 >= _MOST_PX2:
                 break
             self._views.append(piece.load())
+            self._names.append(piece.photo.name)
             area_px2 += self._views[-1][1].size
         self.description = counted(len(samples), "validation photo")
         if not len(samples) == len(everything) == len(self._views):
@@ -66,18 +73,45 @@ class HeldOut:
     def scores(self, segmenter: Segmenter) -> Scores:
         return pooled_scores((segmenter.mask(rgb), label) for rgb, label in self._views)
 
-    def best_decision(self, segmenter: Segmenter) -> Decision:
-        @lru_cache(maxsize=1)
-        def maps(coarse_factor: int, coarse_min_width_px: int) -> list[Grey]:
+    def pick_decision(self, segmenter: Segmenter) -> tuple[Decision, Scores]:
+        """Return the best decision, and scores that picking it does not flatter.
+
+        For those, each half of the photos gets the decision that the other half picks.
+        """
+
+        @cache
+        def probability(view: int, coarse_factor: int, coarse_min_width_px: int) -> Grey:
             scales = Decision(coarse_factor=coarse_factor, coarse_min_width_px=coarse_min_width_px)
-            return [replace(segmenter, decision=scales).probability(rgb) for rgb, _ in self._views]
+            return replace(segmenter, decision=scales).probability(self._views[view][0])
 
-        def merit_of(decision: Decision) -> float:
-            seen = maps(decision.coarse_factor, decision.coarse_min_width_px)
-            masks = (crack_mask(probability, decision) for probability in seen)
-            return merit(pooled_scores(zip(masks, (m for _, m in self._views), strict=True)))
+        @cache
+        def result(view: int, decision: Decision) -> ImageResult:
+            seen = probability(view, decision.coarse_factor, decision.coarse_min_width_px)
+            return pooled_result(crack_mask(seen, decision), self._views[view][1])
 
-        return _climbed(segmenter.decision, merit_of)
+        def pick(views: Sequence[int]) -> Decision:
+            if not any(self._views[view][1].any() for view in views):
+                return segmenter.decision
+            return _climb(
+                segmenter.decision,
+                lambda decision: merit(summarise_pooled([result(n, decision) for n in views])),
+            )
+
+        first, second = self._halves()
+        results = []
+        for scored, other in ((first, second), (second, first)):
+            decision = pick(other)
+            results += [result(view, decision) for view in scored]
+        return pick(range(len(self._views))), summarise_pooled(results)
+
+    def _halves(self) -> tuple[list[int], list[int]]:
+        """Deal the photos out in turn, the cracked ones first. A photo's pieces stay together."""
+        views = sorted(range(len(self._views)), key=lambda view: not self._views[view][1].any())
+        halves: tuple[list[int], list[int]] = ([], [])
+        half_of: dict[str, int] = {}
+        for view in views:
+            halves[half_of.setdefault(self._names[view], len(half_of) % 2)].append(view)
+        return halves
 
 
 def merit(scores: Scores) -> float:
@@ -86,7 +120,7 @@ def merit(scores: Scores) -> float:
     return found - _FALSE_ALARM_COST * (scores["false_alarm_rate"] or 0)
 
 
-def _climbed(best: Decision, merit_of: Callable[[Decision], float]) -> Decision:
+def _climb(best: Decision, merit_of: Callable[[Decision], float]) -> Decision:
     best_merit = merit_of(best)
     for changes in _ROUNDS:
         tried = {one: merit_of(one) for one in (best.model_copy(update=c) for c in changes)}
