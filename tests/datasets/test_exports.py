@@ -192,9 +192,17 @@ def test_masks_classes_go_by_the_names_in_the_label_map(tmp_path, tool):
         only_mask(both, crack_class=("crak",))
 
 
-@pytest.mark.parametrize("names", ["crack", "background\ncrack"])
-def test_a_list_of_classes_does_not_spoil_plain_masks(tmp_path, names):
-    lay_out(tmp_path, {"images/a.jpg": PHOTO, "masks/a.png": MASK, "classes.txt": names})
+@pytest.mark.parametrize(
+    "names",
+    [
+        {"classes.txt": "crack\njoint"},
+        {"classes.txt": "背景\ncrack"},
+        {"_classes.csv": "filename, crack\na.jpg, 1"},
+    ],
+)
+@pytest.mark.parametrize("mask", [MASK, ONES])
+def test_a_list_of_classes_does_not_spoil_plain_masks(tmp_path, names, mask):
+    lay_out(tmp_path, {"images/a.jpg": PHOTO, "masks/a.png": mask} | names)
 
     assert np.array_equal(only_mask(tmp_path, crack_class=("crack",)), MASK)
 
@@ -280,3 +288,11 @@ def test_an_outline_traced_round_a_hairline_is_kept(tmp_path, width_px):
     assert np.array_equal(
         only_mask(lay_out(tmp_path, {"a.jpg": PHOTO, "a.txt": "\n".join(lines)})), mask
     )
+
+
+def test_closed_outlines_in_a_row_are_separate_pieces(tmp_path):
+    pieces = square(5, 5), square(30, 40), square(62, 10)
+    outline = [corner for piece in pieces for corner in (*piece, piece[0])]
+    lay_out(tmp_path, {"a.jpg": PHOTO, "a.txt": as_yolo(outline)})
+
+    assert only_mask(tmp_path).sum() == 3 * 11**2

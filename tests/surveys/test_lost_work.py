@@ -5,6 +5,9 @@ import shutil
 import pytest
 from fixtures import cracked_concrete, save, table
 
+from cracktrace.store.finding_photos import current_path
+from cracktrace.store.folder import ResultsFolder
+
 
 def stored(out):
     paths = [out / "images.csv", out / "cracks.csv", out / "report.html", *out.glob("masks/**/*.*")]
@@ -59,3 +62,16 @@ def test_a_longer_frame_step_drops_no_frame_unasked(cli, tmp_path):
 
     assert [cli(*command, step).status for step in (2, 1, 2)] == [0, 0, 2]
     assert len(table(tmp_path / "out/images.csv")) == 4
+
+
+@pytest.mark.parametrize("new_place", ["", "backup/2026"])
+def test_moved_photos_are_found_by_their_folders_and_content(cli, tmp_path, new_place):
+    for seed, side in enumerate(("north", "south")):
+        save(tmp_path / f"in/{side}/a.png", cracked_concrete(seed, (96, 128))[0])
+    cli("inspect", tmp_path / "in", "--out", tmp_path / "out")
+    moved = tmp_path / "drive" / new_place
+    shutil.move(tmp_path / "in", moved)
+    with ResultsFolder(tmp_path / "out").finished_results() as database:
+        found = [current_path(row, tmp_path / "drive") for row in database.images()]
+
+    assert found == [moved / "north/a.png", moved / "south/a.png"]

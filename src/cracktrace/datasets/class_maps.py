@@ -15,7 +15,7 @@ from pydantic import TypeAdapter
 
 from cracktrace.core.arrays import Mask
 from cracktrace.core.errors import UsageError
-from cracktrace.datasets.formats.drawing import plain_class, reading
+from cracktrace.datasets.formats.drawing import names_a_crack, plain_class, reading
 from cracktrace.datasets.layout import folders_upwards
 from cracktrace.files.spreadsheet import read_rows
 from cracktrace.files.text import read_text
@@ -106,13 +106,15 @@ def _read_folder(folder: Path) -> ClassMap | None:
     for path in filter(Path.is_file, (folder / name for name in CLASS_MAP_FILES)):
         read = {".txt": _read_lines, ".csv": _read_table, ".json": _read_json}[path.suffix]
         # A file of such a name may be something else.
-        with suppress(UsageError), reading(path, max_bytes=_MAX_BYTES):
+        with reading(path, max_bytes=_MAX_BYTES), suppress(UsageError):
             names = {value: plain_class(name) for value, name in read(path)}
-            # A list that starts with a real class counts from 0 for YOLO, but not for masks.
-            if not _is_background(names.get(0, "background")):
+            if names_a_crack(names.get(0, "")):  # That counts YOLO's classes, not a mask's values.
                 names = {value: name for value, name in names.items() if isinstance(value, tuple)}
-            if names:
-                return ClassMap(path, names)
+            for ground in (0, (0, 0, 0)):  # Its name may be in any language.
+                if not names_a_crack(names.get(ground, "")):
+                    names.pop(ground, None)
+            if (found := ClassMap(path, names)).classes:
+                return found
     return None
 
 
@@ -136,11 +138,12 @@ def _read_table(path: Path) -> Iterator[tuple[Value, str]]:
         is_header=lambda found: "name" in found and ("value" in found or found > set("rgb")),
         expected="a class and its value",
     )
-    for cells in (row.cells for row in rows if row.cells.get("name")):
-        if cells.get("value"):
-            yield int(cells["value"]), cells["name"]
-        if cells.get("r"):
-            yield tuple(int(cells[channel]) for channel in "rgb"), cells["name"]
+    for row in (row for row in rows if row.cells.get("name")):
+        value, *colour = (row.number(column) for column in ("value", *"rgb"))
+        if value is not None:
+            yield int(value), row.cells["name"]
+        if None not in colour:
+            yield tuple(int(level or 0) for level in colour), row.cells["name"]
 
 
 def _read_json(path: Path) -> Iterator[tuple[Value, str]]:

@@ -50,7 +50,7 @@ def adopt_plan(
     items: Iterable[Planned],
     *,
     keep_results: bool,
-    overwrite: bool = True,
+    overwrite: bool,
 ) -> None:
     """Make the database list these items, keeping the results of those that are unchanged.
 

@@ -22,6 +22,8 @@ def split_at_corridors(points_xy: Floats) -> list[Floats]:
     edges = list(zip(keys, keys[1:] + keys[:1], strict=True))
     known = set(edges)
     is_retraced = np.array([(end, start) in known for start, end in edges], bool)
+    if rings_xy := _split_closed_rings(points_xy[is_new], keys, is_retraced):
+        return rings_xy
     if len(edges) < 4 or not is_retraced.any():
         return [points_xy]
 
@@ -39,6 +41,21 @@ def split_at_corridors(points_xy: Floats) -> list[Floats]:
         elif is_corridor[number]:
             stack.append(((start, end), []))
     return [points_xy[piece] for piece in (*pieces, *(piece for _, piece in stack)) if piece]
+
+
+def _split_closed_rings(
+    points_xy: Floats, keys: list[tuple[int, ...]], is_retraced: Mask
+) -> list[Floats]:
+    """Some converters put closed outlines one after another, so the way back is another line."""
+    rings_xy, start = [], 0
+    for end, key in enumerate(keys):
+        if end >= start + 3 and key == keys[start] and not is_retraced[end]:
+            rings_xy.append(points_xy[start:end])
+            start = end + 1
+    if start < len(keys) or len(rings_xy) < 2:
+        return []
+    starts_xy = np.array([ring_xy[0] for ring_xy in rings_xy[1:]])
+    return [] if shapely.contains_xy(shapely.Polygon(rings_xy[0]), starts_xy).any() else rings_xy
 
 
 def _find_corridors(points_xy: Floats, is_retraced: Mask, links_areas: Mask) -> Mask:
