@@ -46,7 +46,7 @@ class YoloFolders:
         for path in sorted(filter(Path.is_file, folder.glob("*.y*ml"))):
             with reading(path, max_bytes=_MAX_YAML_BYTES):
                 # This loader leaves every value as text, so that a class named "no" stays one.
-                content = yaml.load(path.read_bytes(), yaml.BaseLoader)
+                content = yaml.load(read_text(path), yaml.BaseLoader)
                 if isinstance(content, dict) and "names" in content:
                     return _settings(_DataFile.model_validate(content), folder, self._root)
         for path in (folder / "classes.txt", folder / "obj.names"):
