@@ -23,7 +23,7 @@ def test_neither_the_range_nor_a_hot_pixel_changes_a_deep_photo(tmp_path, is_gre
     deep[-1, -1] = hot if hot > 2 * white else 0
     cv2.imwrite(str(tmp_path / "a.png"), deep[..., 0] if is_grey else deep[..., ::-1])
 
-    assert np.abs(read_photo(tmp_path / "a.png") - expected.astype(int))[:-1].max() <= 6
+    assert np.abs(read_photo(tmp_path / "a.png") - expected.astype(int))[:-1].max() <= 2
 
 
 def test_a_plain_deep_wall_is_not_stretched_to_white():
