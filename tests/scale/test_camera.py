@@ -125,6 +125,7 @@ def test_the_real_drones_focal_length(data):
         ({"packet": xmp(HasCrop="True")}, "cropped"),
         ({"packet": b"<broken"}, None),
         ({"size": (700, 600)}, "cropped"),
+        ({"size": (1437, 1078)}, "cropped"),
         ({"Software": "GIMP 2.10"}, "editor"),
         ({"packet": xmp(CreatorTool="Adobe Photoshop 25", as_elements=True)}, "editor"),
         ({"Software": "Lightroom", "packet": xmp(HasCrop="False", AlreadyApplied="True")}, None),

@@ -14,7 +14,7 @@ _MIN_EXPOSURE = 0.7
 _OUTLIER = 1.25
 # A plain wall has no highlights, and must come out grey and not white.
 _WHITE_OVER_MEDIAN = 1.5
-_ENOUGH_SAMPLES = 500_000
+_ENOUGH_SAMPLES = 20_000
 
 
 def white_level(samples: Floats) -> float:
@@ -30,7 +30,10 @@ def white_level(samples: Floats) -> float:
     if not values.size:
         values = np.array([np.nanmax(samples, initial=0)])
     median, bright = np.percentile(values, [50, 99])
-    peak = float(values[values <= _OUTLIER * bright].max())
+    limit = _OUTLIER * float(bright)
+    peak = float(samples.max())
+    if not peak <= limit:
+        peak = float(samples.max(initial=0, where=samples <= limit))
     if samples.dtype.kind == "f" and peak < 2:  # Resampling leaves 0-1 images a little over 1.
         return 1
     if peak < 256:

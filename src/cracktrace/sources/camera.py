@@ -25,6 +25,7 @@ _MAX_DISAGREEMENT = 0.1
 _MAX_CALIBRATION_DISAGREEMENT = 0.06
 # The shapes that cameras offer. Those of phones' screens lie between the last two.
 _ASPECTS, _WIDE_ASPECTS = (1, 5 / 4, 4 / 3, 3 / 2, 16 / 10, 5 / 3), (1.75, 2.4)
+_SMALLEST_CAMERA_PX = 1000
 _ONE_INCH_SENSOR_PX = {5472, 3648}
 _EDITORS = re.compile(
     "photoshop|lightroom|gimp|darktable|rawtherapee|capture one|paint|magick|irfan|xnview|"
@@ -91,8 +92,11 @@ def _editing(tags: Tags, xmp: Xmp, size_px: tuple[int, int]) -> str | None:
     aspect = _aspect(size_px)
     is_usual = any(abs(aspect / usual - 1) < 0.02 for usual in _ASPECTS)
     is_calibrated = "DewarpData" in xmp or "PerspectiveFocalLength" in xmp
-    if not (is_usual or _WIDE_ASPECTS[0] < aspect < _WIDE_ASPECTS[1] or is_calibrated):
-        return "No camera takes photos of its shape, so it was cropped or stitched."
+    is_usual |= _WIDE_ASPECTS[0] < aspect < _WIDE_ASPECTS[1]
+    # Cameras give a long side that divides by four, and a crop by hand mostly does not.
+    is_usual &= max(size_px) % 4 == 0 or max(size_px) < _SMALLEST_CAMERA_PX
+    if not (is_usual or is_calibrated):
+        return "No camera takes photos of its size, so it may be cropped or stitched."
     # Adobe's raw developers say whether they cropped. Drones write that tag too, unedited.
     is_uncropped = "HasCrop" in xmp and xmp.get("AlreadyApplied", "").lower() == "true"
     if _is_edited(tags, xmp) and not is_uncropped:
@@ -153,7 +157,7 @@ def _makers_lens(
     """Return the factory calibration, for the pixels as they are stored."""
     long_px, short_px = max(stored_px), min(stored_px)
     lens = _dji_lens(xmp, (long_px, short_px)) or _pix4d_lens(tags, xmp, (long_px, short_px))
-    if lens is None:
+    if lens is None or xmp.get("LensProfileEnable") == "1":  # A raw developer has corrected it.
         return None
     # The calibration is in the sensor's pixels, and a resized copy keeps it unchanged.
     sensor_sides_px = [max(_shot_px(tags, stored_px)), long_px]
