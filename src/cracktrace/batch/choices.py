@@ -131,7 +131,7 @@ def _occluded_rows(path: Path) -> list[Row]:
         expected="the column image, or one name per line",
         bare=("photo",),
     )
-    has_column = any("occluded" in row.cells for row in rows)
+    has_column = any("occluded" in row.headings for row in rows)
     return [
         row
         for row in rows
