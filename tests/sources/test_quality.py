@@ -26,7 +26,8 @@ def test_noise_is_not_sharpness(noise_levels):
     assert faults(WALL, noise_levels=noise_levels) == []
     for kernel in (DEFOCUS, *SHAKES):
         assert faults(WALL, kernel, noise_levels=noise_levels) == [PhotoFlag.BLURRED]
-    assert faults(np.full_like(WALL, 150), noise_levels=noise_levels) == [PhotoFlag.BLURRED]
+    far_out_of_focus = cv2.GaussianBlur(WALL, (0, 0), 25)
+    assert faults(far_out_of_focus, noise_levels=noise_levels) == [PhotoFlag.BLURRED]
 
 
 @pytest.mark.parametrize("width_px", [1, 6, 40])

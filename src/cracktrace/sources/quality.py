@@ -7,7 +7,7 @@ import numpy as np
 
 from cracktrace.core.arrays import Grey, Mask
 from cracktrace.core.results import PhotoFlag
-from cracktrace.sources.sharpness import has_sharp_edges, has_sharp_texture
+from cracktrace.sources.sharpness import has_sharp_edges, has_sharp_texture, is_even_grain
 
 _DARK_LEVEL, _DARK_SHARE = 40, 0.65
 _WHITE_LEVEL, _WHITE_SHARE = 250, 0.4
@@ -38,7 +38,11 @@ def quality_faults(grey: Grey, valid: Mask | None = None) -> list[PhotoFlag]:
         return [PhotoFlag.DARK]
     faults = []
     patches = _patches(grey, valid)
-    if not (any(map(has_sharp_texture, patches)) or any(map(has_sharp_edges, patches))):
+    if not (
+        any(map(has_sharp_texture, patches))
+        or any(map(has_sharp_edges, patches))
+        or all(map(is_even_grain, patches))
+    ):
         faults.append(PhotoFlag.BLURRED)
     if np.mean(levels >= _WHITE_LEVEL) > _WHITE_SHARE:
         faults.append(PhotoFlag.OVEREXPOSED)

@@ -29,6 +29,8 @@ _NOISE_PEAK = 4
 _MIN_FLATTENING = 1.6
 # Along a straight line there is no edge to judge.
 _MIN_SLOPE_SHARE = 0.1
+# Blocks of 16 px keep a sixteenth of the spread of pure grain.
+_MAX_COARSE_SHARE = 0.1
 _TURNS = np.linspace(0, np.pi, 8, endpoint=False, dtype=np.float32)
 
 
@@ -60,6 +62,14 @@ def has_sharp_edges(patch: Grey) -> bool:
     is_sharp = steepest - _NOISE_PEAK * background > _MIN_FLATTENING * flattened
     is_judged = flattened >= max(_MIN_SLOPE_SHARE * flattened.max(), background)
     return bool(steepest.max() > _MIN_PROMINENCE * background and is_sharp[is_judged].all())
+
+
+def is_even_grain(patch: Grey) -> bool:
+    """Say whether there is grain and nothing coarser, as on paint. Blur leaves the reverse."""
+    blocks = cv2.resize(
+        patch.astype(np.float32), None, fx=1 / 16, fy=1 / 16, interpolation=cv2.INTER_AREA
+    )
+    return bool(blocks.std() < _MAX_COARSE_SHARE * patch.std())
 
 
 def _slopes(patch: Grey, blur_px: float) -> Floats:
