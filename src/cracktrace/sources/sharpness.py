@@ -17,6 +17,8 @@ _SECTORS = 16
 _MAX_NOISE_POWER = 50
 # JPEG weakens the finest band's noise, least of all along the rows and columns.
 _JPEG_LOSS = 1.5
+# Rounding to whole grey levels draws contours on a smooth surface.
+_ROUNDING_POWER = 0.3
 # The edges of JPEG's blocks are lines too, but fainter than this.
 _JPEG_BLOCK_POWER = 20
 # The share of the coarse power that a sharp surface has in the first fine band, over the noise.
@@ -46,7 +48,7 @@ def has_sharp_texture(patch: Grey) -> bool:
     coarse = np.sqrt(broad[1] * broad[2])
     # A joint or a crack raises the coarse power across it alone.
     coarse = np.minimum(coarse, np.median(coarse))
-    if (broad[4] - noise > _MIN_FINE_SHARE * coarse).all():
+    if (broad[4] - noise > np.maximum(_MIN_FINE_SHARE * coarse, _ROUNDING_POWER)).all():
         return True
     # Tiles may show nothing but their joints, which shake would not leave sharp both ways.
     lines = ndimage.uniform_filter1d(means[4], 3, mode="wrap") - 2 * np.median(noise)
