@@ -7,7 +7,7 @@ demo: .venv/core
 	$(BIN)/cracktrace demo
 
 test: .venv/dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -13,17 +13,20 @@ import cv2
 import numpy as np
 
 import cracktrace
+from cracktrace.core.polylines import length_px, resample
 from cracktrace.export.marker_card import card_picture
 from cracktrace.synthetic import surfaces
 from cracktrace.synthetic.camera import photograph
-from cracktrace.synthetic.strokes import Stroke, draw
+from cracktrace.synthetic.crack_shapes import wandering_line
+from cracktrace.synthetic.noise import wave
+from cracktrace.synthetic.strokes import Stroke, draw, footprint
 from cracktrace.synthetic.tilted_view import view_homography, viewed
 
-BLACK, GREY = 20, 70
+BLACK, PALE = 20, 100
 
 
-def covers(interval: tuple[float, float], truth: float) -> bool:
-    return interval[0] <= truth <= interval[1]
+def covers(interval: tuple[float, float] | None, truth: float) -> bool:
+    return interval is not None and interval[0] <= truth <= interval[1]
 
 
 def ends_xy(rng: np.random.Generator, middle_xy: np.ndarray, length_px: float) -> np.ndarray:
@@ -31,30 +34,77 @@ def ends_xy(rng: np.random.Generator, middle_xy: np.ndarray, length_px: float) -
     return middle_xy + np.outer([-0.5, 0.5], [np.cos(turn), np.sin(turn)]) * length_px
 
 
+def stain(rng: np.random.Generator, canvas: np.ndarray, line: Stroke, kind: str) -> None:
+    """A halo is soft and even. A flake has sharp banks, each of which goes its own way."""
+    reach_px = line.width_px[0] / 2 + rng.uniform(4, 14)
+    area = footprint(line, canvas.shape, margin_px=3 * reach_px)
+    if kind == "halo":
+        cover = np.exp(-((area.distance_px / reach_px) ** 2))
+    else:
+        banks = [wave(rng, len(line.points_xy), 20)[area.nearest] for _ in range(2)]
+        bank_px = reach_px + 4 * np.where(area.side > 0, *banks)
+        cover = np.clip(bank_px - area.distance_px, 0, 1)
+    canvas[area.pixels] *= 1 - rng.uniform(0.2, 0.45) * cover[:, None]
+
+
 def rendered() -> None:
     """Straight 400 px cracks at any angle, with texture, blur and JPEG, under masks too fat."""
-    rng = np.random.default_rng(0)
-    print("width px  inside  worst length error  mean width error px  covered")
-    for width_px in (1, 2, 3, 4, 6, 12, 24, 40):
-        for floor_level in (BLACK, GREY):
-            results = []
-            for _ in range(16):
-                line_xy = ends_xy(rng, 280 + rng.random(2), 400)
-                canvas = surfaces.concrete(rng, (560, 560))
-                drawn = np.zeros_like(canvas)
-                draw(canvas, Stroke.through(line_xy, width_px), np.full(3, floor_level))
-                draw(drawn, Stroke.through(line_xy, width_px + rng.uniform(1, 6)), np.ones(3))
-                photo = photograph(rng, canvas, blur_px=rng.uniform(0.5, 1), jpeg_quality=88)
-                (crack,) = cracktrace.inspect(photo, mask=drawn[..., 0] > 0.5).cracks
-                is_covered = covers(crack.width_mean_interval_px, width_px)
-                results.append(
-                    (crack.length_px / 400 - 1, crack.width_mean_px - width_px, is_covered)
-                )
-            lengths, widths, covered = np.abs(results).T
-            print(
-                f"{width_px:8}  {floor_level:6}  {lengths.max():18.1%}"
-                f"  {widths.mean():19.2f}  {covered.mean():7.0%}"
+    rng, widths_px = np.random.default_rng(0), (1, 2, 3, 4, 6, 12, 24, 40)
+    print(
+        "Mean error of width in px, and the share inside the interval\nkind ",
+        *(f"{px:10}" for px in widths_px),
+    )
+    for kind, floor_level in (("black", BLACK), ("pale", PALE), ("halo", BLACK), ("flake", BLACK)):
+        results = []
+        for width_px in np.repeat(widths_px, 12):
+            line_xy = ends_xy(rng, 280 + rng.random(2), 400)
+            canvas, line = surfaces.concrete(rng, (560, 560)), Stroke.through(line_xy, width_px)
+            drawn = np.zeros_like(canvas)
+            if kind in ("halo", "flake"):
+                stain(rng, canvas, line, kind)
+            draw(canvas, line, np.full(3, floor_level))
+            draw(drawn, Stroke.through(line_xy, width_px + rng.uniform(1, 6)), np.ones(3))
+            photo = photograph(rng, canvas, blur_px=rng.uniform(0.5, 1), jpeg_quality=88)
+            (crack,) = cracktrace.inspect(photo, mask=drawn[..., 0] > 0.5).cracks
+            intervals = crack.width_mean_interval_px, crack.width_max_interval_px
+            is_covered = all(covers(interval, width_px) for interval in intervals)
+            results.append(
+                (crack.length_px / 400 - 1, (crack.width_mean_px or 0) - width_px, is_covered)
             )
+        lengths, errors, covered = np.abs(results).T.reshape(3, len(widths_px), -1)
+        cells = (
+            f"{px:5.2f} {share:4.0%}"
+            for px, share in zip(errors.mean(1), covered.mean(1), strict=True)
+        )
+        print(
+            f"{kind:5}",
+            *cells,
+            f" all {covered.mean():.0%}; worst length error {lengths.max():.1%}",
+        )
+
+
+def by_class() -> None:
+    """A wandering crack that opens from 1 to 18 px and closes again, at 0.1 mm per pixel."""
+    rng, errors = np.random.default_rng(0), []
+    for _ in range(12):
+        canvas = surfaces.concrete(rng, (900, 1400))
+        line_xy = wandering_line(rng, np.array([50.0, 450]), 0, 1300, grain_px=12)
+        line_xy[:, 1] -= np.linspace(0, line_xy[-1, 1] - 450, len(line_xy))
+        line_xy = resample(line_xy)
+        widths_px = np.interp(
+            np.linspace(0, 1, len(line_xy)), (0, rng.uniform(0.3, 0.7), 1), (1, 18, 1)
+        )
+        drawn = np.zeros_like(canvas)
+        draw(canvas, Stroke(line_xy, widths_px), np.full(3, BLACK))
+        draw(drawn, Stroke(line_xy, widths_px + 2), np.ones(3))
+        photo = photograph(rng, canvas, jpeg_quality=88)
+        (crack,) = cracktrace.inspect(
+            photo, mask=drawn[..., 0] > 0.5, mm_per_px=0.1, standard="mbei-rc"
+        ).cracks
+        shares = np.histogram(widths_px, (0, 3.048, 12.7, 99))[0] / len(widths_px)
+        found = [crack.length_mm_by_grade.get(name, 0) for name in ("CS1", "CS2", "CS3")]
+        errors.append(np.abs(np.array(found) / (0.1 * length_px(line_xy)) - shares).max())
+    print(f"\nWorst error of a class's length: {max(errors):.1%} of the crack's")
 
 
 def with_marker() -> None:
@@ -82,8 +132,8 @@ def with_marker() -> None:
             )
             mask = cv2.warpPerspective(drawn[..., 0], view, photo_shape) > 0.5
             (crack,) = cracktrace.inspect(photo, mask=mask, marker_mm=30).cracks
-            if crack.mm is not None:
-                results.append((crack.mm.length / 75 - 1, covers(crack.mm.width_mean_interval, 2)))
+            if crack.length_mm is not None:
+                results.append((crack.length_mm / 75 - 1, covers(crack.width_mean_interval_mm, 2)))
         errors, covered = np.abs(results).T
         print(
             f"{tilt_deg:4}  {16:6}  {16 - len(results):8}"
@@ -104,7 +154,7 @@ def gauged(table: Path, scatter: Path | None) -> None:
             photo = np.tile(np.rint(np.array(row["grey_levels"].split(), float)), (48, 1))
             mask = np.abs(np.indices(photo.shape)[1] - photo.shape[1] // 2) <= mask_px // 2
             cracks += cracktrace.inspect(photo.astype(np.uint8), mask=mask).cracks
-        read_px = np.array([crack.width_mean_px for crack in cracks])
+        read_px = np.array([crack.width_mean_px or 0 for crack in cracks])  # Unknown counts as 0.
         covered = np.array(
             [covers(c.width_mean_interval_px, px) for c, px in zip(cracks, true_px, strict=True)]
         )
@@ -123,12 +173,8 @@ def gauged(table: Path, scatter: Path | None) -> None:
 def plot(true_px: np.ndarray, read_px: np.ndarray, sites: np.ndarray, path: Path) -> None:
     from matplotlib.figure import Figure
 
-    from cracktrace.core.intervals import width_interval_px
-
     figure, span_px = Figure(figsize=(5.6, 5.2), layout="constrained"), np.linspace(0, 10, 101)
     axes = figure.subplots()
-    low_px, high_px = np.array(list(map(width_interval_px, span_px))).T
-    axes.fill_betweenx(span_px, low_px, high_px, color="0.9", label="95% interval of a sharp crack")
     axes.plot(span_px, span_px, color="0.4", linewidth=0.8)
     for site, name in zip(np.unique(sites), ("Bridge", "Indoors"), strict=True):
         axes.scatter(true_px[sites == site], read_px[sites == site], 9, alpha=0.6, label=name)
@@ -139,6 +185,7 @@ def plot(true_px: np.ndarray, read_px: np.ndarray, sites: np.ndarray, path: Path
 
 if __name__ == "__main__":
     rendered()
+    by_class()
     with_marker()
     if len(sys.argv) > 1:
         gauged(Path(sys.argv[1]), Path(sys.argv[2]) if len(sys.argv) > 2 else None)

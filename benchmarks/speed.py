@@ -26,8 +26,9 @@ import torch
 from PIL import Image
 from running import cost_of
 
-from cracktrace.geometry.cracks import measure_cracks
+from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.pipeline import pictures
+from cracktrace.pipeline.examining import examine
 from cracktrace.segment.decision import crack_mask
 from cracktrace.sources.photo import read_photo
 from cracktrace.training.networks.registry import build_network
@@ -80,7 +81,7 @@ def stages_ms(frames: list[Path]) -> Counter[str]:
         rgb = timed("decoding", read_photo, path)
         probability = timed("network, both scales", model.segmenter.probability, rgb)
         mask = timed("deciding", crack_mask, probability, model.card.decision)
-        timed("tracing and measuring", measure_cracks, mask, cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY))
+        timed("tracing and measuring", examine, rgb, PhotoFacts(), mask)
         timed("encoding", pictures.mask_png, mask)
         timed("encoding", pictures.preview_jpeg, rgb, pictures.PREVIEW_PX)
     return spent

@@ -22,7 +22,11 @@ def test_every_stored_figure_is_kept(cli, tmp_path, folder, status):
     assert cli("report", out).status == status  # A photo of 0.1.0 is broken.
     for name in ("images.csv", "cracks.csv"):
         for before, after in zip(table(RELEASED / folder / name), table(out / name), strict=True):
-            assert before.items() <= after.items()
+            # Length per class is derived, and is now counted stretch by stretch.
+            stored = {key: cell for key, cell in before.items() if not key.startswith("length_mm_")}
+            assert stored.items() <= after.items()
+            if classes := [float(after[key]) for key in after if key.startswith("length_mm_")]:
+                assert sum(classes) == pytest.approx(float(before["length_mm"]), rel=1e-4)
 
 
 def test_results_of_version_1_can_be_graded_and_replaced(cli, tmp_path):

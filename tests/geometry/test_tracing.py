@@ -8,14 +8,15 @@ from scipy import ndimage
 from skimage.measure import euler_number
 
 from cracktrace import Flag
-from cracktrace.geometry.cracks import measure_cracks
+from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.geometry.skeleton import thin
+from cracktrace.pipeline.examining import examine
 
 seeds = st.integers(0, 10_000)
 
 
 def traced(mask):
-    return measure_cracks(mask, shaded(mask.astype(float))[..., 0])
+    return examine(shaded(mask.astype(float)), PhotoFacts(), mask).cracks
 
 
 def pen(*corners_xy, width_px=5, side_px=400):
@@ -117,7 +118,10 @@ def test_any_mask_gives_one_finite_crack_per_piece(seed):
     )
     for crack in cracks:
         assert 0 < crack.length_px < np.inf
-        assert 0 < crack.width_mean_px <= crack.width_max_px < np.inf
+        if Flag.WIDTH_UNKNOWN in crack.flags:
+            assert crack.width_mean_px is crack.width_max_px is None
+        else:
+            assert 0 < crack.width_mean_px <= crack.width_max_px < np.inf
 
 
 def test_a_speck_inside_a_small_loop_is_its_own_crack():

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
-from fixtures import bar, shaded
+from fixtures import bar, cracked_concrete, shaded
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import ndimage
 
 import cracktrace
 from cracktrace import Flag
@@ -22,7 +23,7 @@ def test_width_comes_from_the_photo_however_fat_the_mask(width_px, degrees, extr
     assert crack.width_max_px == pytest.approx(width_px, abs=0.4, rel=0.04)
 
 
-@pytest.mark.parametrize("width_px", [8, 20, 36])
+@pytest.mark.parametrize("width_px", [8, 20, 36, 70])
 def test_a_thin_line_down_a_wide_crack_finds_its_edges(width_px):
     photo = shaded(bar(200, width_px, 30, side_px=300))
     crack = measured(photo, bar(200, 2, 30, side_px=300) > 0.5)
@@ -86,8 +87,8 @@ def test_flags_say_how_far_to_trust_a_width():
 
     assert measured(shaded(bar(100, 1, side_px=160)), mask).flags == (Flag.HAIRLINE,)
     assert measured(shaded(bar(100, 4, side_px=160)), mask).flags == ()
-    assert blank.flags == (Flag.WIDTH_FROM_MASK,)
-    assert blank.width_mean_px == pytest.approx(5, abs=0.5)
+    assert blank.flags == (Flag.WIDTH_UNKNOWN,)
+    assert blank.width_mean_px is blank.width_max_px is None
 
 
 @pytest.mark.parametrize("blur_px", [0.6, 1.2, 2])
@@ -120,3 +121,58 @@ def test_a_photo_wider_than_opencv_can_sample_is_measured():
     cracks = cracktrace.inspect(shaded(cover), mask=cover > 0).cracks
 
     assert [crack.width_mean_px for crack in cracks] == pytest.approx([4, 4], abs=0.2)
+
+
+@pytest.mark.parametrize("width_px", [60, 90, 150])
+def test_an_opening_wider_than_the_gauges_strip_is_measured(width_px):
+    cover = bar(900, width_px, 25, side_px=700)
+
+    assert measured(shaded(cover), cover > 0.5).width_max_px == pytest.approx(width_px, rel=0.05)
+
+
+@pytest.mark.parametrize("is_soft", [False, True])
+def test_a_halo_is_not_the_width_of_the_hairline_in_it(is_soft):
+    crack, halo = bar(200, 2, 35), bar(200, 16, 35, side_px=244)
+    halo = ndimage.gaussian_filter(halo, 3) if is_soft else halo
+    photo = shaded(crack + (1 - crack) * halo * 0.4 * 170 / 150)
+
+    assert measured(photo, halo > 0.5).width_max_px == pytest.approx(2, abs=0.5)
+
+
+@given(st.floats(1, 40), st.floats(0, 180), st.floats(50, 100))
+def test_the_interval_holds_a_pale_crack(width_px, degrees, floor):
+    cover = bar(160, width_px, degrees, side_px=260)
+    crack = measured(shaded(cover, floor=floor), bar(160, width_px + 3, degrees, side_px=260) > 0.5)
+
+    for low_px, high_px in (crack.width_mean_interval_px, crack.width_max_interval_px):
+        assert low_px <= width_px <= high_px
+
+
+def test_a_stretch_without_an_opening_has_no_width():
+    cover, mask = np.zeros((2, 80, 500))
+    cover[38:42, 20:260] = mask[37:43, 20:480] = 1
+    (branch,) = measured(shaded(cover), mask > 0).branches
+    x = branch.points_xy[:, 0]
+
+    assert branch.width_px[x < 240] == pytest.approx(4, abs=0.3)
+    assert branch.is_sound[x < 240].all()
+    assert np.isnan(branch.width_px[x > 280]).all()
+
+
+@pytest.mark.parametrize("corner", [np.s_[:4, :8], np.s_[-8:, 30:34]])
+def test_a_scrap_at_the_edge_is_not_read_wide(corner):
+    cover = np.zeros((90, 90))
+    cover[corner] = 1
+
+    assert (measured(shaded(cover), cover > 0).width_max_px or 0) < 5.5
+
+
+@given(st.integers(0, 10_000))
+def test_turning_or_mirroring_a_photo_keeps_its_greatest_width(seed):
+    photo, mask, _ = cracked_concrete(seed, (160, 320), 1 + seed % 9)
+    widths_px = [
+        cracktrace.inspect(turn(photo).copy(), mask=turn(mask).copy()).widest.width_max_px + 0.5
+        for turn in (np.asarray, np.rot90, np.fliplr)
+    ]
+
+    assert max(widths_px) < 1.1 * min(widths_px)

@@ -48,10 +48,10 @@ def test_an_interval_that_spans_a_limit_is_said_to():
     assert close.flags == (Flag.GRADE_UNCERTAIN,)
 
 
-def test_ltpp_grades_the_mean_width_and_others_the_greatest():
+def test_ltpp_grades_a_longitudinal_crack_by_its_mean_width_and_others_the_greatest():
     cover = np.maximum(bar(240, 4, side_px=300), bar(50, 12, side_px=300))
 
-    assert inspected(cover, mm_per_px=1, standard="ltpp").cracks[0].grade == "low"
+    assert inspected(cover, mm_per_px=1, standard="ltpp", axis_deg=0).cracks[0].grade == "low"
     assert inspected(cover, mm_per_px=1, standard="astm-d6433").cracks[0].grade == "medium"
 
 

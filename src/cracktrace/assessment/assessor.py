@@ -1,15 +1,18 @@
 """One photo's cracks under a scale and a standard."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from cracktrace.assessment.sizes import apply_scale, split_stretches
 from cracktrace.calibration.scale import Scale
 from cracktrace.calibration.scaling import Scaling
 from cracktrace.core.photo_facts import PhotoFacts
-from cracktrace.core.results import Crack, Flag, PhotoFlag
-from cracktrace.grading.grades import DEFAULT_AXIS_DEG, coarsest_mm_per_px, crack_type, graded
+from cracktrace.core.readings import accept_widths
+from cracktrace.core.results import Crack, CrackType, Flag, PhotoFlag, Width, find_widest
+from cracktrace.grading.grades import DEFAULT_AXIS_DEG, assign_grade, coarsest_mm_per_px, crack_type
 from cracktrace.grading.standard import Standard
 
 _UNJUDGEABLE = {PhotoFlag.BLURRED, PhotoFlag.DARK, PhotoFlag.OCCLUDED, PhotoFlag.OVEREXPOSED}
@@ -41,12 +44,34 @@ class Assessment:
         return None if self.scale is None else self.scale.mm_per_px
 
     @property
+    def sound_cracks(self) -> list[Crack]:
+        """Those that count: all but the doubtful."""
+        return [crack for crack in self.cracks if not crack.is_doubtful]
+
+    @property
     def length_mm(self) -> float | None:
-        return None if self.scale is None else sum(crack.length_mm or 0 for crack in self.cracks)
+        return None if self.scale is None else sum(c.length_mm or 0 for c in self.sound_cracks)
+
+    @property
+    def length_mm_by_grade(self) -> dict[str, float]:
+        lengths_mm: dict[str, float] = defaultdict(float)
+        for crack in self.cracks:
+            for grade, length_mm in crack.length_mm_by_grade.items():
+                lengths_mm[grade] += length_mm
+        return lengths_mm
 
     @property
     def widest(self) -> Crack | None:
-        return max(self.cracks, key=lambda c: c.width_max_mm or c.width_max_px, default=None)
+        return find_widest(self.cracks)
+
+    @property
+    def width_max(self) -> Width | None:
+        return widest.width_max if (widest := self.widest) else None
+
+    def worst_rank(self, standard: Standard | None) -> int:
+        """Return the number of the worst grade among its cracks, or -1 if none has one."""
+        names = standard.names if standard else []
+        return max((names.index(crack.grade) for crack in self.cracks if crack.grade), default=-1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,16 +96,43 @@ class Assessor:
         if reviewers_scale is not None:
             scale = Scale("reviewer", *reviewers_scale)
         if isinstance(scale, str):
-            if self.scaling.is_asked_for:
+            if self.scaling.is_asked_for or facts.map_fault:
                 notes[PhotoFlag.NO_SCALE] = f"The photo has no scale. {scale}"
                 cracks = [replace(crack, flags=(*crack.flags, Flag.NO_SCALE)) for crack in cracks]
-            return Assessment(None, tuple(self._typed(crack, None) for crack in cracks), notes)
+            return Assessment(None, self._assess_cracks(cracks, None), notes)
         if note := self._resolution_note(scale, size_px):
             notes[PhotoFlag.LOW_RESOLUTION] = note
-        cracks = [self._typed(scale.applied(crack), scale) for crack in cracks]
-        if self.standard is not None:
-            cracks = [graded(crack, self.standard) for crack in cracks]
-        return Assessment(scale, tuple(cracks), notes)
+        return Assessment(scale, self._assess_cracks(cracks, scale), notes)
+
+    def _assess_crack(self, crack: Crack, scale: Scale | None) -> Crack:
+        crack, standard = self._typed(crack, scale), self.standard
+        if scale is None:
+            return replace(crack, stretches=split_stretches(crack))
+        crack, profile = apply_scale(crack, scale)
+        crack = replace(crack, stretches=split_stretches(crack, profile, standard))
+        width = crack.width_mean if standard and standard.width == "mean" else crack.width_max
+        if standard is None or width is None or width.interval_mm is None:
+            return crack
+        if standard.transverse_share and crack.type == CrackType.TRANSVERSE:
+            return assign_grade(crack, standard, *profile.width_over(standard.transverse_share))
+        return assign_grade(crack, standard, width.size, width.interval_mm)
+
+    def _assess_cracks(self, stored: Sequence[Crack], scale: Scale | None) -> tuple[Crack, ...]:
+        """Flag what would change a grade if true or, where there are none, the greatest width."""
+        assessed = [self._assess_crack(crack, scale) for crack in stored]
+        greatest = max((crack.width_max.size for crack in assessed if crack.width_max), default=0)
+
+        def flag(as_stored: Crack, crack: Crack) -> Crack:
+            if crack.width_doubtful is None:
+                return crack
+            if scale is None or self.standard is None:
+                matters = crack.width_doubtful.size > greatest
+            else:
+                grade = self._assess_crack(accept_widths(as_stored), scale).grade
+                matters, crack = grade != crack.grade, replace(crack, grade_if_accepted=grade)
+            return replace(crack, flags=(Flag.TO_CHECK, *crack.flags)) if matters else crack
+
+        return tuple(map(flag, stored, assessed))
 
     def _typed(self, crack: Crack, scale: Scale | None) -> Crack:
         angles_deg = [crack.direction_deg, self.axis_deg]

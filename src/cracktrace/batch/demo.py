@@ -62,20 +62,21 @@ def _compared(
 ) -> tuple[str, ...]:
     near = KDTree(truth.points_xy)
     own = [
-        crack for crack in cracks if near.query(crack.widest_xy)[0] < _SAME_CRACK_PX and crack.mm
+        crack
+        for crack in cracks
+        if near.query(crack.widest_xy)[0] < _SAME_CRACK_PX and crack.width_max_mm
     ]
     true_length, true_width = f"{truth.length_mm:.0f} mm", f"{truth.width_max_mm:.2f} mm"
     true_grade = standard.names[standard.rank_of(truth.width_max_mm)]
     if not own:
         return photo, "missed", true_length, "", "", true_width, "", true_grade
     widest = max(own, key=lambda crack: crack.width_max_mm or 0)
-    assert widest.mm is not None
     return (
         f"{photo} {', '.join(str(crack.number) for crack in own)}",
         f"{sum(crack.length_mm or 0 for crack in own):.0f} mm",
         true_length,
-        f"{widest.mm.width_max:.2f} mm",
-        Units().interval(widest.mm.width_max_interval, SURFACE_MM_PER_PX),
+        f"{widest.width_max_mm:.2f} mm",
+        Units().interval(widest.width_max),
         true_width,
         f"{widest.grade}{'?' * (len(widest.possible_grades) > 1)}",
         true_grade,

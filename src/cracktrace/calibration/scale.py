@@ -1,14 +1,13 @@
 """A photo's scale, which may vary across it, and how sure it is."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from cracktrace.core.arrays import Floats
-from cracktrace.core.polylines import length_px, tangents
-from cracktrace.core.results import Crack, Interval, Millimetres
+from cracktrace.core.polylines import tangents
 
 # From a microscope's view to a high drone flight's.
 MM_PER_PX_RANGE = (1e-4, 1e3)
@@ -82,38 +81,3 @@ class Scale:
         steps = _STEP_PX * np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])
         around = self.on_surface((points_xy[:, None] + steps).reshape(-1, 2)).reshape(-1, 4, 2)
         return np.asarray((around[:, :2] - around[:, 2:]).swapaxes(1, 2) / (2 * _STEP_PX))
-
-    def applied(self, crack: Crack) -> Crack:
-        """Return the crack with its millimetres. A scale that varies needs its branches."""
-        length_mm = crack.length_px * self.mm_per_px
-        of_mean = of_max = self.mm_per_px
-        mean_margin = max_margin = self.margin
-        if self.to_mm is not None:
-            lines_xy = [branch.points_xy for branch in crack.branches]
-            points_xy, across = (
-                np.concatenate(lines_xy),
-                np.concatenate(list(map(self.across, lines_xy))),
-            )
-            widths_px = np.concatenate([branch.width_px for branch in crack.branches])
-            weights = np.where(np.isfinite(widths_px), widths_px, crack.width_mean_px)
-            widest = np.hypot(*(points_xy - crack.widest_xy).T).argmin()
-            margins = self.margin_at(points_xy)
-            length_mm = sum(length_px(self.on_surface(line_xy)) for line_xy in lines_xy)
-            of_mean, of_max = float(np.average(across, weights=weights)), float(across[widest])
-            mean_margin, max_margin = float(margins.mean()), float(margins[widest])
-        mean_mm = crack.width_mean_px * of_mean
-        mean_interval = _widened(
-            crack.width_mean_px, crack.width_mean_interval_px, of_mean, mean_margin
-        )
-        max_interval = _widened(crack.width_max_px, crack.width_max_interval_px, of_max, max_margin)
-        max_mm, max_interval = max(
-            (crack.width_max_px * of_max, max_interval), (mean_mm, mean_interval)
-        )
-        sizes = Millimetres(length_mm, mean_mm, max_mm, mean_interval, max_interval)
-        return replace(crack, mm=sizes, mm_per_px=of_max)
-
-
-def _widened(width_px: float, interval_px: Interval, mm_per_px: float, margin: float) -> Interval:
-    """Add the scale's uncertainty, which is independent of the reading's, in quadrature."""
-    below_px, above_px = (abs(complex(end - width_px, margin * width_px)) for end in interval_px)
-    return max(0.0, width_px - below_px) * mm_per_px, (width_px + above_px) * mm_per_px

@@ -94,18 +94,24 @@ def tell(summary: "Summary", out: Path) -> None:
     if summary.reused:
         say(f"Kept the results of {counted(summary.reused, 'photo')} from before.")
     if totals.inspected:
-        found = f"{counted(totals.cracks, 'crack')} in {counted(totals.cracked, 'photo')}"
-        found = found if totals.cracks else "no cracks"
+        found = f"{counted(totals.all.cracks, 'crack')} in {counted(totals.cracked, 'photo')}"
+        found = found if totals.all.cracks else "no sound crack" if totals.cracks else "no cracks"
         say(f"Inspected {counted(totals.inspected, 'photo')} and found {found}.")
     if totals.widest is not None:
         crack, name = totals.widest
-        grade = f" ({crack.grade})" if crack.grade else ""
-        say(f"Greatest width: {Units(run.shown_units).greatest_width(crack)}{grade}, in {name}.")
+        grade = f", {crack.grade}" if crack.grade else ""
+        width = Units(run.shown_units).with_interval(crack.width_max)
+        say(f"Greatest width: {width}{grade}, in {name}.")
         if totals.mm_per_px is None and not run.assessor.scaling.is_asked_for:
             wanted = "millimetres and grades" if run.standard else "millimetres"
             say(
                 f"Sizes are in pixels. For {wanted}, pass --mm-per-px, --marker-mm or --distance-m."
             )
+    if totals.doubtful.cracks or totals.to_check:
+        say(
+            f"Not counted: {counted(totals.doubtful.cracks, 'doubtful crack')}. "
+            f"The report lists {counted(totals.to_check, 'reading')} to check."
+        )
     for count, name, note in totals.notes.values():
         say(f"Warning for {name}{f' and {count - 1:,} more' * (count > 1)}: {note}")
     if run.section_m is not None:

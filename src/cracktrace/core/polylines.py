@@ -1,5 +1,6 @@
 """Lines given as (N, 2) points."""
 
+import cv2
 import numpy as np
 
 from cracktrace.core.arrays import Floats, Ints
@@ -32,3 +33,17 @@ def tangents(points_xy: Floats, reach: int = 4) -> Floats:
         places - reach, 0, mode="clip"
     )
     return np.asarray(chords / np.maximum(np.hypot(*chords.T), 1e-9)[:, None])
+
+
+def smooth(points_xy: Floats, sigma_px: float) -> Floats:
+    """Blur a line along itself. Mirroring it through its ends keeps them in place."""
+    pad = int(4 * sigma_px) + 1
+    if pad < len(points_xy):  # The same as np.pad, which takes five times as long.
+        before, after = points_xy[pad:0:-1], points_xy[-2 : -pad - 2 : -1]
+        padded = np.concatenate([2 * points_xy[0] - before, points_xy, 2 * points_xy[-1] - after])
+    else:
+        padded = np.pad(points_xy, ((pad, pad), (0, 0)), mode="reflect", reflect_type="odd")
+    weights = cv2.getGaussianKernel(2 * pad + 1, sigma_px)[:, 0]
+    smooth_xy = np.column_stack([np.convolve(axis, weights, "valid") for axis in padded.T])
+    smooth_xy[[0, -1]] = points_xy[[0, -1]]
+    return smooth_xy

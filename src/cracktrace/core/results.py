@@ -1,24 +1,36 @@
 """What an inspection finds. Geometry is kept in pixels; millimetres are derived from it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Literal, TypeAlias
+from typing import Literal, Self, TypeAlias
+
+import numpy as np
 
 from cracktrace.core.arrays import Floats, Mask
 
 Interval: TypeAlias = tuple[float, float]
 
+SOUND_CERTAINTY = 0.5
+"""A reading that is less certain than this is doubtful, and decides nothing."""
+UNKNOWN = "unknown"
+"""Stands in place of a class for a stretch that has no sound width."""
+
 
 class Flag(StrEnum):
     """A reason to read a crack's figures with care."""
 
+    DOUBTFUL = "doubtful"
+    DOUBTFUL_WIDTH = "doubtful_width"
     GRADE_UNCERTAIN = "grade_uncertain"
     HAIRLINE = "hairline"
     LEAVES_PHOTO = "leaves_photo"
     NO_SCALE = "no_scale"
+    TO_CHECK = "to_check"
     TOO_BLURRED = "too_blurred"
     TOO_THIN = "too_thin"
-    WIDTH_FROM_MASK = "width_from_mask"
+    WIDTH_FROM_MASK = "width_from_mask"  # Only in results stored by 0.1.0 and 0.2.0.
+    WIDTH_UNKNOWN = "width_unknown"
 
 
 class PhotoFlag(StrEnum):
@@ -47,80 +59,160 @@ class Branch:
 
     Attributes:
         points_xy: (N, 2) centre line; whole numbers are pixel centres.
-        width_px: (N,) opening at each point; NaN where it cannot be read.
+        width_px: (N,) opening that holds around each point; NaN where the photo shows none.
+        width_low_px, width_high_px: (N,) ends of its 95% interval.
+        certainty: (N,) from 0 to 1, that this is a crack's opening. Under 0.5 it is doubtful.
     """
 
     points_xy: Floats
     width_px: Floats
+    width_low_px: Floats
+    width_high_px: Floats
+    certainty: Floats
+
+    @property
+    def is_sound(self) -> Mask:
+        return np.asarray(self.certainty >= SOUND_CERTAINTY)
+
+    def to_table(self) -> Floats:
+        """Return a row for each point: x, y, the width, its low and high ends and its certainty."""
+        return np.column_stack(
+            [self.points_xy, self.width_px, self.width_low_px, self.width_high_px, self.certainty]
+        )
+
+    @classmethod
+    def from_table(cls, table: Floats) -> Self:
+        return cls(table[:, :2], *table[:, 2:].T)
 
 
 @dataclass(frozen=True, slots=True)
-class Millimetres:
-    """A crack's sizes on the surface. The 95% intervals include the scale's uncertainty."""
+class Width:
+    """A best estimate and its 95% interval. In millimetres, that allows for the scale's error too.
 
-    length: float
-    width_mean: float
-    width_max: float
-    width_mean_interval: Interval
-    width_max_interval: Interval
+    Attributes:
+        xy: Where it was read; None for a mean.
+    """
+
+    px: float
+    interval_px: Interval
+    xy: tuple[float, float] | None = None
+    mm: float | None = None
+    interval_mm: Interval | None = None
+
+    @property
+    def size(self) -> float:
+        """In millimetres where there is a scale, and else in pixels."""
+        return self.px if self.mm is None else self.mm
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Stretch:
+    """A part of a branch that lies in one class.
+
+    Attributes:
+        grade: Its class, or "unknown" where it has no sound width. None without a standard or a
+            scale.
+    """
+
+    points_xy: Floats
+    length_mm: float | None
+    grade: str | None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Crack:
-    """One connected network of branches. Its millimetre values are None without a scale.
+    """One connected network of branches.
+
+    Its millimetre values are None without a scale, and its widths without a sound reading.
 
     Attributes:
         number: Counts from 1 within a photo, longest first.
         length_px: The summed length of all branches.
-        widest_xy: Where ``width_max_px`` was read.
+        width_doubtful: The widest doubtful reading, if it is wider than ``width_max``.
         direction_deg: The prevailing direction: 0 is level, 90 upright, 45 rises to the right.
         is_pattern: It encloses cells, or runs every way.
         confidence: From 0 to 1, by the model's output and its shape; None for a user's mask.
         mm_per_px: The scale at its widest point.
         grade: The class of its best estimate of width, under the standard that was asked for.
         possible_grades: Every class that its interval reaches into, the mildest first.
+        grade_if_accepted: What its grade would become if its doubtful readings were true.
         review: What a reviewer made of it, if anything.
     """
 
     number: int
     branches: tuple[Branch, ...] = field(repr=False)
     length_px: float
-    width_mean_px: float
-    width_max_px: float
-    width_mean_interval_px: Interval
-    width_max_interval_px: Interval
-    widest_xy: tuple[float, float]
+    width_mean: Width | None
+    width_max: Width | None
+    width_doubtful: Width | None
     direction_deg: float
     is_pattern: bool
     flags: tuple[Flag, ...]
     confidence: float | None = None
     mm_per_px: float | None = None
-    mm: Millimetres | None = None
+    length_mm: float | None = None
+    stretches: tuple[Stretch, ...] = field(default=(), repr=False)
     type: CrackType | None = None
     grade: str | None = None
     possible_grades: tuple[str, ...] = ()
+    grade_if_accepted: str | None = None
     review: Literal["accepted", "rejected", "added"] | None = None
     note: str = ""
 
     @property
-    def length_mm(self) -> float | None:
-        return None if self.mm is None else self.mm.length
+    def is_doubtful(self) -> bool:
+        """It may be no crack, and counts in no total until a reviewer accepts it."""
+        return Flag.DOUBTFUL in self.flags
+
+    @property
+    def widest_xy(self) -> tuple[float, float]:
+        """Where its greatest width is; failing that, its doubtful one; failing that, its middle."""
+        if (width := self.width_max or self.width_doubtful) and width.xy:
+            return width.xy
+        line_xy = max((branch.points_xy for branch in self.branches), key=len)
+        x, y = line_xy[len(line_xy) // 2].tolist()
+        return x, y
+
+    @property
+    def length_mm_by_grade(self) -> dict[str, float]:
+        """Its length in each class, and where its width is "unknown". A doubtful crack has none."""
+        lengths_mm: dict[str, float] = {}
+        for stretch in () if self.is_doubtful else self.stretches:
+            if stretch.grade is not None and stretch.length_mm is not None:
+                lengths_mm[stretch.grade] = lengths_mm.get(stretch.grade, 0) + stretch.length_mm
+        return lengths_mm
+
+    @property
+    def width_mean_px(self) -> float | None:
+        return None if self.width_mean is None else self.width_mean.px
 
     @property
     def width_mean_mm(self) -> float | None:
-        return None if self.mm is None else self.mm.width_mean
+        return None if self.width_mean is None else self.width_mean.mm
 
     @property
-    def width_max_mm(self) -> float | None:
-        return None if self.mm is None else self.mm.width_max
+    def width_mean_interval_px(self) -> Interval | None:
+        return None if self.width_mean is None else self.width_mean.interval_px
 
     @property
     def width_mean_interval_mm(self) -> Interval | None:
-        return None if self.mm is None else self.mm.width_mean_interval
+        return None if self.width_mean is None else self.width_mean.interval_mm
+
+    @property
+    def width_max_px(self) -> float | None:
+        return None if self.width_max is None else self.width_max.px
+
+    @property
+    def width_max_mm(self) -> float | None:
+        return None if self.width_max is None else self.width_max.mm
+
+    @property
+    def width_max_interval_px(self) -> Interval | None:
+        return None if self.width_max is None else self.width_max.interval_px
 
     @property
     def width_max_interval_mm(self) -> Interval | None:
-        return None if self.mm is None else self.mm.width_max_interval
+        return None if self.width_max is None else self.width_max.interval_mm
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -137,3 +229,13 @@ class Inspection:
     mm_per_px: float | None
     flags: tuple[PhotoFlag, ...] = ()
     notes: tuple[str, ...] = ()
+
+    @property
+    def widest(self) -> Crack | None:
+        """The crack with the photo's greatest sound width."""
+        return find_widest(self.cracks)
+
+
+def find_widest(cracks: Iterable[Crack]) -> Crack | None:
+    sizes = {crack: crack.width_max.size for crack in cracks if crack.width_max}
+    return max(sizes, key=sizes.__getitem__, default=None)

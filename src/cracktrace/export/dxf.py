@@ -1,4 +1,4 @@
-"""DXF: cracks as polylines, on one layer per grade, each with a label and its figures."""
+"""DXF: each stretch as a polyline on its grade's layer, with its crack's label and figures."""
 
 import re
 from collections.abc import Callable
@@ -13,14 +13,26 @@ from ezdxf.enums import InsertUnits
 from ezdxf.filemanagement import new
 
 from cracktrace.core.arrays import Floats
+from cracktrace.core.results import UNKNOWN
 from cracktrace.export.gis import reprojected
-from cracktrace.export.map_features import NUMBER_FIELDS, TEXT_FIELDS, Feature, features, first_crs
-from cracktrace.export.palette import grade_colours
+from cracktrace.export.map_features import (
+    TEXT_FIELDS,
+    Feature,
+    features,
+    first_crs,
+    number_fields,
+    simplify,
+)
+from cracktrace.export.palette import DOUBTFUL, grade_colours
 from cracktrace.export.units import Units
 from cracktrace.store.database import Database
 
 _APPLICATION = "CRACKTRACE"
 _TEXT_PX = 14
+_OTHER_LAYERS, _DOUBTFUL_LAYER = (
+    {None: "CRACKS", UNKNOWN: "CRACKS_WIDTH_UNKNOWN"},
+    "CRACKS_DOUBTFUL",
+)
 _UNITS = {1.0: InsertUnits.Meters, 0.3048: InsertUnits.Feet, 0.3048006: InsertUnits.USSurveyFeet}
 
 
@@ -47,8 +59,9 @@ def write_dxf(database: Database, path: Path) -> tuple[int, int, str]:
     document.appids.add(_APPLICATION)
     layers = {}
     for number, (grade, colour) in enumerate(grade_colours(run.standard).items(), start=1):
-        layers[grade] = "CRACKS" if grade is None else f"CRACKS_{number}_{_plain(grade, '_')}"
+        layers[grade] = _OTHER_LAYERS.get(grade) or f"CRACKS_{number}_{_plain(grade or '', '_')}"
         document.layers.add(layers[grade], true_color=int(colour[1:], 16))
+    document.layers.add(_DOUBTFUL_LAYER, true_color=int(DOUBTFUL[1:], 16))
     document.layers.add("CRACK_LABELS")
     space, units, drawn, left_out = document.modelspace(), Units(run.shown_units), 0, 0
     for feature in features(database):
@@ -59,15 +72,17 @@ def write_dxf(database: Database, path: Path) -> tuple[int, int, str]:
             continue
         figures = [
             (1000, f"{name}={_plain(str(value), ' ')}"[:250])
-            for name in ("crack", *TEXT_FIELDS, *NUMBER_FIELDS)
+            for name in ("crack", *TEXT_FIELDS, *number_fields(run.standard))
             if (value := feature.cells.get(name)) is not None
         ]
-        for line_xy in feature.lines_xy():
+        for stretch in crack.stretches:
+            layer = _DOUBTFUL_LAYER if crack.is_doubtful else layers[stretch.grade]
             line = space.add_lwpolyline(
-                place(feature, line_xy), dxfattribs={"layer": layers[crack.grade]}
+                place(feature, simplify(stretch.points_xy)), dxfattribs={"layer": layer}
             )
             line.set_xdata(_APPLICATION, figures)
-        label = f"{crack.number}: {units.greatest_width(crack)} {_plain(crack.grade or '', ' ')}"
+        width = "doubtful" if crack.is_doubtful else units.estimate(crack.width_max)
+        label = f"{crack.number}: {width} {_plain(crack.grade or '', ' ')}"
         height = float(np.hypot(*(anchors[1] - anchors[0])))
         style = {"layer": "CRACK_LABELS", "insert": tuple(anchors[0])}
         space.add_text(label.strip(), height=height, dxfattribs=style)

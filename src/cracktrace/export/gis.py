@@ -14,7 +14,7 @@ import pyproj
 import shapely
 
 from cracktrace.core.errors import UsageError
-from cracktrace.export.map_features import NUMBER_FIELDS, TEXT_FIELDS, Feature, features, first_crs
+from cracktrace.export.map_features import TEXT_FIELDS, Feature, features, first_crs, number_fields
 from cracktrace.store.database import Database
 
 _WGS84 = "EPSG:4326"
@@ -52,7 +52,7 @@ def _write_layer(database: Database, path: Path, kind: str) -> tuple[int, int]:
             if shape is not None:
                 yield shape.wkb, feature.cells
 
-    rows, written = placed(), 0
+    rows, written, numbers = placed(), 0, number_fields(database.run().standard)
     # A GeoJSON file is read whole to append to it, so it is written in one go.
     while (
         batch := list(islice(rows, _FEATURES_AT_ONCE if kind == "gpkg" else None))
@@ -60,7 +60,7 @@ def _write_layer(database: Database, path: Path, kind: str) -> tuple[int, int]:
         columns = {
             "crack": np.array([cells["crack"] for _, cells in batch], np.int32),
             **{n: np.array([cells.get(n) for _, cells in batch], object) for n in TEXT_FIELDS},
-            **{n: np.array([cells.get(n) for _, cells in batch], float) for n in NUMBER_FIELDS},
+            **{n: np.array([cells.get(n) for _, cells in batch], float) for n in numbers},
         }
         try:
             pyogrio.raw.write(

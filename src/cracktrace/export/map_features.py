@@ -7,7 +7,8 @@ import numpy as np
 
 from cracktrace.core.arrays import Floats
 from cracktrace.core.results import Crack
-from cracktrace.export.tables import Cells, crack_cells
+from cracktrace.export.tables import Cells, class_columns, crack_cells
+from cracktrace.grading.standard import Standard
 from cracktrace.store.database import IS_MOSAIC, Database
 from cracktrace.store.survey import Photo, all_photos
 
@@ -18,13 +19,14 @@ TEXT_FIELDS = (
     "grade",
     "grade_low",
     "grade_high",
+    "grade_if_accepted",
     "flags",
     "review",
     "note",
 )
-NUMBER_FIELDS = (
+_NUMBER_FIELDS = (
     *("length_mm", "width_mean_mm", "width_max_mm", "width_max_low_mm", "width_max_high_mm"),
-    *("length_px", "width_mean_px", "width_max_px", "confidence"),
+    *("length_px", "width_mean_px", "width_max_px", "confidence", "width_doubtful_mm"),
 )
 
 
@@ -43,16 +45,23 @@ class Feature:
         return known.longitude, known.latitude
 
     def lines_xy(self) -> list[Floats]:
-        """Return the branches in pixels, without the points that add nothing to their shape."""
-        import shapely
-
-        lines = [shapely.LineString(branch.points_xy) for branch in self.crack.branches]
-        return [shapely.get_coordinates(line.simplify(0.05)) for line in lines]
+        return [simplify(branch.points_xy) for branch in self.crack.branches]
 
     def on_map(self, points_xy: Floats) -> Floats:
         assert self.photo.facts.map is not None
         transform = np.reshape(self.photo.facts.map.transform, (2, 3))
         return np.asarray((points_xy + 0.5) @ transform[:, :2].T + transform[:, 2])
+
+
+def number_fields(standard: Standard | None) -> list[str]:
+    return [*_NUMBER_FIELDS, *class_columns(standard)]
+
+
+def simplify(points_xy: Floats) -> Floats:
+    """Leave out the points that add nothing to a line's shape."""
+    import shapely
+
+    return np.asarray(shapely.get_coordinates(shapely.LineString(points_xy).simplify(0.05)))
 
 
 def features(database: Database) -> Iterator[Feature]:

@@ -21,9 +21,10 @@ class Label:
 
 @dataclass(frozen=True, slots=True)
 class Overlay:
-    """``paths`` holds SVG path data for each grade's cracks."""
+    """``paths`` holds SVG path data for each grade's stretches, and ``doubtful`` for the rest."""
 
     paths: dict[str | None, str]
+    doubtful: str
     labels: list[Label]
     label_radius_px: float
 
@@ -33,19 +34,26 @@ def overlay(
 ) -> Overlay:
     tolerance_px = max(0.5, max(size_px) / 2000)
     moves: dict[str | None, list[str]] = defaultdict(list)
+    doubtful = []
+
+    def move(line_xy: Floats) -> str:
+        # In SVG, whole numbers are the corners of pixels.
+        corners_xy = cv2.approxPolyDP((line_xy + 0.5).astype(np.float32), tolerance_px, False)[:, 0]
+        return "M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in corners_xy.tolist())
+
     for crack in cracks:
-        for branch in crack.branches:
-            # In SVG, whole numbers are the corners of pixels.
-            points_xy = (branch.points_xy + 0.5).astype(np.float32)
-            corners_xy = cv2.approxPolyDP(points_xy, tolerance_px, closed=False)[:, 0]
-            pairs = (f"{x:.1f},{y:.1f}" for x, y in corners_xy.tolist())
-            moves[crack.grade].append("M" + " ".join(pairs))
+        if crack.is_doubtful:
+            doubtful += [move(branch.points_xy) for branch in crack.branches]
+        else:
+            for stretch in crack.stretches:
+                moves[stretch.grade].append(move(stretch.points_xy))
 
     radius_px = max(size_px[0], 1.4 * size_px[1]) / 68
     labels: list[Label] = []
     for crack in numbered:
         labels.append(_placed(crack, labels, radius_px, np.array(size_px)))
-    return Overlay({grade: "".join(own) for grade, own in moves.items()}, labels, radius_px)
+    paths = {grade: "".join(own) for grade, own in moves.items()}
+    return Overlay(paths, "".join(doubtful), labels, radius_px)
 
 
 def _placed(crack: Crack, others: list[Label], radius_px: float, size_px: Floats) -> Label:
@@ -53,7 +61,7 @@ def _placed(crack: Crack, others: list[Label], radius_px: float, size_px: Floats
     line_xy = max((branch.points_xy for branch in crack.branches), key=len) + 0.5
     anchors_xy = line_xy[(np.array([0.5, 0.3, 0.7, 0.1, 0.9]) * len(line_xy)).astype(int)]
     angles = np.linspace(0, 2 * np.pi, 8, endpoint=False)
-    reach_px = 2.4 * radius_px + crack.width_max_px / 2
+    reach_px = 2.4 * radius_px + (crack.width_max_px or 0) / 2
     around_xy = reach_px * np.column_stack([np.cos(angles), np.sin(angles)])
     margin_px = np.minimum(1.2 * radius_px, size_px / 2)
     places_xy = np.clip(

@@ -2,20 +2,27 @@
 
 import numpy as np
 
+from cracktrace.core.results import UNKNOWN
 from cracktrace.grading.standard import Standard
 
 UNGRADED = "#ff2f4e"
+DOUBTFUL = "#ff5cf4"
+_UNKNOWN_WIDTH = "#35d6a0"
 # Beside graded cracks, red would pass for the worst grade.
-_WITHOUT_SCALE = "#b04bff"
+_WITHOUT_SCALE = "#7d4bff"
 _MILD_TO_SEVERE = np.array([(0, 170, 235), (255, 196, 0), (228, 20, 45)])
 
 
 def grade_colours(standard: Standard | None) -> dict[str | None, str]:
     if standard is None:
-        return {None: UNGRADED}
+        return {None: UNGRADED, UNKNOWN: _UNKNOWN_WIDTH}
     steps = np.linspace(0, len(_MILD_TO_SEVERE) - 1, len(standard.names))
     levels = [
         np.interp(steps, range(len(_MILD_TO_SEVERE)), channel) for channel in _MILD_TO_SEVERE.T
     ]
     colours = (f"#{bytes(rgb).hex()}" for rgb in np.column_stack(levels).astype(np.uint8))
-    return {**dict(zip(standard.names, colours, strict=True)), None: _WITHOUT_SCALE}
+    return {
+        **dict(zip(standard.names, colours, strict=True)),
+        None: _WITHOUT_SCALE,
+        UNKNOWN: _UNKNOWN_WIDTH,
+    }

@@ -6,9 +6,9 @@ import numpy as np
 
 from cracktrace.assessment.assessor import Assessment
 from cracktrace.calibration.scale import Scale
-from cracktrace.core.outcome import close_up_side_px, listed
+from cracktrace.core.outcome import CloseUps, close_up_side_px, doubtful_side_px, listed
 from cracktrace.core.polylines import tangents
-from cracktrace.core.results import Crack
+from cracktrace.core.results import Crack, Width
 from cracktrace.export.charts import WidthPlot, round_step, width_plot
 from cracktrace.export.overlay import Overlay, overlay
 from cracktrace.export.pages import inline_jpeg
@@ -19,14 +19,19 @@ from cracktrace.store.survey import Photo
 
 
 @dataclass(frozen=True, slots=True)
-class CrackView:
-    """In a close-up 100 wide, the calipers are ``gap`` apart and turned by ``turn_deg``."""
+class CloseUp:
+    """In a picture 100 wide, the calipers are ``gap`` apart and turned by ``turn_deg``."""
 
-    crack: Crack
-    close_up: str | None
-    gap: float
+    source: str
+    gap: float | None
     turn_deg: float
-    plot: WidthPlot
+
+
+@dataclass(frozen=True, slots=True)
+class CrackView:
+    crack: Crack
+    close_up: CloseUp | None
+    plot: WidthPlot | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +53,7 @@ def photo_view(
     photo: Photo,
     rank: int,
     folder: ResultsFolder,
-    close_ups: dict[int, bytes],
+    close_ups: dict[int, CloseUps],
     units: Units,
     *,
     embed: bool,
@@ -66,7 +71,14 @@ def photo_view(
         result,
         photo.reviewed,
         source,
-        [_crack_view(crack, close_ups.get(crack.number), result.scale, units) for crack in shown],
+        [
+            CrackView(
+                c,
+                close_up(c, c.width_max or c.width_doubtful, close_ups),
+                width_plot(c, result.scale, units),
+            )
+            for c in shown
+        ],
         overlay(result.cracks, shown, row.size_px),
         " ".join(
             f"{x + 0.5:.1f},{y + 0.5:.1f}" for x, y in photo.facts.marker_xy or () if has_marker
@@ -75,16 +87,23 @@ def photo_view(
     )
 
 
-def _crack_view(crack: Crack, jpeg: bytes | None, scale: Scale | None, units: Units) -> CrackView:
-    distances_px = [np.abs(b.points_xy - crack.widest_xy).sum(axis=1) for b in crack.branches]
+def close_up(crack: Crack, width: Width | None, stored: dict[int, CloseUps]) -> CloseUp | None:
+    """Return the picture of one of a crack's widths, or of its middle if it has none."""
+    jpegs = stored.get(crack.number, CloseUps())
+    # A doubtful width that a reviewer has accepted keeps its picture.
+    is_doubtful = width is not None and width.xy == jpegs.doubtful_xy
+    if (jpeg := jpegs.doubtful if is_doubtful else jpegs.sound) is None:
+        return None
+    if width is None or width.xy is None:
+        return CloseUp(inline_jpeg(jpeg), None, 0)
+    side_px = doubtful_side_px(width) if is_doubtful else close_up_side_px(width)
+    distances_px = [np.abs(b.points_xy - width.xy).sum(axis=1) for b in crack.branches]
     nearest = int(np.argmin([own_px.min() for own_px in distances_px]))
     x, y = tangents(crack.branches[nearest].points_xy, 6)[distances_px[nearest].argmin()]
-    return CrackView(
-        crack,
-        None if jpeg is None else inline_jpeg(jpeg),
-        round(100 * crack.width_max_px / close_up_side_px(crack), 1),
+    return CloseUp(
+        inline_jpeg(jpeg),
+        round(100 * width.px / side_px, 1),
         round(float(np.degrees(np.arctan2(y, x)))),
-        width_plot(crack, scale, units),
     )
 
 

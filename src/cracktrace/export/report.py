@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from cracktrace.core.results import CrackType, Flag, PhotoFlag
+from cracktrace.core.results import Crack, CrackType, Flag, PhotoFlag, Width
 from cracktrace.export import road_charts
 from cracktrace.export.charts import round_step, width_histogram
 from cracktrace.export.pages import page_templates
-from cracktrace.export.palette import grade_colours
-from cracktrace.export.photo_view import PhotoView, photo_view
+from cracktrace.export.palette import DOUBTFUL, grade_colours
+from cracktrace.export.photo_view import CloseUp, PhotoView, close_up, photo_view
 from cracktrace.export.road import Road
 from cracktrace.export.totals import Totals
 from cracktrace.export.units import Units
@@ -29,14 +29,28 @@ Comparison: TypeAlias = Sequence[Sequence[str]]
 """A table that sets results beside what is known to be true, with its header."""
 
 FLAG_NOTES = {
+    Flag.DOUBTFUL: (
+        "Doubtful",
+        "It may be a joint, a mark or a shadow. It counts nowhere until a reviewer accepts it.",
+    ),
+    Flag.DOUBTFUL_WIDTH: (
+        "Doubtful width",
+        "It reads wider at a place where the tracing or the opening is unclear. That reading "
+        "counts in no figure until a reviewer accepts it.",
+    ),
+    Flag.TO_CHECK: (
+        "To check",
+        "If its doubtful width is true, a grade or the photo's greatest width changes.",
+    ),
+    Flag.WIDTH_UNKNOWN: ("Width unknown", "Nowhere does the photo show its opening clearly."),
     Flag.GRADE_UNCERTAIN: (
         "Grade uncertain",
         "The width's interval spans a limit. Check it with a gauge.",
     ),
     Flag.HAIRLINE: (
         "Hairline",
-        "Under two pixels wide. Its width is inferred from how dark it is, and is too low if the "
-        "crack is pale inside.",
+        "Under two pixels wide. Its width is inferred from how dark it is, and its interval "
+        "allows for a pale inside.",
     ),
     Flag.LEAVES_PHOTO: (
         "Leaves photo",
@@ -48,9 +62,9 @@ FLAG_NOTES = {
     ),
     Flag.TOO_BLURRED: (
         "Too blurred",
-        "Its edges are too soft to measure. Rely on the upper bound.",
+        "Its edges are soft, so it may be much wider. Mind its interval.",
     ),
-    Flag.TOO_THIN: ("Too thin", "Well under a pixel wide. Rely on the upper bound."),
+    Flag.TOO_THIN: ("Too thin", "Well under a pixel wide. Mind its interval."),
     Flag.WIDTH_FROM_MASK: (
         "Width from mask",
         "The photo shows no dark opening to measure, so the width is that of the mask and may "
@@ -72,10 +86,21 @@ class _IndexRow:
     rank: int
     name: str
     cracks: int
+    doubtful: int
     length: str
-    width: str
+    width: Width | None
     grade: str | None
     is_surveyed: bool
+
+
+@dataclass(frozen=True, slots=True)
+class _Doubt:
+    """``rank`` is its photo's number in the report, if that is pictured."""
+
+    name: str
+    rank: int | None
+    crack: Crack
+    close_up: CloseUp | None
 
 
 def write_report(
@@ -94,6 +119,7 @@ def write_report(
         totals=totals,
         units=units,
         colours=grade_colours(run.standard),
+        doubtful_colour=DOUBTFUL,
         crack_types=list(CrackType),
         page_count=pages,
         pictured=len(ids),
@@ -121,7 +147,9 @@ def write_report(
                 photo_view(photo, len(index) + 1, folder, close_ups, units, embed=number == 1)
             )
             index.append(_index_row(views[-1], totals, units))
-        summary = _summary(totals, road, units) if number == 1 else {}
+        summary = {}
+        if number == 1:
+            summary = _summary(totals, road, units) | {"doubts": _doubts(database, totals)}
         write(
             "page.html",
             _page_path(number),
@@ -152,15 +180,32 @@ def _summary(totals: Totals, road: Road | None, units: Units) -> dict[str, objec
     return values
 
 
+def _doubts(database: Database, totals: Totals) -> list[_Doubt]:
+    assessor, wanted = database.run().assessor, totals.doubts()
+    ranks = {image_id: rank for rank, image_id in enumerate(totals.pictured_ids(), start=1)}
+    found = {}
+    for image_id in {image_id for image_id, _ in wanted}:
+        photo = assessed(database, assessor, database.image(image_id))
+        close_ups = database.close_ups(image_id)
+        for crack in photo.result.cracks if photo.result else ():
+            if (image_id, crack.number) in wanted:
+                picture = close_up(crack, crack.width_doubtful, close_ups)
+                found[image_id, crack.number] = _Doubt(
+                    photo.row.name, ranks.get(image_id), crack, picture
+                )
+    return [found[key] for key in wanted]
+
+
 def _index_row(view: PhotoView, totals: Totals, units: Units) -> _IndexRow:
     row, result = view.row, view.result
-    worst = max(result.cracks, key=totals.rank_of, default=None)
+    worst = result.worst_rank(totals.standard)
     return _IndexRow(
         view.rank,
         row.name,
-        len(result.cracks),
+        len(result.sound_cracks),
+        len(result.cracks) - len(result.sound_cracks),
         units.length(result.length_mm or row.length_px or 0, result.mm_per_px),
-        "" if result.widest is None else units.greatest_width(result.widest),
-        worst.grade if worst else None,
+        result.width_max,
+        totals.standard.names[worst] if totals.standard and worst >= 0 else None,
         result.is_surveyed,
     )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from cracktrace.core.arrays import Floats
-from cracktrace.core.results import CrackType
+from cracktrace.core.results import UNKNOWN, CrackType
 from cracktrace.export.tables import Cells
 from cracktrace.grading.standard import Standard
 from cracktrace.roads.route import stretches
@@ -50,8 +50,11 @@ class Road:
             pixel_mm2 = float(result.scale.pixel_area_mm2(grid_xy).mean())
             area_mm2 = (photo.facts.area_px2 or width_px * height_px) * pixel_mm2
             densities = defaultdict(float)
-            for crack in result.cracks:
-                densities[str(crack.type), crack.grade] += 1000 * (crack.length_mm or 0) / area_mm2
+            for crack in result.sound_cracks:
+                for stretch in crack.stretches:
+                    densities[str(crack.type), stretch.grade] += (
+                        1000 * (stretch.length_mm or 0) / area_mm2
+                    )
         own, at = self._stretches, self._next
         self._next += 1
         self.sections.add(
@@ -59,7 +62,7 @@ class Road:
             (float(own.start_m[at]), float(own.end_m[at])),
             int(own.sharing[at]),
             is_surveyed=result is not None and result.is_surveyed,
-            has_cracks=bool(row.cracks),
+            has_cracks=result is not None and bool(result.sound_cracks),
             densities=densities,
         )
 
@@ -68,7 +71,7 @@ class Road:
             (None, None),
             *((str(t), None) for t in CrackType),
         ]
-        for grade in standard.names if standard else []:
+        for grade in [*standard.names, UNKNOWN] if standard else []:
             kinds += [(None, grade), *((str(crack_type), grade) for crack_type in CrackType)]
         starts_m = [section.start_m for section in self.sections.all]
         starts = [np.interp(starts_m, self._route[:, 2], d) for d in self._route.T[:2] if len(d)]

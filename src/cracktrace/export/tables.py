@@ -1,8 +1,8 @@
 """The columns and rows of images.csv, cracks.csv and grades.csv."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from cracktrace.core.results import Crack
+from cracktrace.core.results import UNKNOWN, Crack, Flag, Width
 from cracktrace.export.text_tables import is_formula
 from cracktrace.export.totals import Totals
 from cracktrace.export.units import MM_PER_FOOT, Units
@@ -18,13 +18,14 @@ _INTERVALS = [f"width_{which}_{end}" for which in ("mean", "max") for end in ("l
 
 
 def image_columns(run: RunInfo) -> list[str]:
-    names = run.standard.names if run.standard else []
     return [
         *("image_id", "image", "status", "error", "mask", "cracks", "mm_per_px"),
         *("image_width_px", "image_height_px", "length_px", "width_max_px"),
         *("length_mm", "width_max_mm", "surveyed", "flags", "notes", "scale_source", "grade"),
         *("reviewed", "rejected_cracks"),
-        *(f"length_mm_{name}" for name in names),
+        *class_columns(run.standard),
+        *("doubtful_cracks", "doubtful_length_px", "doubtful_length_mm", "to_check"),
+        *(f"width_max_{end}_{unit}" for unit in ("px", "mm") for end in ("low", "high")),
         *(("length_ft", "width_max_in") if run.shown_units == "in" else ()),
         *(("chainage_m", "latitude", "longitude") if run.section_m else ()),
     ]
@@ -37,8 +38,20 @@ def crack_columns(run: RunInfo) -> list[str]:
         *("direction_deg", "branches", "widest_x_px", "widest_y_px"),
         *("confidence", "type", "standard", "grade_low", "grade_high", "review", "note"),
         *(f"{name}_{unit}" for unit in ("px", "mm") for name in _INTERVALS),
+        *class_columns(run.standard),
+        *(
+            "width_doubtful_px",
+            "width_doubtful_mm",
+            "doubtful_x_px",
+            "doubtful_y_px",
+            "grade_if_accepted",
+        ),
         *(("length_ft", "width_mean_in", "width_max_in") if run.shown_units == "in" else ()),
     ]
+
+
+def class_columns(standard: Standard | None) -> list[str]:
+    return list(_class_lengths({}, standard))
 
 
 def image_cells(photo: Photo, standard: Standard | None) -> Cells:
@@ -47,6 +60,7 @@ def image_cells(photo: Photo, standard: Standard | None) -> Cells:
     place |= {key: (d := getattr(row, key)) and round(d, 8) for key in ("latitude", "longitude")}
     if result is None:
         return {**_identity(row), "status": "failed", "error": row.error, "surveyed": "no", **place}
+    doubtful = [crack for crack in result.cracks if crack.is_doubtful]
     cells: Cells = {
         **_identity(row),
         "status": "ok",
@@ -56,9 +70,14 @@ def image_cells(photo: Photo, standard: Standard | None) -> Cells:
         "image_width_px": row.width_px,
         "image_height_px": row.height_px,
         **_size("length", row.length_px, result.length_mm),
+        **_width("width_max", result.width_max),
+        "doubtful_cracks": len(doubtful),
         **_size(
-            "width_max", row.width_max_px, result.widest.width_max_mm if result.widest else None
+            "doubtful_length",
+            sum(crack.length_px for crack in doubtful),
+            sum(crack.length_mm or 0 for crack in doubtful) if result.scale else None,
         ),
+        "to_check": sum(Flag.TO_CHECK in crack.flags for crack in result.cracks),
         "surveyed": "yes" if result.is_surveyed else "no",
         "flags": " ".join(result.notes),
         "notes": " ".join(result.notes.values()),
@@ -67,10 +86,10 @@ def image_cells(photo: Photo, standard: Standard | None) -> Cells:
         "scale_source": result.scale and result.scale.source,
         **place,
     }
-    for name in standard.names if standard and result.scale else []:
-        lengths_mm = [crack.length_mm or 0 for crack in result.cracks if crack.grade == name]
-        cells[f"length_mm_{name}"] = _rounded(sum(lengths_mm))
-        cells |= {"grade": name} if lengths_mm else {}
+    if standard is not None and result.scale is not None:
+        cells |= _class_lengths(result.length_mm_by_grade, standard)
+        if (rank := result.worst_rank(standard)) >= 0:
+            cells["grade"] = standard.names[rank]
     return cells
 
 
@@ -79,8 +98,10 @@ def crack_cells(row: ImageRow, crack: Crack, standard: Standard | None) -> Cells
         **_identity(row),
         "crack": crack.number,
         **_size("length", crack.length_px, crack.length_mm),
-        **_size("width_mean", crack.width_mean_px, crack.width_mean_mm),
-        **_size("width_max", crack.width_max_px, crack.width_max_mm),
+        **_width("width_mean", crack.width_mean),
+        **_width("width_max", crack.width_max),
+        **_width("width_doubtful", crack.width_doubtful),
+        "grade_if_accepted": crack.grade_if_accepted,
         "flags": " ".join(crack.flags),
         "direction_deg": crack.direction_deg,
         "branches": len(crack.branches),
@@ -91,12 +112,10 @@ def crack_cells(row: ImageRow, crack: Crack, standard: Standard | None) -> Cells
         "note": crack.note,
         "type": crack.type and str(crack.type),
     }
-    ends_px = (*crack.width_mean_interval_px, *crack.width_max_interval_px)
-    ends_mm = (
-        (*crack.mm.width_mean_interval, *crack.mm.width_max_interval) if crack.mm else [None] * 4
-    )
-    for name, end_px, end_mm in zip(_INTERVALS, ends_px, ends_mm, strict=True):
-        cells |= _size(name, end_px, end_mm)
+    if crack.width_doubtful is not None and crack.width_doubtful.xy is not None:
+        cells["doubtful_x_px"], cells["doubtful_y_px"] = map(round, crack.width_doubtful.xy)
+    if crack.length_mm is not None:
+        cells |= _class_lengths(crack.length_mm_by_grade, standard)
     if standard is not None and crack.grade is not None:
         low, high = crack.possible_grades[0], crack.possible_grades[-1]
         cells |= {
@@ -109,7 +128,10 @@ def crack_cells(row: ImageRow, crack: Crack, standard: Standard | None) -> Cells
 
 
 def grade_cells(totals: Totals, standard: Standard, units: Units) -> Iterator[Cells]:
-    for name, widths in zip(standard.names, units.class_ranges(standard), strict=True):
+    classes = [*zip(standard.names, units.class_ranges(standard), strict=True)]
+    if totals.by_grade[UNKNOWN].length_mm:
+        classes.append((UNKNOWN, "no sound width"))
+    for name, widths in classes:
         amount = totals.by_grade[name]
         values = (
             standard.name,
@@ -125,6 +147,22 @@ def grade_cells(totals: Totals, standard: Standard, units: Units) -> Iterator[Ce
 def _identity(row: ImageRow) -> Cells:
     # "./" keeps a spreadsheet from running the name as a formula, and it is still the same path.
     return {"image_id": row.position, "image": "./" * is_formula(row.name) + row.name}
+
+
+def _class_lengths(lengths_mm: Mapping[str, float], standard: Standard | None) -> Cells:
+    names = [*standard.names, UNKNOWN] if standard else []
+    return {f"length_mm_{name}": _rounded(lengths_mm.get(name, 0)) for name in names}
+
+
+def _width(name: str, width: Width | None) -> Cells:
+    if width is None:
+        return {}
+    low_mm, high_mm = width.interval_mm or (None, None)
+    return {
+        **_size(name, width.px, width.mm),
+        **_size(f"{name}_low", width.interval_px[0], low_mm),
+        **_size(f"{name}_high", width.interval_px[1], high_mm),
+    }
 
 
 def _size(name: str, size_px: float | None, size_mm: float | None) -> Cells:

@@ -4,11 +4,10 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from cracktrace.core.results import Crack, Flag
+from cracktrace.core.results import UNKNOWN, Width
 from cracktrace.grading.standard import MM_PER_INCH, Standard
 
 MM_PER_FOOT = 12 * MM_PER_INCH
-_UPPER_BOUND_ONLY = {Flag.TOO_THIN, Flag.TOO_BLURRED}
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,16 +31,19 @@ class Units:
             return f"{size / 1000:,.1f} m"
         return " ".join(self._parts(size, mm_per_px, step_px=15))
 
-    def greatest_width(self, crack: Crack) -> str:
-        """Of a crack that is too thin or too blurred to measure, give only the upper bound."""
-        if _UPPER_BOUND_ONLY.isdisjoint(crack.flags):
-            return self.width(crack.width_max_mm or crack.width_max_px, crack.mm_per_px)
-        return "≤ " + self.width(
-            (crack.width_max_interval_mm or crack.width_max_interval_px)[1], crack.mm_per_px
+    def estimate(self, width: Width | None) -> str:
+        return UNKNOWN if width is None else self.width(width.size, _mm_per_px(width))
+
+    def interval(self, width: Width | None) -> str:
+        if width is None:
+            return ""
+        ends = width.interval_mm or width.interval_px
+        return "\N{EN DASH}".join(
+            self._parts(end, _mm_per_px(width), step_px=0.1)[0] for end in ends
         )
 
-    def interval(self, ends: tuple[float, float], mm_per_px: float | None) -> str:
-        return "\N{EN DASH}".join(self._parts(end, mm_per_px, step_px=0.1)[0] for end in ends)
+    def with_interval(self, width: Width | None) -> str:
+        return UNKNOWN if width is None else f"{self.estimate(width)} ({self.interval(width)})"
 
     def class_ranges(self, standard: Standard) -> list[str]:
         """Return each class's widths in words, such as 'over 6 to 19 mm'."""
@@ -60,3 +62,7 @@ class Units:
         if step_px < 1 and size > 0:  # No width is known to four digits.
             decimals = min(decimals, max(0, 2 - math.floor(math.log10(size / per_unit))))
         return f"{size / per_unit:,.{decimals}f}", unit
+
+
+def _mm_per_px(width: Width) -> float | None:
+    return None if width.mm is None else width.mm / width.px

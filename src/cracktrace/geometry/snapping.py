@@ -46,8 +46,7 @@ def opening_mask(crack: Crack, shape: tuple[int, ...]) -> Mask:
     """Paint a crack at its measured width."""
     pixels = np.zeros(shape, np.uint8)
     for branch in crack.branches:
-        widths_px = np.where(np.isfinite(branch.width_px), branch.width_px, crack.width_mean_px)
-        widths_px = np.minimum(ndimage.median_filter(widths_px, 15), crack.width_max_px)
+        widths_px = np.where(branch.is_sound, branch.width_px, crack.width_mean_px or 0)
         for point_xy, width_px in zip(branch.points_xy, widths_px, strict=True):
             # In sixteenths of a pixel.
             centre = np.rint(16 * point_xy).astype(int).tolist()

@@ -1,128 +1,136 @@
-"""Widths along branches, read from cross-sections of the photo."""
+"""Widths along a crack's branches, and how sure each is.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+The gauge reads a straightened strip every four pixels. It tells an opening from the stains, flakes
+and holes around it, and gives an interval. A width then counts as far as it holds along the crack.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeAlias
 
 import cv2
 import numpy as np
 from scipy import ndimage
+from scipy.special import expit, logit
 
 from cracktrace.core.arrays import Floats, Grey
-from cracktrace.core.medians import median
-from cracktrace.core.polylines import tangents
-from cracktrace.geometry.profiles import Dips, measure_dips, opening_px
+from cracktrace.core.polylines import resample
+from cracktrace.core.results import Branch
+from cracktrace.geometry.chains import chain_branches
+from cracktrace.geometry.strips import STATION_PX, straighten
 
-_SAMPLES_ACROSS = 65
-# A wide crack changes more slowly, and is read half as often.
-_STATION_STEP, _WIDE_RADIUS_PX = 3, 3
-_STATIONS_AT_ONCE = 1024
-_WIDENINGS, _STATIONS_PER_LOOK = (1, 2, 4), 9
-# A narrow dip this deep is the crack, whatever a longer look might find.
-_CLEAR_CONTRAST = 0.25
-# A dip's shape is too noisy to judge at one place, and changes slowly along a crack.
-_SHAPE_STATIONS = 27
-# OpenCV samples only from images smaller than 32,767 px.
-_MAX_SPREAD_PX = 16_000
+Gauge: TypeAlias = Callable[[Grey], Floats]
+"""Maps a (96, L) strip to (4, L / 4) values: low, best and high ln(1 + width), and the log-odds
+that there is an opening."""
+Support: TypeAlias = Callable[[Floats, Floats], Floats]
+"""Gives the log-odds that a line is a crack at each point, from the points and their widths."""
 
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Reading:
-    """A branch as measured. ``half_px`` is the dip's width at half depth, blur included."""
-
-    points_xy: Floats
-    width_px: Floats
-    half_px: Floats
+# A width must hold over half of this length, and of this many widths.
+HOLD_PX, _HOLD_WIDTHS = 68, 5
+# The gauge sees this far along a strip. A wider opening than this is read at a smaller size.
+_CONTEXT_PX, _WIDEST_PX, _SHRINK = 40, 52, 4
+# The least margin at a width. Real readings differ by this much from those of a crack gauge.
+_WIDTHS_PX, _MARGINS_PX = (0, 3.6, 12, 1e4), (0.3, 1.2, 1.2, 1e3)
+# In log-odds: the weight of a clear opening, and what is forgiven a reading that decides no
+# greatest width. A stub, which may be a pit, is too short to show that its width holds.
+_OPENING_WEIGHT, _LENIENCE, _STUB_PENALTY = 0.4, 4.0, 4.0
 
 
 def read_widths(
-    grey: Grey, lines_xy: Sequence[Floats], mask_half_widths_px: Sequence[Floats]
-) -> list[Reading]:
-    """Return the width at each point of each centre line; NaN where the photo shows no dip.
-
-    The mask's half width says only where to look.
-    """
-    typical_px = [median(radii_px) for radii_px in mask_half_widths_px]
-    # Each row is a station: x, y, the tangent, how far to search, and how far to look.
-    steps = [_STATION_STEP * (1 + (radius_px > _WIDE_RADIUS_PX)) for radius_px in typical_px]
-    stations = []
-    for line_xy, radii_px, radius_px, step in zip(
-        lines_xy, mask_half_widths_px, typical_px, steps, strict=True
-    ):
-        search_px = np.maximum(radii_px, radius_px) + 1.5
-        along = tangents(line_xy, max(3, round(1.6 * radius_px)))
-        rows = np.column_stack([line_xy, along, search_px, 2 * search_px + 8])
-        stations.append(rows[::step].astype(np.float32))
-
-    cuts = np.cumsum(list(map(len, stations)))[:-1]
-    figures = np.array(_dips(grey, np.concatenate(stations)))
-    reach_px = 2 * np.array(typical_px) + 11
-    own_figures = np.split(figures, cuts, axis=1)
-    doubtful = [n for n, own in enumerate(own_figures) if not _is_clear(Dips(*own), reach_px[n])]
-    widenings = _widenings(grey, [stations[n] for n in doubtful], reach_px[doubtful])
-    for branch, widening in zip(doubtful, widenings, strict=True):
-        if widening > 1:
-            own_figures[branch][:] = _dips(grey, _widened(stations[branch], widening))
-
-    dips = Dips(*figures)
-    steepness = np.concatenate(list(map(_prevailing, np.split(dips.steepness, cuts))))
-    both_px = np.column_stack([opening_px(dips._replace(steepness=steepness)), dips.half_px])
-    return [
-        Reading(line_xy, *np.repeat(own_px, step, axis=0)[: len(line_xy)].T)
-        for line_xy, own_px, step in zip(lines_xy, np.split(both_px, cuts), steps, strict=True)
-    ]
+    grey: Grey,
+    lines_xy: Sequence[Floats],
+    mask_widths_px: Sequence[Floats],
+    gauge: Gauge,
+    support: Support | None = None,
+) -> list[Branch]:
+    """Measure one crack's branches. Those that run on through a junction are read as one line."""
+    branches: dict[int, Branch] = {}
+    chains = sorted(chain_branches(lines_xy), key=lambda c: -sum(len(lines_xy[n]) for n, _ in c))
+    for chain in chains:
+        line_xy = np.concatenate([lines_xy[n][::step] for n, step in chain])
+        mask_px = max(float(mask_widths_px[n].max()) for n, _ in chain)
+        widths_px, opening = _read_line(grey, line_xy, mask_px, gauge)
+        log_odds = _OPENING_WEIGHT * logit(opening.clip(0.004, 0.996))
+        if support is not None:
+            log_odds += support(line_xy, widths_px[0])
+        # The slope up to a doubtful place is doubtful too.
+        log_odds[np.isnan(widths_px[0])] = np.inf
+        log_odds = ndimage.minimum_filter1d(log_odds, HOLD_PX // 2 | 1)
+        if chain is not chains[0] and len(line_xy) < HOLD_PX:
+            log_odds -= _STUB_PENALTY
+        certainty = np.where(np.isnan(widths_px[0]), 0, expit(log_odds))
+        table = np.column_stack([line_xy, widths_px.T, certainty])
+        cuts = np.cumsum([len(lines_xy[n]) for n, _ in chain])
+        for (number, step), own in zip(chain, np.split(table, cuts), strict=False):
+            branches[number] = Branch.from_table(own[::step])
+    return [branches[number] for number in range(len(lines_xy))]
 
 
-def _is_clear(dips: Dips, reach_px: float) -> bool:
-    is_clear = (dips.contrast > _CLEAR_CONTRAST) & (dips.half_px < 0.6 * reach_px)
-    return bool(2 * np.count_nonzero(is_clear) > len(is_clear))
+def admit_narrower(branches: Sequence[Branch]) -> list[Branch]:
+    """Ask less of readings that are no wider than one which is sound by itself."""
+    widest_px = max(branch.width_px.max(where=branch.is_sound, initial=0) for branch in branches)
+    return [shift_certainty(b, np.where(b.width_px <= widest_px, _LENIENCE, 0)) for b in branches]
 
 
-def _widened(stations: Floats, widening: int) -> Floats:
-    return np.asarray(stations * np.array([1, 1, 1, 1, 1, widening], np.float32))
+def shift_certainty(branch: Branch, log_odds: Floats | float) -> Branch:
+    return replace(branch, certainty=expit(logit(branch.certainty) + log_odds))
 
 
-def _widenings(grey: Grey, stations: list[Floats], reach_px: Floats) -> list[int]:
-    """Choose how far to look across each branch: a mask may be a thin line down a wide crack.
-
-    Then only a longer look finds a dip of any depth. A crack in a dark stain is deeper in a
-    longer look too, but already shows as a narrow dip in a short one.
-    """
-    if not stations:
-        return []
-    few = [rows[np.linspace(0, len(rows) - 1, _STATIONS_PER_LOOK, dtype=int)] for rows in stations]
-    looks = _dips(grey, np.concatenate([_widened(rows, w) for rows in few for w in _WIDENINGS]))
-    shape, factors = (len(reach_px), len(_WIDENINGS), _STATIONS_PER_LOOK), np.array(_WIDENINGS)
-    depths = np.median(looks.depth_levels.reshape(shape), axis=2)
-    deepest = depths.max(axis=1, keepdims=True)
-    limits_px = 0.6 * np.outer(reach_px, factors)[..., None]
-    is_narrow = np.mean(looks.half_px.reshape(shape) < limits_px, axis=2) > 0.5
-    is_enough = depths >= np.where(is_narrow, 0.2 * deepest, 0.7 * deepest - 10)
-    return list(factors[is_enough.argmax(axis=1)])
+def _read_line(grey: Grey, line_xy: Floats, mask_px: float, gauge: Gauge) -> tuple[Floats, Floats]:
+    """Return (3, N) best, low and high widths or NaN, and how clear the opening is at N points."""
+    stations = _read_stations(grey, line_xy, mask_px, gauge)
+    is_open, places = stations[3] > 0.5, np.arange(len(line_xy)) // STATION_PX
+    # A gap counts as closed, so a width does not hold across it.
+    low_px, width_px, high_px = _hold(stations[:3] * is_open)
+    margin_px = np.interp(width_px, _WIDTHS_PX, _MARGINS_PX)
+    low_px = np.minimum(low_px, width_px - margin_px).clip(0)
+    widths_px = np.array([width_px, low_px, np.maximum(high_px, width_px + margin_px)], float)
+    opening = ndimage.uniform_filter1d(stations[3], HOLD_PX // STATION_PX)
+    widths_px[:, (opening <= 0.5) | (width_px == 0)] = np.nan
+    return widths_px[:, places], opening[places]
 
 
-def _prevailing(steepness: Floats) -> Floats:
-    known = np.isfinite(steepness)
-    result = steepness.copy()
-    if known.sum() > _SHAPE_STATIONS:
-        result[known] = ndimage.median_filter(steepness[known], _SHAPE_STATIONS, mode="mirror")
-    elif known.any():
-        result[known] = median(steepness[known])
-    return result
+def _read_stations(grey: Grey, line_xy: Floats, mask_px: float, gauge: Gauge) -> Floats:
+    """Return (4, N) low, best and high widths, and the probability of an opening."""
+    after_px, context = _CONTEXT_PX + -len(line_xy) % STATION_PX, _CONTEXT_PX // STATION_PX
+    strip = straighten(grey, line_xy)
+    raw = gauge(cv2.copyMakeBorder(strip, 0, 0, _CONTEXT_PX, after_px, cv2.BORDER_REFLECT))
+    raw = raw[:, context:-context]
+    stations = np.vstack([np.expm1(raw[:3]).clip(0.05), expit(raw[3:])])
+    # The mask may be a thin line down an opening that fills the whole strip.
+    may_be_wider = max(mask_px, stations[1].max()) > _WIDEST_PX or stations[3].mean() < 0.5
+    if not may_be_wider or min(len(line_xy), *grey.shape) < 2 * _WIDEST_PX:
+        return stations
+
+    first_xy = np.maximum(line_xy.min(axis=0) - 2 * _SHRINK * _WIDEST_PX, 0).astype(int)
+    last_xy = (line_xy.max(axis=0) + 2 * _SHRINK * _WIDEST_PX).astype(int)
+    window = grey[first_xy[1] : last_xy[1], first_xy[0] : last_xy[0]]
+    small = cv2.resize(window, None, fx=1 / _SHRINK, fy=1 / _SHRINK, interpolation=cv2.INTER_AREA)
+    small_xy = resample((line_xy - first_xy + 0.5) / _SHRINK - 0.5)
+    coarse = _read_stations(small, small_xy, mask_px / _SHRINK, gauge)
+    coarse = coarse[:, np.linspace(0, coarse.shape[1], stations.shape[1], False, dtype=int)]
+    coarse[:3] *= _SHRINK
+    is_unread = (stations[1] > 0.75 * _WIDEST_PX) | (stations[3] < 0.5)
+    return np.where(is_unread & (coarse[1] > _WIDEST_PX), coarse, stations)
 
 
-def _dips(grey: Grey, stations: Floats) -> Dips:
-    if len(stations) > _STATIONS_AT_ONCE or np.ptp(stations[:, :2], axis=0).max() > _MAX_SPREAD_PX:
-        halves = (_dips(grey, half) for half in np.array_split(stations, 2))
-        return Dips(*map(np.concatenate, zip(*halves, strict=True)))
-    x, y, along_x, along_y, search_px, reach_px = stations.T[..., None]
-    margin_px = reach_px.max() + 4
-    left, top = (int(max(0, axis.min() - margin_px)) for axis in (x, y))
-    window = grey[top : int(y.max() + margin_px), left : int(x.max() + margin_px)]
-    across_px = reach_px * np.linspace(-1, 1, _SAMPLES_ACROSS, dtype=np.float32)
-    x, y = x - left - across_px * along_y, y - top + across_px * along_x
-    levels = np.zeros(x.shape, np.float32)
-    # Averaging along the crack quietens the surface's grain. Linear sampling would add blur.
-    for step in (-1, 0, 1):
-        places = (x + step * along_x, y + step * along_y)
-        levels += cv2.remap(window, *places, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
-    return measure_dips(levels / 3, 2 * reach_px[:, 0] / (_SAMPLES_ACROSS - 1), search_px[:, 0])
+def _hold(widths_px: Floats) -> Floats:
+    """Smooth (3, N) widths by a running median, over a longer way where they are wider."""
+    window = HOLD_PX // STATION_PX
+    held_px = _running_median(widths_px, window)
+    while window < widths_px.shape[1]:
+        is_wide = _HOLD_WIDTHS * held_px[1] > window * STATION_PX
+        if not is_wide.any():
+            break
+        window = 2 * window + 1
+        held_px[:, is_wide] = np.minimum(held_px, _running_median(widths_px, window))[:, is_wide]
+    return held_px
+
+
+def _running_median(rows: Floats, window: int) -> Floats:
+    """Only full windows count, or a blot at the very end would fill half of one."""
+    count = rows.shape[1]
+    if count <= window:
+        return np.repeat(np.sort(rows)[:, [count // 2]], count, axis=1)
+    places = np.arange(count).clip(window // 2, count - 1 - window // 2)
+    return np.array([ndimage.median_filter(row, window)[places] for row in rows])

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from cracktrace.core.numbers import checked_number
-from cracktrace.core.results import Crack, CrackType, Flag
+from cracktrace.core.results import Crack, CrackType, Flag, Interval
 from cracktrace.grading.standard import Standard
 
 # Up the photo: the direction of travel in a vehicle's frames, and north in a mosaic.
@@ -13,15 +13,8 @@ _ALIGNED_WITHIN_DEG = 30
 _PX_TO_RESOLVE = 2
 
 
-def graded(crack: Crack, standard: Standard) -> Crack:
-    """Grade by the best estimate of width. Without millimetres, there is no grade."""
-    if crack.mm is None:
-        return crack
-    width_mm, interval_mm = (
-        (crack.mm.width_mean, crack.mm.width_mean_interval)
-        if standard.width == "mean"
-        else (crack.mm.width_max, crack.mm.width_max_interval)
-    )
+def assign_grade(crack: Crack, standard: Standard, width_mm: float, interval_mm: Interval) -> Crack:
+    """Grade by the best estimate, and say which other grades its interval allows."""
     low, best, high = map(standard.rank_of, (interval_mm[0], width_mm, interval_mm[1]))
     names = standard.names
     return replace(

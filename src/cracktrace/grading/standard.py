@@ -6,8 +6,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
+import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
+from cracktrace.core.arrays import Floats, Ints
 from cracktrace.core.errors import UsageError, did_you_mean
 from cracktrace.core.numbers import typed_number
 from cracktrace.core.settings import Settings
@@ -40,12 +42,19 @@ class WidthClass(Settings):
 
 
 class Standard(Settings):
-    """``width`` says which of a crack's widths is graded. Classes go from mild to severe."""
+    """Classes go from mild to severe.
+
+    Attributes:
+        width: Which of a crack's widths gives its grade.
+        transverse_share: If set, a transverse crack takes the worst class that this share of its
+            length reaches instead.
+    """
 
     name: str
     title: str = ""
     unit: Annotated[Literal["mm", "in"], _Word] = "mm"
     width: Annotated[Literal["greatest", "mean"], _Word] = "greatest"
+    transverse_share: Annotated[_Limit, Field(le=1)] | None = None
     classes: tuple[WidthClass, ...] = Field(min_length=2, max_length=12)
     note: str = ""
 
@@ -71,12 +80,16 @@ class Standard(Settings):
 
     def rank_of(self, width_mm: float) -> int:
         """Return the number of a width's class, from 0."""
-        width = round(width_mm / (MM_PER_INCH if self.unit == "in" else 1), 9)
-        return sum(
-            width >= limit if one.below else width > limit
+        return int(self.ranks_of(np.array([width_mm]))[0])
+
+    def ranks_of(self, widths_mm: Floats) -> Ints:
+        widths = np.round(widths_mm / (MM_PER_INCH if self.unit == "in" else 1), 9)
+        passed = [
+            widths >= limit if one.below else widths > limit
             for one in self.classes
             if (limit := one.limit)
-        )
+        ]
+        return np.asarray(np.sum(passed, axis=0))
 
 
 def load_standard(name_or_path: str | os.PathLike[str]) -> Standard:

@@ -6,9 +6,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from cracktrace.core.arrays import Grey, Mask
+from cracktrace.core.arrays import Mask
 from cracktrace.core.errors import CracktraceError
-from cracktrace.core.outcome import Outcome, listed
+from cracktrace.core.outcome import Outcome
 from cracktrace.core.region import Region
 from cracktrace.core.results import Crack
 from cracktrace.pipeline import pictures
@@ -32,15 +32,8 @@ class Earlier:
     mask_png: bytes
     cracks: list[Crack]
 
-    def mask_and_confidences(self) -> tuple[Mask, Grey | None]:
-        mask = np.array(cv2.imdecode(np.frombuffer(self.mask_png, np.uint8), 0), bool)
-        if any(crack.confidence is None for crack in self.cracks):
-            return mask, None
-        confidences = np.zeros(mask.shape, np.uint8)
-        for crack in self.cracks:
-            lines_xy = [np.rint(branch.points_xy).astype(np.int32) for branch in crack.branches]
-            cv2.polylines(confidences, lines_xy, False, round(255 * (crack.confidence or 0)), 5)
-        return mask, confidences
+    def decode_mask(self) -> Mask:
+        return np.array(cv2.imdecode(np.frombuffer(self.mask_png, np.uint8), 0), bool)
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,9 +87,9 @@ class Examiner:
             read_photo_and_facts(job.path) if job.frame is None else read_frame(job.path, job.frame)
         )
         finder: Segmenter | Mask
-        confidences = None
+        earlier: list[Crack] = []
         if isinstance(job.mask, Earlier):
-            finder, confidences = job.mask.mask_and_confidences()
+            finder, earlier = job.mask.decode_mask(), job.mask.cracks
         elif job.mask is not None:
             finder = (
                 mask_for(job.path, rgb, job.mask) if is_photo else read_mask(job.mask, rgb.shape)
@@ -110,18 +103,19 @@ class Examiner:
             finder,
             region=self.region,
             with_marker=self.with_marker,
-            confidences=confidences,
+            earlier=earlier,
         )
         preview = None
         if found.cracks or job.always_preview:
             longest_px = pictures.PREVIEW_PX if found.cracks else pictures.CRACK_FREE_PREVIEW_PX
             preview = pictures.preview_jpeg(rgb, longest_px)
+        size_px = rgb.shape[1], rgb.shape[0]
         return Outcome(
-            (rgb.shape[1], rgb.shape[0]),
+            size_px,
             found.facts,
             found.cracks,
             pictures.mask_png(found.mask),
             preview,
-            {crack.number: pictures.close_up_jpeg(rgb, crack) for crack in listed(found.cracks)},
+            pictures.cut_listed(found.cracks, pictures.window_reader(rgb), size_px),
             content_mark(job.path),
         )

@@ -1,15 +1,21 @@
 """The pictures that are stored with a result, encoded where the photo is at hand."""
 
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
 import cv2
 import numpy as np
 import simplejpeg
 
 from cracktrace.core.arrays import Mask, Rgb
-from cracktrace.core.outcome import close_up_side_px
+from cracktrace.core.outcome import CloseUps, close_up_side_px, doubtful_side_px, listed
 from cracktrace.core.results import Crack
 
 PREVIEW_PX, CRACK_FREE_PREVIEW_PX = 1400, 640
-_CLOSE_UP_PX = 128
+_CLOSE_UP_PX = 200
+
+WindowReader: TypeAlias = Callable[[range, range], Rgb]
+"""Gives the pixels in these rows and columns."""
 
 
 def mask_png(mask: Mask) -> bytes:
@@ -21,14 +27,34 @@ def preview_jpeg(rgb: Rgb, longest_px: int) -> bytes:
     return jpeg(fitted(rgb, longest_px), quality=82)
 
 
-def close_up_jpeg(rgb: Rgb, crack: Crack, origin_xy: tuple[int, int] = (0, 0)) -> bytes:
-    """Cut out the crack's widest point. ``origin_xy`` is where these pixels lie in the photo."""
-    side_px = close_up_side_px(crack)
-    left, top = np.rint(crack.widest_xy).astype(int) - origin_xy - side_px // 2
-    square = np.full((side_px, side_px, 3), 238, np.uint8)
-    seen = rgb[max(0, top) : top + side_px, max(0, left) : left + side_px]
-    square[max(0, -top) :, max(0, -left) :][: seen.shape[0], : seen.shape[1]] = seen
-    return jpeg(fitted(square, _CLOSE_UP_PX), quality=92)
+def cut_listed(
+    cracks: Sequence[Crack], read: WindowReader, size_px: tuple[int, int]
+) -> dict[int, CloseUps]:
+    return {crack.number: cut_close_ups(crack, read, size_px) for crack in listed(cracks)}
+
+
+def cut_close_ups(crack: Crack, read: WindowReader, size_px: tuple[int, int]) -> CloseUps:
+    """Picture a crack at its greatest width, and at its doubtful one."""
+
+    def cut(centre_xy: tuple[float, float], side_px: int) -> bytes:
+        left, top = (round(centre) - side_px // 2 for centre in centre_xy)
+        columns, rows = (
+            range(max(0, start), min(start + side_px, end))
+            for start, end in zip((left, top), size_px, strict=True)
+        )
+        square = np.full((side_px, side_px, 3), 238, np.uint8)
+        place = square[rows.start - top :, columns.start - left :]
+        place[: len(rows), : len(columns)] = read(rows, columns)
+        return jpeg(fitted(square, _CLOSE_UP_PX), quality=92)
+
+    sound = cut(crack.widest_xy, close_up_side_px(crack.width_max))
+    if (width := crack.width_doubtful) is None or width.xy is None:
+        return CloseUps(sound)
+    return CloseUps(sound, cut(width.xy, doubtful_side_px(width)), width.xy)
+
+
+def window_reader(rgb: Rgb) -> WindowReader:
+    return lambda rows, columns: rgb[rows.start : rows.stop, columns.start : columns.stop]
 
 
 def fitted(rgb: Rgb, longest_px: int) -> Rgb:

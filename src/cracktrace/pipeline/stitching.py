@@ -11,14 +11,13 @@ from scipy.spatial import KDTree
 
 from cracktrace.core.arrays import Floats, Grey, Mask
 from cracktrace.core.errors import ImageError
-from cracktrace.core.outcome import Outcome, close_up_side_px, listed
+from cracktrace.core.outcome import Outcome
 from cracktrace.core.photo_facts import PhotoFacts
-from cracktrace.core.results import Crack
-from cracktrace.geometry.cracks import numbered
-from cracktrace.geometry.summary import summarised
-from cracktrace.geometry.width import Reading
+from cracktrace.core.results import Branch, Crack
+from cracktrace.geometry.chains import follow_chains
+from cracktrace.geometry.cracks import build_crack, number_cracks
 from cracktrace.pipeline import pictures
-from cracktrace.pipeline.examining import rated
+from cracktrace.pipeline.doubt import build_rated_crack
 from cracktrace.pipeline.tiles import Tile, in_preview, tile_grid
 from cracktrace.sources.mosaic import Mosaic, read_window, write_mask
 from cracktrace.sources.originals import content_mark
@@ -75,13 +74,14 @@ def stitched(mosaic: Mosaic, tiles: Callable[[], Iterable[bytes]], mask_path: Pa
     faults = [fault for fault, own_px2 in areas_px2.items() if own_px2 > _FAULTY_SHARE * area_px2]
     if not area_px2:
         raise ImageError("The mosaic holds no data.")
+    size_px = mosaic.width_px, mosaic.height_px
     return Outcome(
-        (mosaic.width_px, mosaic.height_px),
+        size_px,
         PhotoFacts(faults=faults, area_px2=area_px2, map=mosaic.map),
         cracks,
         None,
         pictures.preview_jpeg(preview, pictures.PREVIEW_PX),
-        {crack.number: _close_up(mosaic, crack) for crack in listed(cracks)},
+        pictures.cut_listed(cracks, lambda *window: read_window(mosaic, *window)[0], size_px),
         content_mark(mosaic.path),
     )
 
@@ -96,19 +96,18 @@ def _cracks(
     cracks, is_kept = [], np.zeros(len(kinds), bool)
     for group, own in by_group.items():
         members = list(groups.subset(group))
-        is_sure, leaves_data, _ = kinds[members].max(axis=0).tolist()
-        readings = [Reading(t[:, :2], t[:, 2], t[:, 3]) for t in _joined(own) if len(t) > 1]
-        if is_sure and any(np.isfinite(reading.width_px).any() for reading in readings):
-            from_mask = np.average(
-                kinds[[f.piece for f in own], 2], weights=[len(f.points) for f in own]
+        is_sure, leaves_data = kinds[members].max(axis=0).tolist()
+        tables = [table for table in _joined(own) if len(table) > 1]
+        if is_sure and tables:
+            branches = [Branch.from_table(table[:, :6]) for table in tables]
+            mask_px, probability = np.concatenate(tables)[:, 6:].mean(axis=0).tolist()
+            cracks.append(
+                build_crack(branches, leaves_photo=leaves_data)
+                if np.isnan(probability)
+                else build_rated_crack(branches, probability, mask_px, leaves_photo=leaves_data)
             )
-            crack = summarised(
-                readings, width_from_mask=bool(from_mask > 0.5), leaves_photo=leaves_data
-            )
-            sureness = float(np.concatenate([fragment.points[:, 4] for fragment in own]).mean())
-            cracks.append(crack if np.isnan(sureness) else rated(crack, sureness))
             is_kept[members] = True
-    return numbered(cracks), is_kept
+    return number_cracks(cracks), is_kept
 
 
 def _joined(fragments: list[_Fragment]) -> Iterator[Floats]:
@@ -124,26 +123,8 @@ def _joined(fragments: list[_Fragment]) -> Iterator[Floats]:
             if is_free and fragments[one // 2].piece != fragments[other // 2].piece:
                 partner[one], partner[other] = other, one
 
-    done: set[int] = set()
-    # Chains start at free ends; whatever is left is a ring.
-    for start in sorted(range(2 * len(fragments)), key=lambda end: end in partner):
-        end: int | None = start
-        chain = []
-        while end is not None and end // 2 not in done:
-            done.add(end // 2)
-            chain.append(fragments[end // 2].points[:: -1 if end % 2 else 1])
-            end = partner.get(end ^ 1)
-        if chain:
-            yield np.concatenate(chain + [chain[0][:1]] * (end == start))
-
-
-def _close_up(mosaic: Mosaic, crack: Crack) -> bytes:
-    reach_px = close_up_side_px(crack) // 2 + 1
-    columns, rows = (
-        range(max(0, round(centre) - reach_px), min(size_px, round(centre) + reach_px + 1))
-        for centre, size_px in zip(
-            crack.widest_xy, (mosaic.width_px, mosaic.height_px), strict=True
-        )
-    )
-    rgb, _ = read_window(mosaic, rows, columns)
-    return pictures.close_up_jpeg(rgb, crack, (columns.start, rows.start))
+    for chain in follow_chains(len(fragments), partner):
+        tables = [fragments[number].points[::step] for number, step in chain]
+        if 2 * chain[0][0] + (chain[0][1] < 0) in partner:  # It is a ring.
+            tables.append(tables[0][:1])
+        yield np.concatenate(tables)

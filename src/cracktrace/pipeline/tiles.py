@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from itertools import product
 
 import cv2
@@ -11,11 +12,13 @@ import numpy as np
 from cracktrace.core.arrays import Floats, Grey, Ints, Mask, Rgb
 from cracktrace.core.pieces import connected_pieces
 from cracktrace.core.polylines import pixels_under
-from cracktrace.geometry.cracks import Traced, trace_pieces
+from cracktrace.geometry.cracks import trace_pieces
 from cracktrace.geometry.skeleton import without_pinholes
+from cracktrace.pipeline.doubt import support_along
 from cracktrace.pipeline.pictures import PREVIEW_PX
 from cracktrace.segment.card import Decision
 from cracktrace.segment.decision import candidate_chains
+from cracktrace.segment.gauge import read_strip
 from cracktrace.segment.segmenter import Segmenter
 from cracktrace.sources.mosaic import Mosaic, read_window
 from cracktrace.sources.quality import quality_faults
@@ -52,9 +55,9 @@ class Tile:
 
     Attributes:
         pixels: (N, 3) x, y and piece of every pixel that may be crack.
-        pieces: Per piece, whether it is a crack on this tile's evidence, whether it reaches the
-            edge of the data, and whether its width is the mask's.
-        points: (M, 5) x, y, width, half-depth width and probability along all fragments.
+        pieces: Per piece, whether it is a crack on this tile's evidence, and whether it reaches
+            the edge of the data.
+        points: (M, 8) a branch's table, the mask's width and the probability, along all fragments.
         fragments: (K, 4) point count, piece, and whether each end was cut at the tile's edge.
         faults: Whether it is blurred, dark or overexposed.
     """
@@ -101,29 +104,33 @@ def examine_tile(job: TileJob, segmenter: Segmenter | None) -> bytes:
         job.rows.start - rows.start : job.rows.stop - rows.start,
         job.columns.start - columns.start : job.columns.stop - columns.start,
     ]
-    probability = None
+    probability = support = None
     if job.mask is not None or segmenter is None or not valid[own].any():
         mask = sure = valid & (False if job.mask is None else job.mask)
     else:
-        probability = _in_one_piece(segmenter, valid.shape).probability(rgb) * valid
+        passes = _in_one_piece(segmenter, valid.shape).run_passes(rgb)
+        probability, support = passes.probability * valid, partial(support_along, passes)
         mask, sure = _likely_and_sure(probability, segmenter.decision)
 
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     labels, boxes = connected_pieces(without_pinholes(mask))
-    pieces = np.zeros((len(boxes), 3), bool)
+    pieces = np.zeros((len(boxes), 2), bool)
     pieces[labels[sure], 0] = True
     pieces[labels[own][(mask & _beside_no_data(valid))[own]], 1] = True
-    points, fragments = [np.empty((0, 5))], []
-    for traced in trace_pieces(mask, grey):
-        piece = int(labels[traced.inside_xy[::-1]])
-        pieces[piece, 2] = traced.width_from_mask
-        for table, is_cut in _fragments(traced, own):
-            under = pixels_under(table[:, :2], valid.shape)
-            sureness = (
-                np.full(len(table), np.nan) if probability is None else probability[under] / 255
+    points, fragments = [np.empty((0, 8))], []
+    for piece in trace_pieces(mask):
+        label = int(labels[piece.inside_xy[::-1]])
+        branches = piece.measure(grey, read_strip, support)
+        for branch, mask_px in zip(branches, piece.mask_widths_px, strict=True):
+            under = pixels_under(branch.points_xy, valid.shape)
+            share = (
+                np.full(len(mask_px), np.nan) if probability is None else probability[under] / 255
             )
-            points.append(np.column_stack([table[:, :2] + origin_xy, table[:, 2:], sureness]))
-            fragments.append((len(table), piece, *is_cut))
+            table = np.column_stack([branch.to_table(), mask_px, share])
+            table[:, :2] += origin_xy
+            for start, stop in _spans_inside(branch.points_xy, own):
+                points.append(table[start:stop])
+                fragments.append((stop - start, label, start > 0, stop < len(table)))
 
     y, x = np.nonzero(mask[own])
     shown = np.where(valid[own][..., None], rgb[own], np.uint8(255))
@@ -173,21 +180,11 @@ def _beside_no_data(valid: Mask) -> Mask:
     return np.asarray(inner == 0)
 
 
-def _fragments(traced: Traced, own: tuple[slice, slice]) -> list[tuple[Floats, tuple[bool, bool]]]:
+def _spans_inside(points_xy: Floats, own: tuple[slice, slice]) -> Ints:
     low_xy, high_xy = (
         np.array([getattr(own[1], e), getattr(own[0], e)]) - 0.5 for e in ("start", "stop")
     )
     # A tip may be drawn just beyond the mosaic's edge.
     low_xy[low_xy < 0] = -np.inf
-    fragments = []
-    for reading in traced.readings:
-        table = np.column_stack([reading.points_xy, reading.width_px, reading.half_px])
-        is_inside = ((reading.points_xy >= low_xy) & (reading.points_xy < high_xy)).all(axis=1)
-        for start, stop in np.flatnonzero(np.diff(is_inside, prepend=False, append=False)).reshape(
-            -1, 2
-        ):
-            fragments.append((table[start:stop], (start > 0, stop < len(table))))
-    if fragments and not any(np.isfinite(table[:, 2]).any() for table, _ in fragments):
-        # It could be read only in the margin.
-        fragments[0][0][:, 2:] = np.nanmean(np.concatenate([r.width_px for r in traced.readings]))
-    return fragments
+    is_inside = ((points_xy >= low_xy) & (points_xy < high_xy)).all(axis=1)
+    return np.flatnonzero(np.diff(is_inside, prepend=False, append=False)).reshape(-1, 2)

@@ -10,12 +10,15 @@ from scipy.spatial import KDTree
 
 from cracktrace.core.arrays import Floats, Ints, Mask
 from cracktrace.core.errors import UsageError
+from cracktrace.core.outcome import CloseUps
 from cracktrace.core.polylines import length_px, pixels_under, resample
+from cracktrace.core.readings import summarise_widths
 from cracktrace.core.region import Region
-from cracktrace.core.results import Branch, Crack
-from cracktrace.geometry.cracks import measure_cracks
+from cracktrace.core.results import Crack
+from cracktrace.geometry.cracks import build_crack, trace_pieces
 from cracktrace.geometry.snapping import line_mask, opening_mask, snapped
-from cracktrace.pipeline.pictures import close_up_jpeg
+from cracktrace.pipeline.pictures import cut_close_ups, window_reader
+from cracktrace.segment.gauge import read_strip
 from cracktrace.sources.originals import Original
 from cracktrace.store.mask_edits import MaskReader
 
@@ -31,7 +34,7 @@ class Drawn(NamedTuple):
     """``pixels_xy`` are those that it adds to the mask."""
 
     crack: Crack
-    close_up: bytes
+    close_ups: CloseUps
     pixels_xy: Ints
 
 
@@ -62,13 +65,17 @@ def drawn_cracks(
         raise UsageError("That crack is traced already.")
 
     lines = np.any([line_mask(line_xy[part], grey.shape) for part in _stretches(is_new)], axis=0)
+    cracks = (
+        build_crack(piece.measure(grey, read_strip), leaves_photo=piece.leaves_photo)
+        for piece in trace_pieces(np.asarray(lines))
+    )
     return [
         Drawn(
             _moved(crack, first_xy),
-            close_up_jpeg(rgb, crack),
+            cut_close_ups(crack, window_reader(rgb), (len(columns), len(rows))),
             np.argwhere(opening_mask(crack, grey.shape) & ~marked)[:, ::-1] + first_xy,
         )
-        for crack in measure_cracks(np.asarray(lines), grey)
+        for crack in cracks
     ]
 
 
@@ -108,6 +115,5 @@ def _stretches(flags: Mask) -> list[slice]:
 
 
 def _moved(crack: Crack, offset_xy: Ints) -> Crack:
-    x, y = (crack.widest_xy + offset_xy).tolist()
-    branches = tuple(Branch(b.points_xy + offset_xy, b.width_px) for b in crack.branches)
-    return replace(crack, branches=branches, widest_xy=(x, y), review="added")
+    branches = tuple(replace(b, points_xy=b.points_xy + offset_xy) for b in crack.branches)
+    return summarise_widths(replace(crack, branches=branches, review="added"))

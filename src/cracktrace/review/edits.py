@@ -25,6 +25,11 @@ from cracktrace.store.folder import ResultsFolder
 
 Point = tuple[float, float]
 
+_VERDICTS = {
+    "accept": ("accepted", "accepted"),
+    "dismiss": ("accepted", "rejected"),
+    "reject": ("rejected", "rejected"),
+}
 _MIN_APART_PX = 10
 _THOUSANDS_OR_DECIMALS = re.compile(r"([1-9][0-9]{0,2})[.,]([0-9]{3})")
 # A click's error, and a tape's.
@@ -32,7 +37,9 @@ _CLICK_PX, _TAPE_MARGIN = 2, 0.01
 
 
 class Verdict(Settings):
-    kind: Literal["accept", "reject"]
+    """``accept`` takes a crack's doubtful widths as true too, and ``dismiss`` the crack alone."""
+
+    kind: Literal["accept", "dismiss", "reject"]
     crack: int
 
 
@@ -89,7 +96,11 @@ class Editor:
                     self._keep_pixels(cracks[number])
                 elif number in review.rejected:
                     self._refuse_if_redrawn(number, cracks)
-                changes = {"verdicts": review.verdicts | {number: f"{kind}ed"}}
+                on_crack, on_widths = _VERDICTS[kind]
+                changes = {
+                    "verdicts": review.verdicts | {number: on_crack},
+                    "width_verdicts": review.width_verdicts | {number: on_widths},
+                }
             case Note(crack=number, text=text):
                 # A lone surrogate could not be stored.
                 notes = review.notes | {number: text.strip().encode(errors="replace").decode()}
@@ -132,8 +143,8 @@ class Editor:
                 np.array(edit.points_xy), edit.reach_px, original, read, region
             )
         numbers = []
-        for crack, close_up, pixels_xy in found:
-            numbers.append(database.add_drawn_crack(row.id, crack, close_up))
+        for crack, close_ups, pixels_xy in found:
+            numbers.append(database.add_drawn_crack(row.id, crack, close_ups))
             mask_edits.add_patch(database, row.id, numbers[-1], pixels_xy)
         if not row.cracks and not row.is_mosaic:  # It had a small preview, or none.
             whole = original.window(*map(range, row.size_px[::-1]))

@@ -1,14 +1,15 @@
 """Photos and cracks as the page gets them. Every figure is worded here, as the report words it."""
 
 import hashlib
+from collections import defaultdict
 from typing import Any
 
 import cv2
 import numpy as np
 
-from cracktrace.core.results import Crack
+from cracktrace.core.results import Crack, Flag
 from cracktrace.export.charts import width_plot
-from cracktrace.export.palette import grade_colours
+from cracktrace.export.palette import DOUBTFUL, grade_colours
 from cracktrace.export.report import FLAG_NOTES
 from cracktrace.export.totals import size_rank
 from cracktrace.export.units import Units
@@ -26,19 +27,19 @@ def revision_of(row: ImageRow, run: RunInfo) -> str:
 
 
 def list_entry(photo: Photo, run: RunInfo) -> View:
-    cracks = photo.result.cracks if photo.result else ()
-    widest = photo.result.widest if photo.result else None
+    assert photo.result is not None
+    cracks, width = photo.result.cracks, photo.result.width_max
     names = run.standard.names if run.standard else []
-    worst = max((names.index(crack.grade) for crack in cracks if crack.grade), default=-1)
+    worst = photo.result.worst_rank(run.standard)
     return {
         "id": photo.row.id,
         "position": photo.row.position,
         "name": photo.row.name,
         "cracks": len(cracks),
         "reviewed": photo.reviewed,
-        "width": Units(run.shown_units).greatest_width(widest) if widest else "",
+        "width": Units(run.shown_units).estimate(width) if width else "",
         "colour": grade_colours(run.standard)[names[worst]] if worst >= 0 else None,
-        "severity": [worst, *(size_rank(widest) if widest else (False, 0))],
+        "severity": [worst, *size_rank(width)],
         "confidence": min((c.confidence for c in cracks if c.confidence is not None), default=None),
     }
 
@@ -51,34 +52,40 @@ def photo_detail(database: Database, row: ImageRow) -> View:
 
     def view(crack: Crack) -> View:
         mm_per_px, plot = crack.mm_per_px, width_plot(crack, scale, units)
-        of_mean = crack.width_mean_interval_mm or crack.width_mean_interval_px
-        of_max = crack.width_max_interval_mm or crack.width_max_interval_px
-        mean = units.width(crack.width_mean_mm or crack.width_mean_px, mm_per_px)
-        greatest = units.greatest_width(crack)
         others = [grade for grade in crack.possible_grades if grade != crack.grade]
         figures = {
             "Length": units.length(crack.length_mm or crack.length_px, mm_per_px),
-            "Greatest width": f"{greatest} ({units.interval(of_max, mm_per_px)})",
-            "Mean width": f"{mean} ({units.interval(of_mean, mm_per_px)})",
+            "Greatest width": units.with_interval(crack.width_max),
+            "Mean width": crack.width_mean and units.with_interval(crack.width_mean),
+            "Doubtful width": crack.width_doubtful and units.with_interval(crack.width_doubtful),
+            "Grade if accepted": crack.grade_if_accepted,
             "Grade": crack.grade and ", or ".join([crack.grade, *others]),
             "Type": crack.type,
             "Confidence": None if crack.confidence is None else f"{crack.confidence:.2f}",
             "Remarks": ", ".join(FLAG_NOTES[flag][0] for flag in crack.flags),
         }
-        lines = (
-            cv2.approxPolyDP(b.points_xy.astype(np.float32), 0.4, False) for b in crack.branches
-        )
+        greatest = units.estimate(crack.width_max)
+        if Flag.TO_CHECK in crack.flags:
+            greatest = f"{units.estimate(crack.width_doubtful)}?"
+        lines_by_colour = defaultdict(list)
+        for stretch in crack.stretches:
+            corners_xy = cv2.approxPolyDP(stretch.points_xy.astype(np.float32), 0.4, False)[:, 0]
+            colour = DOUBTFUL if crack.is_doubtful else colours[stretch.grade]
+            lines_by_colour[colour].append(corners_xy.astype(float).round(1).tolist())
         return {
             "number": crack.number,
             "review": crack.review,
             "note": crack.note,
-            "colour": colours[crack.grade],
+            "colour": DOUBTFUL if crack.is_doubtful else colours[crack.grade],
             "summary": f"{figures['Length']} · {greatest}",
             "figures": [[name, text] for name, text in figures.items() if text],
-            "lines": [line[:, 0].astype(float).round(1).tolist() for line in lines],
+            "lines_by_colour": lines_by_colour,
+            "doubt": crack.width_doubtful and crack.width_doubtful.xy,
+            "to_check": Flag.TO_CHECK in crack.flags,
             "widest": crack.widest_xy,
-            "plot": {
-                "points": plot.points,
+            "plot": plot
+            and {
+                "path": plot.path,
                 "top": units.width(plot.top, mm_per_px),
                 "length": units.length(plot.length, mm_per_px),
             },

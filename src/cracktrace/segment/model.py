@@ -48,7 +48,7 @@ class Model:
     def _load(self, path: Path, content: bytes, *, threads: int) -> None:
         self._path, self._content, self._threads = path, content, threads
         try:
-            self._session = _session(content, threads)
+            self._session = open_session(content, threads)
         except Exception as error:  # ONNX Runtime's errors share no base class.
             raise UsageError(
                 f"{path} is not an ONNX model. Use the model.onnx that 'cracktrace train' writes."
@@ -85,7 +85,7 @@ class Model:
 
 
 @lru_cache(maxsize=1)  # Ray hands the model over again with every item.
-def _session(content: bytes, threads: int) -> onnxruntime.InferenceSession:
+def open_session(content: bytes, threads: int) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4  # Failures reach the user as our errors.
     options.intra_op_num_threads = threads

@@ -8,15 +8,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
-import numpy as np
 from pydantic import TypeAdapter
 
 from cracktrace.core.errors import UsageError
-from cracktrace.core.outcome import Outcome
+from cracktrace.core.outcome import CloseUps, Outcome
 from cracktrace.core.photo_facts import PhotoFacts
-from cracktrace.core.results import Branch, Crack, Flag
+from cracktrace.core.results import Crack, find_widest
 from cracktrace.core.review import Review
-from cracktrace.store.migrations import POINT_TYPE
+from cracktrace.store.crack_rows import insert_cracks, select_cracks
 from cracktrace.store.run_info import RunInfo
 from cracktrace.store.schema import held
 
@@ -154,11 +153,11 @@ class Database:
         }
         self.update(values, [(*values.values(), image_id)])
 
-    def add_drawn_crack(self, image_id: int, crack: Crack, close_up: bytes) -> int:
+    def add_drawn_crack(self, image_id: int, crack: Crack, close_ups: CloseUps) -> int:
         """Store a reviewer's crack after all others, and return its number."""
         query = "SELECT coalesce(max(number), 0) + 1 FROM cracks WHERE image = ?"
         number: int = self.connection.execute(query, (image_id,)).fetchone()[0]
-        self._add_cracks(image_id, [replace(crack, number=number)], {number: close_up})
+        self._add_cracks(image_id, [replace(crack, number=number)], {number: close_ups})
         return number
 
     def set_review(self, image: ImageRow, review: Review) -> None:
@@ -186,72 +185,30 @@ class Database:
         self.update(values, [(*values.values(), image.id)])
 
     def _add_cracks(
-        self, image_id: int, cracks: Sequence[Crack], close_ups: Mapping[int, bytes]
+        self, image_id: int, cracks: Sequence[Crack], close_ups: Mapping[int, CloseUps]
     ) -> None:
-        insert = self.connection.executemany
-        insert(
-            f"INSERT INTO cracks VALUES ({', '.join('?' * 16)})",
-            [
-                (
-                    *(image_id, c.number, c.length_px, c.width_mean_px, c.width_max_px),
-                    *(*c.widest_xy, c.direction_deg, " ".join(c.flags)),
-                    *(*c.width_mean_interval_px, *c.width_max_interval_px),
-                    *(c.is_pattern, c.confidence, c.review == "added"),
-                )
-                for c in cracks
-            ],
-        )
-        insert(
-            "INSERT INTO branches VALUES (?, ?, ?, ?)",
-            (
-                (image_id, crack.number, number, _packed(branch))
-                for crack in cracks
-                for number, branch in enumerate(crack.branches, start=1)
-            ),
-        )
-        insert(
-            "INSERT INTO close_ups VALUES (?, ?, ?)",
-            [(image_id, *one) for one in close_ups.items()],
+        insert_cracks(self.connection, image_id, cracks)
+        self.connection.executemany(
+            "INSERT INTO close_ups VALUES (?, ?, ?, ?)",
+            [(image_id, number, one.sound, one.doubtful) for number, one in close_ups.items()],
         )
 
     def cracks(self, image: ImageRow, *, with_rejected: bool = False) -> list[Crack]:
         """Return a photo's cracks as its review leaves them."""
         if not image.revision:
-            return self._stored_cracks(image) if image.cracks else []
-        cracks = image.photo_review().laid_over(self._stored_cracks(image))
+            return select_cracks(self.connection, image.id) if image.cracks else []
+        cracks = image.photo_review().laid_over(select_cracks(self.connection, image.id))
         return [crack for crack in cracks if with_rejected or crack.review != "rejected"]
 
-    def _stored_cracks(self, image: ImageRow) -> list[Crack]:
-        branches: dict[int, list[Branch]] = {}
-        query = "SELECT crack, points FROM branches WHERE image = ? ORDER BY crack, number"
-        for number, points in self.connection.execute(query, (image.id,)):
-            table = np.frombuffer(points, POINT_TYPE).reshape(-1, 3)
-            branches.setdefault(number, []).append(Branch(table[:, :2], table[:, 2]))
+    def close_ups(self, image_id: int) -> dict[int, CloseUps]:
         rows = self.connection.execute(
-            "SELECT * FROM cracks WHERE image = ? ORDER BY number", (image.id,)
+            "SELECT crack, jpeg, doubtful_jpeg, doubtful_x, doubtful_y FROM close_ups"
+            " JOIN cracks USING (image) WHERE image = ? AND number = crack",
+            (image_id,),
         )
-        return [
-            Crack(
-                number=number,
-                branches=tuple(branches[number]),
-                length_px=length_px,
-                width_mean_px=mean_px,
-                width_max_px=max_px,
-                width_mean_interval_px=(rest[0], rest[1]),
-                width_max_interval_px=(rest[2], rest[3]),
-                widest_xy=(x, y),
-                direction_deg=degrees,
-                is_pattern=bool(rest[4]),
-                confidence=rest[5],
-                review="added" if rest[6] else None,
-                flags=tuple(map(Flag, flags.split())),
-            )
-            for _, number, length_px, mean_px, max_px, x, y, degrees, flags, *rest in rows
-        ]
-
-    def close_ups(self, image_id: int) -> dict[int, bytes]:
-        query = "SELECT crack, jpeg FROM close_ups WHERE image = ?"
-        return dict(self.connection.execute(query, (image_id,)))
+        return {
+            n: CloseUps(sound, doubtful, doubtful and (x, y)) for n, sound, doubtful, x, y in rows
+        }
 
     def add_tile(self, image_id: int, number: int, content: bytes) -> None:
         self.connection.execute("REPLACE INTO tiles VALUES (?, ?, ?)", (image_id, number, content))
@@ -272,12 +229,9 @@ def open_database(path: Path, *, wait_s: float = 0) -> Iterator[Database]:
 
 
 def _totals(cracks: Sequence[Crack]) -> dict[str, object]:
+    widest = find_widest(cracks)
     return {
         "cracks": len(cracks),
-        "length_px": sum(crack.length_px for crack in cracks),
-        "width_max_px": max((crack.width_max_px for crack in cracks), default=None),
+        "length_px": sum(crack.length_px for crack in cracks if not crack.is_doubtful),
+        "width_max_px": widest and widest.width_max_px,
     }
-
-
-def _packed(branch: Branch) -> bytes:
-    return np.column_stack([branch.points_xy, branch.width_px]).astype(POINT_TYPE).tobytes()

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from cracktrace.core.intervals import width_interval_px
+from cracktrace.core.arrays import Floats
 from cracktrace.core.results import Flag
 from cracktrace.geometry.course import course_of
 
@@ -85,6 +85,42 @@ CREATE TABLE patches (image INTEGER, crack INTEGER, pixels BLOB, PRIMARY KEY (im
 CREATE TABLE close_ups (image INTEGER, crack INTEGER, jpeg BLOB, PRIMARY KEY (image, crack));
 CREATE TABLE tiles (image INTEGER, number INTEGER, content BLOB, PRIMARY KEY (image, number))
 """
+# SQLite drops a NOT NULL only with its table. Unfinished mosaics' tiles hold too little to use.
+_VERSION_3 = """
+CREATE TABLE new_cracks (
+    image INTEGER NOT NULL REFERENCES images,
+    number INTEGER NOT NULL,
+    length_px REAL NOT NULL,
+    width_mean_px REAL,
+    width_max_px REAL,
+    widest_x REAL NOT NULL,
+    widest_y REAL NOT NULL,
+    direction_deg REAL NOT NULL,
+    flags TEXT NOT NULL,
+    width_mean_low_px REAL,
+    width_mean_high_px REAL,
+    width_max_low_px REAL,
+    width_max_high_px REAL,
+    is_pattern INTEGER,
+    confidence REAL,
+    is_drawn INTEGER NOT NULL DEFAULT 0,
+    width_doubtful_px REAL,
+    width_doubtful_low_px REAL,
+    width_doubtful_high_px REAL,
+    doubtful_x REAL,
+    doubtful_y REAL,
+    PRIMARY KEY (image, number)
+);
+INSERT INTO new_cracks SELECT *, NULL, NULL, NULL, NULL, NULL FROM cracks;
+DROP TABLE cracks;
+ALTER TABLE new_cracks RENAME TO cracks;
+ALTER TABLE branches ADD readings BLOB;
+UPDATE branches SET readings = readings_of(
+    points, (SELECT flags FROM cracks WHERE image = branches.image AND number = branches.crack)
+);
+ALTER TABLE close_ups ADD doubtful_jpeg BLOB;
+DELETE FROM tiles
+"""
 
 
 def _execute(connection: sqlite3.Connection, script: str) -> None:
@@ -105,10 +141,7 @@ def _to_version_2(connection: sqlite3.Connection) -> None:
             "SELECT points FROM branches WHERE image = ? AND crack = ?", (image, number)
         )
         lines_xy = [np.frombuffer(points, POINT_TYPE).reshape(-1, 3)[:, :2] for (points,) in rows]
-        is_read = Flag.WIDTH_FROM_MASK not in flags
-        ends_px = [
-            end for low, high in map(width_interval_px, widths_px) for end in (low * is_read, high)
-        ]
+        ends_px = _intervals_px(np.array(widths_px), flags).ravel().tolist()
         connection.execute(
             "UPDATE cracks SET width_mean_low_px = ?, width_mean_high_px = ?, width_max_low_px = ?,"
             " width_max_high_px = ?, is_pattern = ? WHERE image = ? AND number = ?",
@@ -116,4 +149,26 @@ def _to_version_2(connection: sqlite3.Connection) -> None:
         )
 
 
-STEPS: tuple[Callable[[sqlite3.Connection], None], ...] = (_to_version_1, _to_version_2)
+def _to_version_3(connection: sqlite3.Connection) -> None:
+    def readings_of(points: bytes, flags: str) -> bytes:
+        """Earlier versions knew no doubt, and their figures must not change."""
+        widths_px = np.frombuffer(points, POINT_TYPE)[2::3]
+        readings = np.column_stack([_intervals_px(widths_px, flags), np.isfinite(widths_px)])
+        return readings.astype(POINT_TYPE).tobytes()
+
+    connection.create_function("readings_of", 2, readings_of)
+    _execute(connection, _VERSION_3)
+
+
+def _intervals_px(widths_px: Floats, flags: str) -> Floats:
+    """Return the (N, 2) intervals that version 2 gave to sharp cracks."""
+    margins_px = np.maximum(np.minimum(0.3 + 0.25 * widths_px, 1.2), 0.1 * widths_px)
+    below_px = widths_px if Flag.WIDTH_FROM_MASK in flags else np.minimum(margins_px, widths_px)
+    return np.column_stack([widths_px - below_px, widths_px + margins_px])
+
+
+STEPS: tuple[Callable[[sqlite3.Connection], None], ...] = (
+    _to_version_1,
+    _to_version_2,
+    _to_version_3,
+)

@@ -107,9 +107,10 @@ function choose(crack) {
   if (chosen) {
     byId("crack-name").textContent = `Crack ${chosen.number}${chosen.review ? `, ${chosen.review}` : ""}`;
     byId("figures").replaceChildren(...chosen.figures.flatMap(([name, text]) => [element("dt", name), element("dd", text)]));
-    byId("plot").firstChild.setAttribute("points", chosen.plot.points);
-    byId("plot-top").textContent = `Width along it, up to ${chosen.plot.top}`;
-    byId("plot-length").textContent = chosen.plot.length;
+    byId("plot").firstChild.setAttribute("d", chosen.plot?.path ?? "");
+    byId("plot-top").textContent = chosen.plot ? `Width along it, up to ${chosen.plot.top}` : "No sound width";
+    byId("plot-length").textContent = chosen.plot?.length ?? "";
+    byId("dismiss").hidden = !chosen.doubt;
     if (!isNoting) byId("note").value = chosen.note;
   }
   fill(byId("cracks"), rows);
@@ -130,7 +131,7 @@ function showPhoto(detail, pick) {
   choose(pick(photo.cracks));
 }
 
-const firstUndecided = (cracks) => cracks.find((crack) => !crack.review);
+const firstUndecided = (cracks) => cracks.find((crack) => !crack.review || crack.to_check);
 const numbered = (number) => (cracks) => cracks.find((crack) => crack.number === number);
 
 async function open(id) {
@@ -217,6 +218,7 @@ const actions = {
   next: () => step(1),
   previous: () => step(-1),
   accept: () => judge("accept"),
+  dismiss: () => judge("dismiss"),
   reject: () => judge("reject"),
   done: () => send({ kind: "done" }).then(() => step(1)),
   async undo() {
@@ -227,7 +229,7 @@ const actions = {
   draw: () => setMode(viewer.mode === "draw" ? null : "draw"),
   scale: () => setMode(viewer.mode === "scale" ? null : "scale"),
   fit: () => viewer.fit(),
-  zoom: () => chosen && viewer.zoomTo(chosen.widest),
+  zoom: () => chosen && viewer.zoomTo(chosen.doubt ?? chosen.widest),
   overlay() {
     const isShown = byId("overlay").getAttribute("aria-pressed") !== "true";
     byId("overlay").setAttribute("aria-pressed", isShown);
@@ -242,6 +244,7 @@ const keys = {
   enter: actions.done,
   escape: () => setMode(null),
   a: actions.accept,
+  w: actions.dismiss,
   r: actions.reject,
   u: actions.undo,
   d: actions.draw,

@@ -7,6 +7,8 @@ const DRAW_PX = 18;
 
 const svgElement = (tag) => document.createElementNS("http://www.w3.org/2000/svg", tag);
 
+const linesOf = (crack) => Object.values(crack.lines_by_colour).flat();
+
 function path(lines, className, colour) {
   const element = svgElement("path");
   element.setAttribute("d", lines.map((line) => `M${line.join(" ")}`).join(""));
@@ -83,8 +85,11 @@ export class Viewer {
 
   show(cracks, chosen) {
     this.#cracks = cracks;
-    const lines = cracks.map((crack) => path(crack.lines, crack.review ?? "", crack.colour));
-    this.#tracing.replaceChildren(...(chosen ? [path(chosen.lines, "halo")] : []), ...lines);
+    const lines = cracks.flatMap((crack) =>
+      Object.entries(crack.lines_by_colour).map(([colour, own]) => path(own, crack.review ?? "", colour)),
+    );
+    const doubts = chosen?.doubt ? [path([[chosen.doubt, chosen.doubt]], "doubt")] : [];
+    this.#tracing.replaceChildren(...(chosen ? [path(linesOf(chosen), "halo")] : []), ...doubts, ...lines);
   }
 
   set tracingShown(isShown) {
@@ -135,7 +140,7 @@ export class Viewer {
   #crackAt(point) {
     let [nearest, least] = [null, CLICK_PX / this.#zoom()];
     for (const crack of this.#cracks) {
-      for (const line of crack.lines) {
+      for (const line of linesOf(crack)) {
         const distance = distanceToLine(point, line);
         if (distance < least) [nearest, least] = [crack, distance];
       }

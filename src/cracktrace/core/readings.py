@@ -1,0 +1,103 @@
+"""A crack's widths and flags, from the readings along its branches."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeAlias
+
+import numpy as np
+
+from cracktrace.core.arrays import Floats, Mask
+from cracktrace.core.results import SOUND_CERTAINTY, Branch, Crack, Flag, Width
+
+LocalScale: TypeAlias = Callable[[Floats], Floats]
+"""Gives the size of a pixel across a line at each of its points, in any unit."""
+
+_HAIRLINE_PX, _TOO_THIN_PX = 2.0, 0.7
+# Blur hides whether a dip is a thin black crack or a wide pale one, so the interval reaches far.
+_BLURRED_BY_PX = 2.5
+_WIDTH_FLAGS = {
+    Flag.DOUBTFUL_WIDTH,
+    Flag.HAIRLINE,
+    Flag.TOO_BLURRED,
+    Flag.TOO_THIN,
+    Flag.WIDTH_UNKNOWN,
+}
+
+
+def summarise_widths(crack: Crack, local_scale: LocalScale | None = None) -> Crack:
+    """Give a crack its widths. In a tilted photo, ``local_scale`` finds where it is widest."""
+    table = _table_of(crack.branches)
+    sizes, is_sound = table[:, 2], table[:, 5] >= SOUND_CERTAINTY
+    if local_scale is not None:
+        sizes = sizes * np.concatenate([local_scale(b.points_xy) for b in crack.branches])
+    is_wider = sizes > sizes.max(where=is_sound, initial=0)
+    return _with_widths(
+        crack,
+        _mean(table, is_sound),
+        _widest(table, sizes, is_sound),
+        _widest(table, sizes, is_wider),
+    )
+
+
+def accept_widths(crack: Crack) -> Crack:
+    """Return the crack as it is if all its readings are true."""
+    if all((b.is_sound | np.isnan(b.width_px)).all() for b in crack.branches):
+        return crack
+    branches = tuple(
+        replace(b, certainty=np.isfinite(b.width_px).astype(np.float32)) for b in crack.branches
+    )
+    table = _table_of(branches)
+    greatest = crack.width_doubtful or crack.width_max
+    return _with_widths(
+        replace(crack, branches=branches), _mean(table, table[:, 5] > 0), greatest, None
+    )
+
+
+def dismiss_widths(crack: Crack) -> Crack:
+    """Return the crack as it is if its doubtful readings are false, and so unknown."""
+    if crack.width_doubtful is None:
+        return crack
+    tables = [branch.to_table() for branch in crack.branches]
+    for table in tables:
+        table[table[:, 5] < SOUND_CERTAINTY, 2:] = np.nan, np.nan, np.nan, 0
+    crack = replace(crack, branches=tuple(map(Branch.from_table, tables)))
+    return _with_widths(crack, crack.width_mean, crack.width_max, None)
+
+
+def _table_of(branches: Sequence[Branch]) -> Floats:
+    return np.concatenate([branch.to_table() for branch in branches])
+
+
+def _mean(table: Floats, chosen: Mask) -> Width | None:
+    if not chosen.any():
+        return None
+    # Light and blur bias all of a crack's readings alike, so averaging narrows no interval.
+    width_px, low_px, high_px = table[chosen, 2:5].mean(axis=0, dtype=float).tolist()
+    return Width(min(width_px, float(table[chosen, 2].max())), (low_px, high_px))
+
+
+def _widest(table: Floats, sizes: Floats, chosen: Mask) -> Width | None:
+    if not chosen.any():
+        return None
+    peaks = np.flatnonzero(chosen & (sizes == sizes[chosen].max()))
+    x, y, width_px, low_px, high_px, _ = table[peaks[len(peaks) // 2]].tolist()
+    return Width(width_px, (low_px, high_px), (x, y))
+
+
+def _with_widths(
+    crack: Crack, mean: Width | None, greatest: Width | None, doubtful: Width | None
+) -> Crack:
+    applies = {Flag.DOUBTFUL_WIDTH: doubtful is not None, Flag.WIDTH_UNKNOWN: greatest is None}
+    if mean is not None and greatest is not None:
+        reach_px = greatest.interval_px[1] - greatest.px
+        applies[Flag.HAIRLINE] = mean.px < _HAIRLINE_PX
+        applies[Flag.TOO_BLURRED] = reach_px > max(_BLURRED_BY_PX, greatest.px)
+        applies[Flag.TOO_THIN] = greatest.px < _TOO_THIN_PX
+    flags = (set(crack.flags) - _WIDTH_FLAGS) | {flag for flag, does in applies.items() if does}
+    return replace(
+        crack,
+        width_mean=mean,
+        width_max=greatest,
+        width_doubtful=doubtful,
+        flags=tuple(sorted(flags)),
+    )

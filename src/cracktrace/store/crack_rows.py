@@ -1,0 +1,88 @@
+"""Cracks as rows of the tables cracks and branches, and back."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from cracktrace.core.results import Branch, Crack, Flag, Width
+from cracktrace.store.migrations import POINT_TYPE
+
+_PLACES = {"mean": (), "max": ("widest_x", "widest_y"), "doubtful": ("doubtful_x", "doubtful_y")}
+
+
+def insert_cracks(connection: sqlite3.Connection, image_id: int, cracks: Sequence[Crack]) -> None:
+    for crack in cracks:
+        row = _row_of(image_id, crack)
+        marks = ", ".join("?" * len(row))
+        connection.execute(
+            f"INSERT INTO cracks ({', '.join(row)}) VALUES ({marks})", [*row.values()]
+        )
+        tables = (branch.to_table().astype(POINT_TYPE) for branch in crack.branches)
+        connection.executemany(
+            "INSERT INTO branches VALUES (?, ?, ?, ?, ?)",
+            (
+                (image_id, crack.number, number, table[:, :3].tobytes(), table[:, 3:].tobytes())
+                for number, table in enumerate(tables, start=1)
+            ),
+        )
+
+
+def select_cracks(connection: sqlite3.Connection, image_id: int) -> list[Crack]:
+    branches: dict[int, list[Branch]] = defaultdict(list)
+    query = "SELECT crack, points, readings FROM branches WHERE image = ? ORDER BY crack, number"
+    for number, *blobs in connection.execute(query, (image_id,)):
+        points, readings = (np.frombuffer(blob, POINT_TYPE).reshape(-1, 3) for blob in blobs)
+        branches[number].append(Branch(points[:, :2], points[:, 2], *readings.T))
+    rows = connection.execute("SELECT * FROM cracks WHERE image = ? ORDER BY number", (image_id,))
+    rows.row_factory = sqlite3.Row
+    return [
+        Crack(
+            number=row["number"],
+            branches=tuple(branches[row["number"]]),
+            length_px=row["length_px"],
+            width_mean=_width_in(row, "mean"),
+            width_max=_width_in(row, "max"),
+            width_doubtful=_width_in(row, "doubtful"),
+            direction_deg=row["direction_deg"],
+            is_pattern=bool(row["is_pattern"]),
+            confidence=row["confidence"],
+            review="added" if row["is_drawn"] else None,
+            flags=tuple(map(Flag, row["flags"].split())),
+        )
+        for row in rows
+    ]
+
+
+def _row_of(image_id: int, crack: Crack) -> dict[str, object]:
+    row: dict[str, object] = {
+        "image": image_id,
+        "number": crack.number,
+        "length_px": crack.length_px,
+        "widest_x": crack.widest_xy[0],
+        "widest_y": crack.widest_xy[1],
+        "direction_deg": crack.direction_deg,
+        "flags": " ".join(crack.flags),
+        "is_pattern": crack.is_pattern,
+        "confidence": crack.confidence,
+        "is_drawn": crack.review == "added",
+    }
+    widths = crack.width_mean, crack.width_max, crack.width_doubtful
+    for which, width in zip(_PLACES, widths, strict=True):
+        if width is not None:
+            values = width.px, *width.interval_px, *(width.xy or ())
+            row |= zip(_columns(which), values, strict=True)
+    return row
+
+
+def _width_in(row: Any, which: str) -> Width | None:
+    width_px, low_px, high_px, *xy = (row[column] for column in _columns(which))
+    if width_px is None:
+        return None
+    return Width(width_px, (low_px, high_px), (xy[0], xy[1]) if xy else None)
+
+
+def _columns(which: str) -> tuple[str, ...]:
+    return *(f"width_{which}{end}_px" for end in ("", "_low", "_high")), *_PLACES[which]

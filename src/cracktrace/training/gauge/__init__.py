@@ -1,0 +1,1 @@
+"""Training the gauge, the network that reads widths."""

@@ -1,0 +1,34 @@
+"""The whole making of the bundled gauge."""
+
+from pathlib import Path
+
+import numpy as np
+
+from cracktrace.core.errors import UsageError
+from cracktrace.core.progress import Progress, silent
+from cracktrace.geometry.strips import STATION_PX, STRIP_PX
+from cracktrace.training.gauge.examples import LENGTH_PX, load_surfaces, render_example
+from cracktrace.training.gauge.fitting import fit_gauge, save_gauge
+from cracktrace.training.gauge.real_examples import cut_example, find_real_cracks
+
+STEPS = 18_000
+_STRIPS_PER_STEP, _ONE_REAL_IN = 8, 6
+
+
+def rebuild_gauge(
+    open_data: Path, out: Path, steps: int = STEPS, progress: Progress = silent
+) -> None:
+    rng, cracks = np.random.default_rng(0), list(find_real_cracks(open_data))
+    if not cracks:
+        raise UsageError(
+            f"{open_data} holds none of the sets of cracks that the gauge learns from."
+        )
+    surfaces, count = load_surfaces(rng, open_data), _STRIPS_PER_STEP * steps
+    strips = np.empty((count, STRIP_PX, LENGTH_PX), np.uint8)
+    truths = np.empty((count, 2, LENGTH_PX // STATION_PX), np.float32)
+    for number in range(count):
+        strips[number], truths[number] = (
+            render_example(rng, surfaces) if number % _ONE_REAL_IN else cut_example(rng, cracks)
+        )
+        progress(number + 1, count, "making strips")
+    save_gauge(fit_gauge(strips, truths, steps, progress), out)
