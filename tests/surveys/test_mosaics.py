@@ -322,7 +322,7 @@ def test_a_world_file_gives_a_scale_and_a_place(cli, tmp_path, name, ending):
 
 def test_a_world_file_alone_gives_no_scale_and_asks_for_the_unit(tmp_path):
     path = with_world_file(tmp_path / "m.png", ".pgw", shaded(corner_cover()[:100, :100]))
-    with pytest.warns(UserWarning, match="--distance-m does not apply"):
+    with pytest.warns(UserWarning, match="`distance_m` does not apply"):
         result = cracktrace.inspect(path, distance_m=2)
 
     assert result.mm_per_px is None

@@ -42,7 +42,7 @@ class Choices:
         self._track = None if options.track is None else read_track(Path(options.track))
         self._start_time = options.start_time
         if self._start_time is not None and self._track is None:
-            raise UsageError("--start-time needs --track.")
+            raise UsageError("`start_time` needs `track`.")
         self._changes = _changes(options, has_table=self._scales is not None)
         self.changes_scale = any(field.name in self._changes for field in fields(Scaling))
 
@@ -118,7 +118,7 @@ def _scale_rows(given: object) -> list[Row] | None:
         return None
     if not Path(given).is_file():
         raise UsageError(
-            f"--mm-per-px takes a number such as 0.2, or a table's file; not {os.fspath(given)!r}."
+            f"`mm_per_px` takes a number such as 0.2, or a table's file; not {os.fspath(given)!r}."
         )
     return read_scale_table(Path(given))
 

@@ -33,7 +33,7 @@ def run_demo(out: Path) -> tuple[Summary, Comparison]:
     folder, photos = ResultsFolder(out), out / "rendered-photos"
     folder.check_usable(read_from=[])
     if (out / DATABASE).exists() != photos.exists():
-        raise UsageError(f"{out} holds something other than a demo. Choose another --out.")
+        raise UsageError(f"{out} holds something other than a demo. Choose another `out`.")
     scenes = rendered_scenes()
     photos.mkdir(parents=True, exist_ok=True)
     for name, scene in scenes.items():

@@ -46,7 +46,7 @@ def place_frames(
     is_placed = np.isfinite(places[:, 2])
     if not is_placed.any():
         raise UsageError(
-            "No frame has a position: none has EXIF GPS or a drone's subtitles. Pass --track."
+            "No frame has a position: none has EXIF GPS or a drone's subtitles. Pass `track`."
             if track is None
             else "The track names none of the frames."
         )
@@ -54,7 +54,7 @@ def place_frames(
         places[:, 2] -= places[is_placed, 2].min()
     if np.ptp(places[is_placed, 2]) / run.section_m > _MAX_SECTIONS:
         raise UsageError(
-            f"That makes over {_MAX_SECTIONS:,} sections. Check the positions and --section-m."
+            f"That makes over {_MAX_SECTIONS:,} sections. Check the positions and `section_m`."
         )
     if not is_placed.all():
         warn(f"In no section, for lack of a position: {counted(int((~is_placed).sum()), 'frame')}.")

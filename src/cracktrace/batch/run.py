@@ -125,7 +125,7 @@ def inspect_files(
                 write_outputs(database, folder)
             raise
         if frame_step != 1 and not database.count("frame IS NOT NULL"):
-            warn("--frame-step applies only to videos, and there is none.")
+            warn("`frame_step` applies only to videos, and there is none.")
         _warn_of_unused_options(database, warn)
         return _summary(database, folder, reused)
 
@@ -145,7 +145,7 @@ def report_again(
             _refuse_marker_after_review(database)
             raise UsageError(
                 "These photos have not been searched for a marker card. Run the same 'cracktrace "
-                "inspect' command with --marker-mm: it reads the photos again, but runs no model."
+                "inspect' command with `marker_mm`: it reads the photos again, but runs no model."
             )
         database.set_run(run)
         choices.match_tables(database, afresh=False)
@@ -183,12 +183,12 @@ def _check_call(
     model: object, masks: object, frame_step: int, workers: int | None, ray: str | None
 ) -> None:
     if model is not None and masks is not None:
-        raise UsageError("Give --model or --masks, not both.")
+        raise UsageError("Give `model` or `masks`, not both.")
     if workers is not None and ray is not None:
-        raise UsageError("Give --workers or --ray, not both.")
-    checked_number(frame_step, "--frame-step", (1, 100_000), "frames")
+        raise UsageError("Give `workers` or `ray`, not both.")
+    checked_number(frame_step, "`frame_step`", (1, 100_000), "frames")
     if workers is not None:
-        checked_number(workers, "--workers", (1, 1024), "processes")
+        checked_number(workers, "`workers`", (1, 1024), "processes")
 
 
 def _new_run(model: Model | None, region: Region | None, sensitivity: float) -> RunInfo:
@@ -210,6 +210,6 @@ def _refuse_marker_after_review(database: Database) -> None:
     if database.count(f"review IS NOT NULL AND ({unfinished(with_marker=True)})"):
         raise UsageError(
             "Searching for a marker card would replace the results of reviewed photos, so nothing "
-            "was changed. Inspect them into another --out, or set each photo's scale in "
+            "was changed. Inspect them into another `out`, or set each photo's scale in "
             "'cracktrace review' from two corners of the card."
         )

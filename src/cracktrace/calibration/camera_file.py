@@ -43,7 +43,7 @@ def load_camera(camera: CameraLike) -> Lens:
     elif isinstance(camera, str | os.PathLike) and Path(camera).is_file():
         where, table = os.fspath(camera), read_table(Path(camera))
     else:
-        raise UsageError(f"--camera takes the TOML file of a calibration; there is no {camera}.")
+        raise UsageError(f"`camera` takes the TOML file of a calibration; there is no {camera}.")
     given = validated(_Calibration, table, where)
     size_px = given.width_px, given.height_px
     x, y = middle_xy(size_px).tolist()

@@ -51,7 +51,7 @@ class Scaling:
         camera: CameraLike | None = None,
     ) -> "Scaling":
         if per_photo + sum(given is not None for given in (mm_per_px, marker_mm, distance_m)) > 1:
-            raise UsageError("Give only one of --mm-per-px, --marker-mm and --distance-m.")
+            raise UsageError("Give only one of `mm_per_px`, `marker_mm` and `distance_m`.")
 
         def number(
             value: object, what: str, limits: tuple[float, float], unit: str
@@ -133,7 +133,7 @@ class Scaling:
 
     def _by_distance(self, distance_m: float, facts: PhotoFacts, optics: Optics) -> Scale | str:
         if optics.focal_px is None:
-            return facts.optics_fault or "Its focal length is not known. Pass it with --camera."
+            return facts.optics_fault or "Its focal length is not known. Pass it with `camera`."
         mm_per_px = 1000 * distance_m / optics.focal_px
         if not MM_PER_PX_RANGE[0] <= mm_per_px <= MM_PER_PX_RANGE[1]:
             return f"A focal length of {optics.focal_px:g} px gives it an absurd scale."

@@ -1,6 +1,7 @@
 """Messages and progress, on standard error."""
 
 import math
+import re
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -10,9 +11,12 @@ from datetime import timedelta
 from cracktrace.core.progress import Progress
 
 _LOG_EVERY_S = 15
+_PARAMETER = re.compile(r"`([a-z]+(?:_[a-z]+)*)`")
 
 
 def say(message: str) -> None:
+    """Print a message, with the parameters that it names in backticks spelt as flags."""
+    message = _PARAMETER.sub(lambda name: "--" + name[1].replace("_", "-"), message)
     print(inert(message), file=sys.stderr, flush=True)
 
 

@@ -14,7 +14,7 @@ from cracktrace.core.numbers import typed_number
 # No crack is reported that is shorter than its side.
 _MIN_AREA_PX2 = 32**2
 _FORMS = (
-    "--roi takes left,top,right,bottom or a polygon's x,y,x,y,..., all in pixels or all in "
+    "`roi` takes left,top,right,bottom or a polygon's x,y,x,y,..., all in pixels or all in "
     "percent, such as 10%,0%,90%,70%"
 )
 

@@ -37,9 +37,9 @@ def page_path(out: Path) -> Path:
     """Return where the page goes, unless someone else's file is there."""
     path = out / "audit.html"
     if out.is_file():
-        raise UsageError(f"{out} is a file. --out takes a folder.")
+        raise UsageError(f"{out} is a file. `out` takes a folder.")
     if path.exists() and _MARK.encode() not in path.read_bytes():
-        raise UsageError(f"{path} exists and is not from an audit. Choose another --out.")
+        raise UsageError(f"{path} exists and is not from an audit. Choose another `out`.")
     return path
 
 

@@ -39,7 +39,7 @@ def _write_layer(database: Database, path: Path, kind: str) -> tuple[int, int]:
     if map_crs is None and not has_points:
         raise UsageError(
             "These results have no place on a map: there is no orthomosaic, track or EXIF GPS. "
-            "--format dxf needs none."
+            "`format` dxf needs none."
         )
     crs = map_crs if kind == "gpkg" and map_crs else _WGS84
     unplaced = 0

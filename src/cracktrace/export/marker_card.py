@@ -38,7 +38,7 @@ def write_marker_pdf(path: Path, side_mm: object, paper: Paper = "a4") -> None:
         side_mm, f"On {paper.title()}, the marker's side", (10, largest_mm), "mm"
     )
     if path.exists():
-        raise UsageError(f"{path} exists. Choose another --out.")
+        raise UsageError(f"{path} exists. Choose another `out`.")
     # Whole pixels per cell keep every edge exact; the page's resolution takes up the rest.
     cells = len(marker_cells())
     side_px = cells * round(side_mm * _PX_PER_MM / cells)

@@ -33,7 +33,7 @@ def write_training_set(
     if not reviewed:
         raise UsageError("No photo is fully reviewed yet. Run 'cracktrace review' first.")
     if out.is_file() or (out.exists() and any(out.iterdir())):
-        raise UsageError(f"{out} is not an empty folder. Choose another --out.")
+        raise UsageError(f"{out} is not an empty folder. Choose another `out`.")
     for row in reviewed:  # Nothing is written unless all are there.
         current_path(row, photos)
     for row in reviewed:

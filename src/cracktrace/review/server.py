@@ -117,7 +117,7 @@ def serve(desk: Desk, port: int, announce: Callable[[str], None]) -> None:
     try:
         listener = socket.create_server((_LOOPBACK, port))
     except (OSError, OverflowError) as error:
-        raise UsageError(f"Port {port} cannot be used ({error}). Choose another --port.") from error
+        raise UsageError(f"Port {port} cannot be used ({error}). Choose another `port`.") from error
     port = listener.getsockname()[1]
     config = uvicorn.Config(
         review_app(desk, port), log_level="warning", timeout_graceful_shutdown=3

@@ -17,7 +17,7 @@ from cracktrace.roads.times import DAY_S, has_date, read_seconds, read_time
 from cracktrace.roads.track import Track
 
 _SAY_WHEN = (
-    "Pass --start-time with the time of the first frame by the track's clock, or --start-time "
+    "Pass `start_time` with the time of the first frame by the track's clock, or `start_time` "
     "track if both began together."
 )
 _PART_HOURS = (-9.5, -3.5, -2.5, 3.5, 4.5, 5.5, 5.75, 6.5, 8.75, 9.5, 10.5, 12.75, 13.75)
@@ -33,7 +33,7 @@ def times_on_track_s(
     assert track.seconds is not None
     if track.is_subtitles and len({frame.source for frame in frames}) > 1:
         raise UsageError(
-            "Subtitles belong to one video. Give --section-m in place of --track: the .SRT file "
+            "Subtitles belong to one video. Give `section_m` in place of `track`: the .SRT file "
             "beside each video is then read."
         )
     frames = join_chapters(
@@ -46,14 +46,14 @@ def times_on_track_s(
         times_s = _since_first_s(frames) + track.seconds[0]
     elif not track.starts:
         if (start_s := read_seconds(start_time or "0")) is None:
-            raise UsageError("This track's times are in seconds, so --start-time must be too.")
+            raise UsageError("This track's times are in seconds, so `start_time` must be too.")
         times_s = _since_first_s(frames) + start_s
     elif start_time is not None:
         starts = [
-            read_time(start_time, "--start-time", day_first=first, zone=track.starts[0].tzinfo)
+            read_time(start_time, "`start_time`", day_first=first, zone=track.starts[0].tzinfo)
             for first in (False, True)
         ]
-        times_s = _match_clock(track, frames, starts, _since_first_s(frames), "--start-time", tell)
+        times_s = _match_clock(track, frames, starts, _since_first_s(frames), "`start_time`", tell)
     else:
         times_s = _by_cameras_clocks(track, frames, tell)
     if not track.covers(times_s).any():
@@ -133,7 +133,7 @@ def _match_clock(
         given += ", and one zone fits"
     tell(
         f"The first frame's time is taken as {_spell(_moment(track, chosen_s))}: {given}. "
-        f"The track begins at {_spell(track.starts[0])}. --start-time sets another."
+        f"The track begins at {_spell(track.starts[0])}. `start_time` sets another."
     )
     return elapsed_s + chosen_s
 
@@ -169,7 +169,7 @@ def _moment(track: Track, seconds: float) -> datetime:
 
 
 def _spell(moment: datetime) -> str:
-    """Write a time so that --start-time reads it back."""
+    """Write a time so that `start_time` reads it back."""
     time = f"{moment:%H:%M:%S.%f}"[:-3].removesuffix(".000")
     words = [moment.date().isoformat() if has_date(moment) else "", time, moment.tzname() or ""]
     return " ".join(filter(None, words))

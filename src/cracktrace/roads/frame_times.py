@@ -122,12 +122,12 @@ def _continues(video: _Video, earlier: _Video, is_start_given: bool) -> bool:
     if video.is_chapter and video.number[0] > earlier.number[0] + 1:
         raise UsageError(
             f"The chapter between {both} is missing. Add it, or inspect them apart, each with "
-            "its --start-time."
+            "its `start_time`."
         )
     if video.is_chapter or is_start_given:
         return True
     raise UsageError(
-        f"{both} give the same start. If one follows the other, pass --start-time with the first "
+        f"{both} give the same start. If one follows the other, pass `start_time` with the first "
         "one's. If they ran side by side, put each in a folder of its own."
     )
 
@@ -146,7 +146,7 @@ def _check_first_chapters(firsts: list[_Video]) -> None:
         if video.is_chapter and video.number[0] > 1 and video.series not in seen:
             raise UsageError(
                 f"{video.name} is a later chapter, and may bear the time of its recording's "
-                "start. Add the earlier chapters, or inspect it apart with --start-time."
+                "start. Add the earlier chapters, or inspect it apart with `start_time`."
             )
         seen.add(video.series)
 

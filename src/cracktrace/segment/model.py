@@ -118,7 +118,7 @@ def _read_card(path: Path, metadata: dict[str, str]) -> ModelCard:
     if METADATA_KEY not in metadata:
         raise UsageError(
             f"{path} has no cracktrace model card, so its input and threshold are unknown. "
-            "Use a file from 'cracktrace train', or pass the model's masks with --masks."
+            "Use a file from 'cracktrace train', or pass the model's masks with `masks`."
         )
     try:
         fields = json.loads(metadata[METADATA_KEY])

@@ -66,7 +66,7 @@ def camera_facts(tags: Tags, xmp: Xmp, size_px: tuple[int, int], orientation: in
     if focal is None:
         lacking = "a sensor size that can be trusted" if facts.focal_mm else "a focal length"
         return replace(
-            facts, optics_fault=f"Its EXIF data lack {lacking}. Pass a calibration with --camera."
+            facts, optics_fault=f"Its EXIF data lack {lacking}. Pass a calibration with `camera`."
         )
     return replace(facts, focal_px=focal[0], focal_margin=focal[1])
 

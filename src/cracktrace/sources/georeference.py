@@ -36,16 +36,16 @@ def map_facts(source: Any, path: Path) -> MapFacts | str | None:
     """Return an open raster's place, why its coordinates give no scale, or None if it has none."""
     if source.transform.is_identity:
         if source.gcps[0]:
-            return "It has only control points. Warp it to a map in a GIS, or pass --mm-per-px."
+            return "It has only control points. Warp it to a map in a GIS, or pass `mm_per_px`."
         if sidecar_files(path):
-            return "Its world file does not hold six numbers. Mend it, or pass --mm-per-px."
+            return "Its world file does not hold six numbers. Mend it, or pass `mm_per_px`."
         return None
     crs = _read_crs(source, path)
     if crs is None or not _has_unit(crs):
         side = abs(source.transform.determinant) ** 0.5
         return (
             f"A pixel is {side:.4g} units wide, but no coordinate system names the unit. If it is "
-            f"metres, pass --mm-per-px {1000 * side:.4g}; if feet, {_FOOT_MM * side:.4g}. Or give "
+            f"metres, pass `mm_per_px` {1000 * side:.4g}; if feet, {_FOOT_MM * side:.4g}. Or give "
             "the file its coordinate system, as in a .prj file beside it."
         )
     to_mm = _ground_steps_mm(source, crs, source.width / 2, source.height / 2)

@@ -11,7 +11,7 @@ from cracktrace.sources.originals import Original, content_mark
 from cracktrace.store.database import ImageRow
 from cracktrace.store.folder import is_our_output
 
-_POINT_TO_IT = "Run this command again with --photos and the folder that now holds the originals."
+_POINT_TO_IT = "Run this command again with `photos` and the folder that now holds the originals."
 
 
 def current_path(row: ImageRow, photos: Path | None) -> Path:

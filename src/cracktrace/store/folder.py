@@ -61,12 +61,12 @@ class ResultsFolder:
     def check_usable(self, read_from: Sequence[Path]) -> None:
         """Refuse a folder in which a run would overwrite its own input or someone's files."""
         if self.root.exists() and not self.root.is_dir():
-            raise UsageError(f"{self.root} is a file. --out takes a folder.")
+            raise UsageError(f"{self.root} is a file. `out` takes a folder.")
         ours = [(self.root / name).resolve() for name in (MASKS, REPORT_FILES)]
         for path in read_from:
             if any(map(path.resolve().is_relative_to, ours)):
                 raise UsageError(
-                    f"This run would overwrite its input {path}. Choose another --out."
+                    f"This run would overwrite its input {path}. Choose another `out`."
                 )
         if not (self.root / DATABASE).exists():
             self.refuse_existing([REPORT, IMAGES_CSV, CRACKS_CSV, MASKS, REPORT_FILES])
@@ -76,7 +76,7 @@ class ResultsFolder:
             if path.is_file() or (path.is_dir() and any(path.iterdir())):
                 raise UsageError(
                     f"{path} exists and is not from a cracktrace run. "
-                    "Move it, or choose another --out."
+                    "Move it, or choose another `out`."
                 )
 
     def remove_outputs(self, tables: Sequence[str]) -> None:

@@ -122,7 +122,7 @@ def _keep_reviewed(database: Database, folder: ResultsFolder, *, keep_results: b
     if lost:
         raise UsageError(
             f"This run would replace or drop the results of reviewed photos: {first_few(lost)}. "
-            "Nothing was changed. Choose another --out; 'cracktrace report' changes the scale or "
+            "Nothing was changed. Choose another `out`; 'cracktrace report' changes the scale or "
             "the standard and keeps the review."
         )
 
@@ -155,7 +155,7 @@ def _refuse_to_drop(database: Database, folder: ResultsFolder) -> None:
         raise UsageError(
             f"{folder.root} holds results for {counted(count, 'photo')} that this run would "
             f"delete: {', '.join(examples)}{', ...' if count > _MOST_NAMED else ''}. Nothing was "
-            "changed. Restore the inputs, choose another --out, or pass --overwrite to drop them."
+            "changed. Restore the inputs, choose another `out`, or pass `overwrite` to drop them."
         )
 
 

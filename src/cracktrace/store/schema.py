@@ -26,7 +26,7 @@ def held(path: Path, *, wait_s: float = 0) -> Iterator[sqlite3.Connection]:
 
 
 def _version(connection: sqlite3.Connection, path: Path) -> int:
-    foreign = UsageError(f"{path} is not a cracktrace database. Choose another --out.")
+    foreign = UsageError(f"{path} is not a cracktrace database. Choose another `out`.")
     try:
         connection.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT;")
         tables, application_id, version = (

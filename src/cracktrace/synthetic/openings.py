@@ -288,7 +288,7 @@ def expose(rng: Generator, canvas: Floats) -> Grey:
     # A lens blurs the light itself. Resizing and noise reduction blur the grey levels.
     gamma = rng.uniform(1, 1.8) if rng.random() < 0.15 else 1
     light = cv2.pow(canvas.clip(0, 300).astype(np.float32), gamma)
-    canvas = cv2.pow(cv2.sepFilter2D(light, -1, weights, weights), 1 / gamma)
+    canvas = np.asarray(cv2.pow(cv2.sepFilter2D(light, -1, weights, weights), 1 / gamma))
     canvas += log_uniform(rng, 0.3, 6) * blotches(rng, canvas.shape, rng.choice([1, 1, 1.6, 2.5]))
     if rng.random() < 0.35:
         soft = cv2.GaussianBlur(canvas, (0, 0), rng.uniform(0.8, 2))
