@@ -14,7 +14,7 @@ from running import cost_of
 
 from cracktrace.synthetic import surfaces
 from cracktrace.synthetic.camera import photograph
-from cracktrace.synthetic.crack_shapes import opened, wandering_line
+from cracktrace.synthetic.crack_shapes import grow_line, open_crack
 from cracktrace.synthetic.strokes import draw
 
 
@@ -22,10 +22,10 @@ def cracked(shape: tuple[int, int], seed: int = 0) -> np.ndarray:
     """Concrete with a crack from side to side, which goes on where the picture is repeated."""
     rng = np.random.default_rng(seed)
     canvas = surfaces.concrete(rng, shape)
-    line_xy = wandering_line(rng, np.zeros(2), 0, 1.2 * shape[1], grain_px=6)
+    line_xy = grow_line(rng, np.zeros(2), 0, 1.2 * shape[1], grain_px=6)
     line_xy[:, 1] += shape[0] / 2 - np.linspace(0, line_xy[-1, 1], len(line_xy))
     line_xy[:, 0] *= shape[1] / line_xy[-1, 0]
-    draw(canvas, opened(rng, line_xy, 4, tapers=(False, False)), np.full(3, 25.0))
+    draw(canvas, open_crack(rng, line_xy, 4, tapers=(False, False)), np.full(3, 25.0))
     return photograph(rng, canvas)
 
 

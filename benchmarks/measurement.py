@@ -17,10 +17,10 @@ from cracktrace.core.polylines import length_px, resample
 from cracktrace.export.marker_card import card_picture
 from cracktrace.synthetic import surfaces
 from cracktrace.synthetic.camera import photograph
-from cracktrace.synthetic.crack_shapes import wandering_line
+from cracktrace.synthetic.crack_shapes import grow_line
 from cracktrace.synthetic.noise import wave
 from cracktrace.synthetic.strokes import Stroke, draw, footprint
-from cracktrace.synthetic.tilted_view import view_homography, viewed
+from cracktrace.synthetic.tilted_view import view_homography, view_tilted
 
 BLACK, PALE = 20, 100
 
@@ -88,7 +88,7 @@ def by_class() -> None:
     rng, errors = np.random.default_rng(0), []
     for _ in range(12):
         canvas = surfaces.concrete(rng, (900, 1400))
-        line_xy = wandering_line(rng, np.array([50.0, 450]), 0, 1300, grain_px=12)
+        line_xy = grow_line(rng, np.array([50.0, 450]), 0, 1300, grain_px=12)
         line_xy[:, 1] -= np.linspace(0, line_xy[-1, 1] - 450, len(line_xy))
         line_xy = resample(line_xy)
         widths_px = np.interp(
@@ -128,7 +128,10 @@ def with_marker() -> None:
                 surface, photo_shape, zoom=rng.uniform(0.8, 1.2), tilt_deg=tilt_deg, **turns
             )
             photo = photograph(
-                rng, viewed(canvas, view, photo_shape), blur_px=rng.uniform(0.5, 1), jpeg_quality=88
+                rng,
+                view_tilted(canvas, view, photo_shape),
+                blur_px=rng.uniform(0.5, 1),
+                jpeg_quality=88,
             )
             mask = cv2.warpPerspective(drawn[..., 0], view, photo_shape) > 0.5
             (crack,) = cracktrace.inspect(photo, mask=mask, marker_mm=30).cracks

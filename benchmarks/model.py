@@ -13,7 +13,7 @@ import numpy as np
 
 import cracktrace
 from cracktrace.datasets.reader import read_dataset
-from cracktrace.evaluation.protocols import pooled_scores
+from cracktrace.evaluation.protocols import score_pooled
 from cracktrace.segment.decision import crack_mask
 from cracktrace.segment.model import load_model
 
@@ -33,7 +33,7 @@ def suite(data: Path, model: cracktrace.Model) -> list[tuple[float, float, float
         for sensitivity in SENSITIVITIES:
             decision = model.card.decision.at_sensitivity(sensitivity)
             pairs = ((crack_mask(probability, decision), label) for probability, label in seen)
-            scores[sensitivity][name] = pooled_scores(pairs)
+            scores[sensitivity][name] = score_pooled(pairs)
         if name in SUITE:
             own = scores[0.5][name]
             print(
@@ -65,9 +65,7 @@ def bridges(data: Path, model: cracktrace.Model) -> None:
     true, false = np.array(confidences[True]), np.array(confidences[False])
     megapixels = sum(label.size for _, label in pairs) / 1e6
     in_order = np.mean(np.sign(true[:, None] - false) + 1) / 2
-    print(
-        f"\nBridges: clIoU {pooled_scores(pairs)['cliou']:.3f}; {len(true)} true cracks,", end=" "
-    )
+    print(f"\nBridges: clIoU {score_pooled(pairs)['cliou']:.3f}; {len(true)} true cracks,", end=" ")
     print(f"{len(false)} false, which is {len(false) / megapixels:.2f} per megapixel.")
     print(f"Of a true and a false crack, the true has more confidence in {in_order:.0%} of pairs.")
 

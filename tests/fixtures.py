@@ -7,7 +7,7 @@ from PIL import Image
 
 from cracktrace.synthetic import surfaces
 from cracktrace.synthetic.camera import photograph
-from cracktrace.synthetic.crack_shapes import wandering_line
+from cracktrace.synthetic.crack_shapes import grow_line
 from cracktrace.synthetic.strokes import Stroke, draw
 
 
@@ -46,7 +46,7 @@ def cracked_concrete(seed=0, shape=(200, 320), width_px=4.0):
     rng = np.random.default_rng(seed)
     canvas = surfaces.concrete(rng, shape)
     start_xy = np.array([25.0, shape[0] / 2])
-    line_xy = wandering_line(rng, np.zeros(2), 0, shape[1] - 50, grain_px=4)
+    line_xy = grow_line(rng, np.zeros(2), 0, shape[1] - 50, grain_px=4)
     line_xy[:, 1] -= np.linspace(0, line_xy[-1, 1], len(line_xy))
     stroke = Stroke.through(start_xy + line_xy, width_px)
     area = draw(canvas, stroke, np.full(3, 25.0))

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import ndimage
 
-from cracktrace.synthetic import distractors, finishes
-from cracktrace.synthetic.random_scenes import add_random_cracks
+from cracktrace.synthetic import coatings, distractors, finishes
+from cracktrace.synthetic.random_scenes import add_brittle_crack, add_random_cracks
 from cracktrace.synthetic.strokes import Stroke, draw
 
 
@@ -20,12 +21,14 @@ def test_a_stroke_covers_its_width_times_its_length(width_px, slope):
 
 
 @given(st.integers(0, 1000))
-def test_a_random_cracks_mask_lies_on_its_dark_pixels(seed):
-    canvas = np.full((128, 128, 3), 160, np.float32)
-    mask = add_random_cracks(np.random.default_rng(seed), canvas)
+@pytest.mark.parametrize("add_crack", [add_random_cracks, add_brittle_crack])
+def test_a_random_cracks_mask_lies_on_a_dark_or_pale_line(add_crack, seed):
+    canvas = np.full((128, 128, 3), 130, np.float32)
+    mask = add_crack(np.random.default_rng(seed), canvas)
+    beside = ndimage.binary_dilation(mask, iterations=3) & ~mask
+    contrast = np.abs(canvas[mask][:, 1] / np.median(canvas[beside][:, 1]) - 1)
 
-    assert mask.any()
-    assert np.percentile(canvas[mask].mean(axis=1), 10) < 0.98 * np.median(canvas[~mask])
+    assert np.percentile(contrast, 90) > 0.02
 
 
 def test_distractors_are_seeded_and_finite():
@@ -40,10 +43,12 @@ def test_distractors_are_seeded_and_finite():
 
 @given(st.integers(0, 1000))
 def test_worked_surfaces_have_marks_and_no_light_below_black(seed):
-    rng, flat = np.random.default_rng(seed), np.full((2, 96, 128, 3), 160, np.float32)
-    finishes.tine(rng, flat[0])
-    finishes.scan_lines(rng, flat[1])
+    rng, flat = np.random.default_rng(seed), np.full((3, 96, 128, 3), 160, np.float32)
+    coatings.paint_weld(rng, flat[2])
+    coated = coatings.render_painted_steel(rng, (96, 128)), coatings.render_tiles(rng, flat[2])
+    finishes.paint_tining(rng, flat[0])
+    finishes.add_scan_lines(rng, flat[1])
 
-    for canvas in (*flat, finishes.metal(rng, (96, 128))):
+    for canvas in (*flat, *coated, finishes.render_metal(rng, (96, 128))):
         assert canvas.shape == (96, 128, 3)
         assert 0 < canvas[..., 1].min() < canvas[..., 1].max() < np.inf

@@ -5,6 +5,8 @@ import pytest
 from fixtures import labelled_set, save, sound_concrete
 from label_writers import coco, photo, write
 
+from cracktrace.evaluation.api import evaluate
+
 
 def stripe(columns):
     mask = np.zeros((40, 100), bool)
@@ -146,3 +148,16 @@ def test_photos_that_an_export_lists_without_shapes_are_counted_aloud(cli, tmp_p
 
     assert json.loads(run.out)["datasets"][0]["empty_labels"] == 2
     assert all(text in run.err for text in ("2 of 4 photos (b.jpg, c.jpg)", "drawn as lines"))
+
+
+def test_python_gets_what_the_command_prints(cli, scored, tmp_path):
+    steps = []
+    result = evaluate(
+        str(tmp_path / "set"),
+        predictions=tmp_path / "guess",
+        progress=lambda done, total, _: steps.append((done, total)),
+    )
+
+    assert result.to_dict() == json.loads(cli(*scored, "--json").out)
+    assert result.datasets[0].image_scores["b.jpg"]["recall"] == 0.5
+    assert steps == [(1, 2), (2, 2)]

@@ -7,7 +7,7 @@ import pytest
 from fixtures import bar, cracked_concrete, labelled_set, save, sound_concrete
 
 from cracktrace.datasets.audit import likeness
-from cracktrace.datasets.audit.likeness import near_duplicates, thumbnail
+from cracktrace.datasets.audit.likeness import find_near_duplicates, make_thumbnail
 
 
 @pytest.fixture
@@ -115,11 +115,13 @@ def test_someone_elses_page_is_left_alone(cli, tmp_path):
 
 
 def test_comparisons_grow_with_the_photos_and_not_with_their_pairs(monkeypatch):
-    rng, calls, compare = np.random.default_rng(0), [], likeness.likeness
-    monkeypatch.setattr(likeness, "likeness", lambda *pair: calls.append(1) or compare(*pair))
+    rng, calls, compare = np.random.default_rng(0), [], likeness.measure_likeness
+    monkeypatch.setattr(
+        likeness, "measure_likeness", lambda *pair: calls.append(1) or compare(*pair)
+    )
     distinct = rng.integers(0, 256, (1500, 48, 48), np.uint8)
     still = np.clip(distinct[0] + rng.normal(0, 4, (500, 48, 48)), 0, 255).astype(np.uint8)
-    pairs = list(near_duplicates(np.concatenate([distinct, still])))
+    pairs = list(find_near_duplicates(np.concatenate([distinct, still])))
 
     assert {photo for pair in pairs for photo in pair} == {0, *range(1500, 2000)}
     assert len(calls) < 600
@@ -130,7 +132,7 @@ def test_different_photos_of_one_straight_joint_are_not_duplicates():
     for photo in photos:
         photo[97:103] = 30
 
-    assert list(near_duplicates(np.array(list(map(thumbnail, photos))))) == []
+    assert list(find_near_duplicates(np.array(list(map(make_thumbnail, photos))))) == []
 
 
 def test_deepcracks_three_shared_photos_are_found(cli, data, tmp_path):

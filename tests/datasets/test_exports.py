@@ -186,7 +186,7 @@ def test_masks_classes_go_by_the_names_in_the_label_map(tmp_path, tool):
     assert np.array_equal(only_mask(both, crack_class=("CRACK",)), MASK)
     assert not only_mask(joints, crack_class=("crack",)).any()
     for folder in (joints, both):
-        with pytest.raises(CracktraceError, match=r"joint.*--crack-class"):
+        with pytest.raises(CracktraceError, match=r"joint.*`crack_class`"):
             only_mask(folder)
     with pytest.raises(CracktraceError, match="No label has the class crak"):
         only_mask(both, crack_class=("crak",))

@@ -119,36 +119,36 @@ TWO_CLASSES = [("crack", "polygon", OUTLINE), ("Joint", "rectangle", [(0, 50), (
         (
             "a.png",
             ONES * 255 + JOINT * 204,
-            "0, 204, 255.*--crack-class",
+            "0, 204, 255.*`crack_class`",
             {"crack_class": ("255",)},
         ),
-        ("a.png", ONES + JOINT * 2, "0, 1, 2.*--crack-class", {"crack_class": ("1",)}),
-        ("a.png", palette(ONES * 2 + JOINT), "0, 1, 2.*--crack-class", {"crack_class": ("2",)}),
+        ("a.png", ONES + JOINT * 2, "0, 1, 2.*`crack_class`", {"crack_class": ("1",)}),
+        ("a.png", palette(ONES * 2 + JOINT), "0, 1, 2.*`crack_class`", {"crack_class": ("2",)}),
         (
             "a.png",
             np.dstack([ONES * 200, JOINT * 200, JOINT * 0]),
-            "#00c800, #c80000.*--crack-class",
+            "#00c800, #c80000.*`crack_class`",
             {"crack_class": ("#C80000",)},
         ),
-        ("a.png", 255 - ONES * 255, "--black-on-white", {"black_on_white": True}),
-        ("a.png", 1 - ONES, "--black-on-white", {"black_on_white": True}),
-        ("a.jpg", 255 - ONES * 255, "--black-on-white", {"black_on_white": True}),
+        ("a.png", 255 - ONES * 255, "`black_on_white`", {"black_on_white": True}),
+        ("a.png", 1 - ONES, "`black_on_white`", {"black_on_white": True}),
+        ("a.jpg", 255 - ONES * 255, "`black_on_white`", {"black_on_white": True}),
         (
             "a.png",
             painted((0, 0, 255)),
-            "no red strokes.*--crack-class",
+            "no red strokes.*`crack_class`",
             {"crack_class": ("#0000ff",)},
         ),
         (
             "a.png",
             np.kron(MASK, np.ones((2, 2), bool)),
-            "160 x 120.*--resize-labels",
+            "160 x 120.*`resize_labels`",
             {"resize_labels": True},
         ),
         (
             "a.json",
             labelme("a.png", TWO_CLASSES),
-            "joint.*--crack-class",
+            "joint.*`crack_class`",
             {"crack_class": ("CRACK",)},
         ),
     ],
@@ -196,7 +196,7 @@ def test_a_label_drawn_before_rotation_is_named_and_then_turned(
     else:
         write(tmp_path / "labels/a.txt", yolo())
 
-    with pytest.raises(CracktraceError, match="--drawn-on stored"):
+    with pytest.raises(CracktraceError, match="`drawn_on` stored"):
         only_mask(tmp_path)
     assert np.array_equal(only_mask(tmp_path, drawn_on="stored"), np.rot90(MASK, quarters))
 

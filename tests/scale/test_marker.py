@@ -12,7 +12,7 @@ from cracktrace.calibration.marker import find_markers, marker_cells
 from cracktrace.synthetic import surfaces
 from cracktrace.synthetic.camera import photograph
 from cracktrace.synthetic.strokes import Stroke, draw
-from cracktrace.synthetic.tilted_view import view_homography, viewed
+from cracktrace.synthetic.tilted_view import view_homography, view_tilted
 
 # On the surface, a pixel is 0.25 mm, and the marker 120 px or 30 mm.
 SURFACE, PHOTO = (900, 1300), (700, 1000)
@@ -31,7 +31,7 @@ def scene(tilt_deg=0, towards_deg=0, *, dictionary=cv2.aruco.DICT_4X4_50, border
         20 + 0.85 * card[..., None]
     )
     view = view_homography(SURFACE, PHOTO, zoom=1, tilt_deg=tilt_deg, towards_deg=towards_deg)
-    photo = photograph(rng, viewed(canvas, view, PHOTO), jpeg_quality=90)
+    photo = photograph(rng, view_tilted(canvas, view, PHOTO), jpeg_quality=90)
     return photo, cv2.warpPerspective(drawn, view, PHOTO[::-1])[..., 0] > 0.5
 
 

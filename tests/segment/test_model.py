@@ -12,15 +12,15 @@ from cracktrace.segment.model import BUNDLED_MODEL, bundled_model
 from cracktrace.synthetic import surfaces
 from cracktrace.synthetic.camera import photograph
 from cracktrace.synthetic.crack_painting import paint_cracks
-from cracktrace.synthetic.crack_shapes import opened, wandering_line
+from cracktrace.synthetic.crack_shapes import grow_line, open_crack
 
 
 def test_a_crack_too_wide_for_the_native_pass_is_found_whole():
     rng = np.random.default_rng(0)
     canvas = surfaces.concrete(rng, (600, 1200))
-    line_xy = wandering_line(rng, np.array([0.0, 300]), 0, 1400, grain_px=25)
+    line_xy = grow_line(rng, np.array([0.0, 300]), 0, 1400, grain_px=25)
     truth = paint_cracks(
-        rng, canvas, [opened(rng, line_xy, 60, tapers=(False, False))], darkness=0.85
+        rng, canvas, [open_crack(rng, line_xy, 60, tapers=(False, False))], darkness=0.85
     )
     result = cracktrace.inspect(photograph(rng, canvas))
 

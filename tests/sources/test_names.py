@@ -7,7 +7,7 @@ import pytest
 from label_writers import write
 
 from cracktrace import ImageError, UsageError
-from cracktrace.datasets.contents import Placed
+from cracktrace.datasets.contents import DatasetFile
 from cracktrace.datasets.layout import Place
 from cracktrace.datasets.photo_finder import PhotoFinder
 from cracktrace.datasets.reader import read_dataset
@@ -141,7 +141,7 @@ def match_masks(names):
 
 
 def match_listed(names):
-    photos = [Placed(Path(n), Place(below=Path(n).parent.parts)) for n in names]
+    photos = [DatasetFile(Path(n), Place(below=Path(n).parent.parts)) for n in names]
     finder, numbers = PhotoFinder(photos), {photo: n for n, photo in enumerate(photos)}
     return [numbers[photo] for name in names for photo in finder.find(f"C:/{name}", Place())]
 

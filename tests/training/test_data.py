@@ -2,19 +2,21 @@ import numpy as np
 import pytest
 from fixtures import bar, cracked_concrete, labelled_set, save, shaded, sound_concrete
 
+from cracktrace import UsageError
 from cracktrace.segment.model import Model, bundled_model
-from cracktrace.training.augment import random_crop
-from cracktrace.training.crops import Crops
-from cracktrace.training.epochs import Epochs
-from cracktrace.training.labels import CRACK, FALSE_ALARM, UNKNOWN, narrowed_label
-from cracktrace.training.model_labels import model_label
+from cracktrace.training.data.augment import crop_at_random
+from cracktrace.training.data.crops import CropSampler
+from cracktrace.training.data.epochs import EpochSampler
+from cracktrace.training.data.labels import CRACK, FALSE_ALARM, UNKNOWN, label_dark_pixels
+from cracktrace.training.data.photo_cache import PhotoCache
+from cracktrace.training.data.pseudo_labels import make_pseudo_label
+from cracktrace.training.data.split import load_training_data
 from cracktrace.training.recipe import Source, load_recipe
-from cracktrace.training.split import training_data
 
 
 def split_of(folder, **source):
     recipe = load_recipe("tracenet").model_copy(update={"sources": (Source(**source),)})
-    return training_data(folder, recipe).splits[0]
+    return load_training_data(folder, recipe).splits[0]
 
 
 def test_the_steelcrack_layout_gives_its_own_splits_and_edge_files(tmp_path, recipe):
@@ -25,7 +27,7 @@ def test_the_steelcrack_layout_gives_its_own_splits_and_edge_files(tmp_path, rec
         for number in range(10 * count, 11 * count):
             save(tmp_path / split / f"edges/{number}.png", edges)
     split = split_of(tmp_path)
-    _, _, batch_edges = Epochs(
+    _, _, batch_edges = EpochSampler(
         load_recipe(str(recipe('input.augmentation = "none"'))), [split]
     ).batch(0)
 
@@ -39,7 +41,7 @@ def test_an_epoch_shows_every_photo_once_in_a_new_order(tmp_path, recipe):
         save(tmp_path / f"images/{number}.png", np.full((64, 64), number, np.uint8))
         save(tmp_path / f"masks/{number}.png", np.eye(64, dtype=bool))
     split = split_of(tmp_path, validation_share=0)
-    epochs = Epochs(load_recipe(str(recipe('input.augmentation = "none"'))), [split])
+    epochs = EpochSampler(load_recipe(str(recipe('input.augmentation = "none"'))), [split])
     seen = np.concatenate([epochs.batch(step)[0][:, 0, 0, 0] for step in range(4)]).tolist()
 
     assert sorted(seen[:8]) == sorted(seen[8:]) == list(range(8))
@@ -49,8 +51,8 @@ def test_an_epoch_shows_every_photo_once_in_a_new_order(tmp_path, recipe):
 @pytest.mark.parametrize(
     ("stream", "changes"),
     [
-        (Epochs, "input = { resize_px = 80, near_crack_share = 1 }"),
-        (Crops, 'input.augmentation = "tracenet"'),
+        (EpochSampler, "input = { resize_px = 80, near_crack_share = 1 }"),
+        (CropSampler, 'input.augmentation = "tracenet"'),
     ],
 )
 def test_labels_follow_their_photos_through_augmentation(dataset, recipe, stream, changes):
@@ -64,7 +66,7 @@ def test_labels_follow_their_photos_through_augmentation(dataset, recipe, stream
 
 def test_a_loose_label_is_narrowed_to_the_crack_or_marked_unknown():
     crack, loose = bar(60, 4, side_px=160), bar(140, 14, side_px=160) > 0.5
-    label = narrowed_label(shaded(crack), loose)
+    label = label_dark_pixels(shaded(crack), loose)
 
     assert (label[:, 80] == CRACK).sum() == pytest.approx(4, abs=1)
     assert (label[loose[:, 20], 20] == UNKNOWN).all()
@@ -73,10 +75,10 @@ def test_a_loose_label_is_narrowed_to_the_crack_or_marked_unknown():
 
 def test_a_teacher_labels_cracked_photos_and_leaves_a_blank_one_unknown():
     (photo, mask, _), teacher = cracked_concrete(), bundled_model().segmenter
-    cracks = model_label(teacher, photo) == CRACK
+    cracks = make_pseudo_label(teacher, photo) == CRACK
 
     assert (cracks & mask).sum() > 0.7 * (cracks | mask).sum()
-    assert (model_label(teacher, sound_concrete()) == UNKNOWN).all()
+    assert (make_pseudo_label(teacher, sound_concrete()) == UNKNOWN).all()
 
 
 def test_a_recipe_trains_its_teacher_first_and_credits_model_labels(cli, tmp_path):
@@ -112,7 +114,25 @@ def test_a_recipe_cannot_teach_itself(cli, tmp_path):
 def test_crops_dwell_on_a_false_alarm_and_teach_it_as_background():
     rgb, label = np.full((900, 900, 3), 200, np.uint8), np.zeros((900, 900), np.uint8)
     rgb[40:50, 40:90], label[40:50, 40:90] = 0, FALSE_ALARM
-    crops = [random_crop(np.random.default_rng(n), rgb, label, 96, zoom=1) for n in range(20)]
+    crops = [crop_at_random(np.random.default_rng(n), rgb, label, 96, zoom=1) for n in range(20)]
 
     assert sum(crop.min() < 50 for crop, _ in crops) > 8
     assert set(np.unique([own for _, own in crops])) == {0, FALSE_ALARM}
+
+
+def test_pen_strokes_keep_their_middle_and_a_class_map_marks_the_rest(tmp_path):
+    strokes, classes = np.zeros((64, 64), bool), np.zeros((64, 64), np.uint8)
+    strokes[10:19], classes[30:40], classes[50:60] = True, 150, 90
+    save(tmp_path / "images/a.png", sound_concrete(shape=(64, 64)))
+    save(tmp_path / "masks/a.png", strokes)
+    table = {"folder": "classes", "unknown": [150], "false_alarm": [90]}
+    split = split_of(tmp_path, labels="strokes", classes=table)
+    photos = PhotoCache([(split.training[0], split.source)])
+
+    with pytest.raises(UsageError, match="needs a class map"):
+        photos[0]
+    save(tmp_path / "classes/a.png", classes)
+    column = photos[0].label[:, 32]
+    assert np.flatnonzero(column == CRACK).tolist() == [12, 13, 14, 15, 16]
+    assert np.flatnonzero(column == UNKNOWN).tolist() == [10, 11, 17, 18, *range(30, 40)]
+    assert np.flatnonzero(column == FALSE_ALARM).tolist() == list(range(50, 60))

@@ -11,10 +11,10 @@ from cracktrace.core.progress import silent
 from cracktrace.segment.card import Decision, Tiling
 from cracktrace.segment.model import bundled_model
 from cracktrace.segment.segmenter import Segmenter
-from cracktrace.training.pieces import Pieces
+from cracktrace.training.data.pieces import Pieces
+from cracktrace.training.data.split import load_training_data
+from cracktrace.training.fitting.thresholds import ValidationSet
 from cracktrace.training.recipe import load_recipe
-from cracktrace.training.split import training_data
-from cracktrace.training.thresholds import HeldOut
 
 RECIPE = load_recipe("tracenet")
 
@@ -58,7 +58,7 @@ def test_a_model_that_has_learnt_nothing_is_called_no_better(cli, dataset, tmp_p
 def test_crops_of_one_photo_stay_on_one_side(tmp_path, pattern):
     for seed in range(30):
         add(tmp_path, f"w{seed // 3}-{seed % 3}", seed)
-    data = training_data(tmp_path, RECIPE.reading_with(None, pattern and re.compile(pattern)))
+    data = load_training_data(tmp_path, RECIPE.reading_with(None, pattern and re.compile(pattern)))
     training, validation = ({n[1] for n in names(p)} for p in (data.training, data.validation))
 
     assert (len(training), len(validation), len(training | validation)) == (8, 2, 10)
@@ -68,7 +68,7 @@ def test_near_duplicates_stay_on_one_side_whatever_their_names(tmp_path):
     for seed in range(10):
         add(tmp_path, f"{seed}", seed)
         add(tmp_path, f"turned {seed}", seed, np.rot90)
-    data = training_data(tmp_path, RECIPE)
+    data = load_training_data(tmp_path, RECIPE)
 
     assert (len(data.training), len(data.validation)) == (16, 4)
     assert len({name[-1] for name in names(data.validation)}) == 2
@@ -82,7 +82,7 @@ def test_duplicates_of_scored_photos_are_left_out_and_shared_groups_warned_of(tm
         shutil.copy(tmp_path / f"train/{folder}/2.png", tmp_path / f"test/{folder}/t.png")
     save(tmp_path / "test/images/unlabelled.png", sound_concrete())
     said = []
-    data = training_data(tmp_path, RECIPE, warn=said.append)
+    data = load_training_data(tmp_path, RECIPE, warn=said.append)
 
     assert names(data.training) == {"0", "3", "4"}
     assert any("Left out 2 training photos" in line and "1.png, 2.png" in line for line in said)
@@ -105,7 +105,7 @@ def test_a_large_photo_is_drawn_as_often_as_a_small_one_and_mostly_near_its_crac
     mask[100:105, 50:600] = True
     save(tmp_path / "set/train/images/large.jpg", np.where(mask, 20, 180).astype(np.uint8))
     save(tmp_path / "set/train/masks/large.png", mask)
-    data = training_data(tmp_path / "set", RECIPE)
+    data = load_training_data(tmp_path / "set", RECIPE)
     weights = Pieces(data, tmp_path, silent).for_training(data.splits[0]).weights
     large = {p: weight for p, weight in weights.items() if p.photo.name == "large.jpg"}
     rgb, label = max(large, key=large.get).load()
@@ -128,7 +128,7 @@ def held_out_bars(*certainties):
     ]
     tiling = Tiling(multiple_px=1, context_px=0, tile_px=512)
     network = Segmenter(lambda tile: tile.max() / 255 * label, tiling, Decision(sure_threshold=0.9))
-    return HeldOut(samples, SimpleNamespace(of=lambda one: [(one, True)])), network
+    return ValidationSet(samples, SimpleNamespace(of=lambda one: [(one, True)])), network
 
 
 def test_thresholds_are_picked_to_find_a_crack_that_the_network_is_unsure_of():

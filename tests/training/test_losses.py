@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from cracktrace.training.labels import CRACK, FALSE_ALARM, UNKNOWN
+from cracktrace.training.data.labels import CRACK, FALSE_ALARM, UNKNOWN
 from cracktrace.training.losses import terms
 from cracktrace.training.losses.objective import total_loss
 from cracktrace.training.networks.contract import Logits

@@ -5,14 +5,14 @@ from fixtures import cracked_concrete
 
 import cracktrace
 from cracktrace.segment.card import Decision, ModelCard
-from cracktrace.training.checkpoint import restore, save_checkpoint
-from cracktrace.training.labels import tight_label
+from cracktrace.training.data.labels import label_mask
+from cracktrace.training.fitting.checkpoint import restore, save_checkpoint
 from cracktrace.training.losses.objective import Objective
 from cracktrace.training.networks.bgcrack.fourier import from_spectrum, to_spectrum
 from cracktrace.training.networks.bgcrack.hfie import HighFrequencyEnhancement, dct_vectors
+from cracktrace.training.networks.profile import parse_network
 from cracktrace.training.networks.registry import NETWORKS, build_network, tiling_of
 from cracktrace.training.onnx_export import save_with_card, to_onnx
-from cracktrace.training.profile import parse_network
 from cracktrace.training.recipe import Input, Loss
 
 
@@ -34,7 +34,7 @@ def test_a_network_fits_reloads_exports_and_inspects(name, tmp_path):
     side_px = 128 if name == "bgcrack" else 64
     examples = [cracked_concrete(seed, (side_px, 128), 8) for seed in (0, 1)]
     photos = torch.tensor(np.stack([photo[:, :side_px] for photo, _, _ in examples]))
-    labels = torch.tensor(np.stack([tight_label(mask[:, :side_px]) for _, mask, _ in examples]))
+    labels = torch.tensor(np.stack([label_mask(mask[:, :side_px]) for _, mask, _ in examples]))
     network = built(name)
     objective = Objective(network, Loss(base="bgcrack", gradient_weight=0.1))
     optimiser = torch.optim.Adam(network.parameters(), 0.03 if "plugin" in name else 0.004)

@@ -7,7 +7,7 @@ import pytest
 from fixtures import cracked_concrete, table
 
 import cracktrace
-from cracktrace.training.checkpoint import read_facts
+from cracktrace.training.fitting.checkpoint import read_metadata
 from cracktrace.training.study import runner
 
 
@@ -19,11 +19,11 @@ def stored(request, tmp_path):
 
 
 def test_a_stopped_run_is_carried_on_with_its_own_split(cli, stored):
-    before = read_facts(stored / "stopped-run/checkpoint.safetensors")["history"]["losses"]
+    before = read_metadata(stored / "stopped-run/checkpoint.safetensors")["history"]["losses"]
     for options in ([], ["--recipe", stored / "recipe.toml"]):
         assert cli("train", stored / "data", "--out", stored / "stopped-run", *options).status == 0
-    after = read_facts(stored / "stopped-run/checkpoint.safetensors")
-    unbroken = read_facts(stored / "study/runs/plain/seed-0/checkpoint.safetensors")
+    after = read_metadata(stored / "stopped-run/checkpoint.safetensors")
+    unbroken = read_metadata(stored / "study/runs/plain/seed-0/checkpoint.safetensors")
 
     assert after["history"]["losses"][: len(before)] == before
     assert after["history"]["losses"] == pytest.approx(unbroken["history"]["losses"], rel=1e-3)

@@ -8,8 +8,8 @@ from fixtures import cracked_concrete, save, sound_concrete, table
 from PIL import Image
 
 from cracktrace.core.progress import silent
-from cracktrace.training import profile
 from cracktrace.training.explain.maps import grad_cam
+from cracktrace.training.networks import profile
 from cracktrace.training.networks.registry import build_network
 from cracktrace.training.study import runner
 from cracktrace.training.study.plan import load_study
@@ -101,7 +101,9 @@ def test_every_shipped_study_builds_distinct_variants(name, dataset):
     )
     assert (
         "test"
-        in runner.scored_sets(study, runner.study_data(study, dataset / "none", silent, print))
+        in runner.load_scored_sets(
+            study, runner.load_study_data(study, dataset / "none", silent, print)
+        )
     ) == ("sweep" not in name)
 
 

@@ -2,8 +2,8 @@ from types import SimpleNamespace
 
 import torch
 
-from cracktrace.training.checkpoint import BUNDLED_WEIGHTS, restore
-from cracktrace.training.loop import _prepare
+from cracktrace.training.fitting.checkpoint import BUNDLED_WEIGHTS, restore
+from cracktrace.training.fitting.loop import _prepare
 from cracktrace.training.networks.registry import build_network
 from cracktrace.training.recipe import load_recipe
 

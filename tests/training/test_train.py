@@ -2,7 +2,6 @@ import os
 import subprocess
 import sys
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,11 +10,12 @@ from fixtures import cracked_concrete, labelled_set, save, table
 from safetensors.torch import load_file
 
 from cracktrace.segment.model import bundled_model
-from cracktrace.training import loop, run
-from cracktrace.training.checkpoint import BUNDLED_WEIGHTS, read_facts, restore
+from cracktrace.training import run
+from cracktrace.training.data.split import load_training_data
+from cracktrace.training.fitting import loop
+from cracktrace.training.fitting.checkpoint import BUNDLED_WEIGHTS, read_metadata, restore
 from cracktrace.training.networks.registry import build_network
 from cracktrace.training.recipe import Recipe, load_recipe
-from cracktrace.training.split import training_data
 
 
 def same_weights(first, second, **tolerance):
@@ -24,7 +24,7 @@ def same_weights(first, second, **tolerance):
 
 
 def train(dataset, out, recipe, **options):
-    return run.train(training_data(dataset, recipe), out, recipe, **options).card
+    return run.train(load_training_data(dataset, recipe), out, recipe, **options).card
 
 
 def test_the_bundled_weights_are_those_of_the_bundled_model():
@@ -36,7 +36,9 @@ def test_the_bundled_weights_are_those_of_the_bundled_model():
     restore(BUNDLED_WEIGHTS, network)
 
     assert np.abs(network.predict(tile) - bundled_model().predict(tile)).max() < 1e-3
-    assert Recipe.model_validate(read_facts(BUNDLED_WEIGHTS)["recipe"]).schedule == recipe.schedule
+    assert (
+        Recipe.model_validate(read_metadata(BUNDLED_WEIGHTS)["recipe"]).schedule == recipe.schedule
+    )
     assert bundled_model().card.decision == recipe.decision
 
 
@@ -82,7 +84,7 @@ def test_a_nan_loss_stops_the_run_and_keeps_the_last_good_checkpoint(
 
     assert result.status == 1
     assert "after step 5" in result.err
-    assert len(read_facts(checkpoint)["history"]["losses"]) == 4
+    assert len(read_metadata(checkpoint)["history"]["losses"]) == 4
     assert all(value.isfinite().all() for value in load_file(checkpoint).values())
     assert not (tmp_path / "run/model.onnx").exists()
 
@@ -97,7 +99,7 @@ def test_two_processes_learn_what_one_does(cli, dataset, recipe, tmp_path):
     arguments = ["train", dataset, "--recipe", path, "--device", "cpu", "--out"]
     cli(*arguments, tmp_path / "one")
     command = [sys.executable, "-m", "cracktrace", *arguments, tmp_path / "two", "--devices", "2"]
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     two = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=400)
 
     assert two.returncode == 0, two.stderr

@@ -2,13 +2,14 @@
 
 import json
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
 from cracktrace.cli.labels import LabelOptions
-from cracktrace.cli.terminal import aligned, inert, progress_shown, say
+from cracktrace.cli.terminal import aligned, inert, progress_shown, say, spell_flags
 from cracktrace.core.wording import counted
 
 _SHOWN_PER_KIND = 10
@@ -33,13 +34,15 @@ def audit(
         as_json: Print only JSON.
     """
     from cracktrace.datasets.audit import checks
-    from cracktrace.datasets.groups import group_pattern
+    from cracktrace.datasets.groups import compile_group_pattern
     from cracktrace.datasets.reader import read_dataset
     from cracktrace.export.audit_page import audit_record, figure_rows, page_path, write_audit_page
 
-    pattern, page = group_pattern(group), page_path(out)
+    pattern, page = compile_group_pattern(group), page_path(out)
     with progress_shown("Auditing") as progress:
         result = checks.audit([(read_dataset(dataset, labels), pattern)], progress=progress)
+    findings = [replace(one, message=spell_flags(one.message)) for one in result.findings]
+    result = replace(result, findings=findings)
     write_audit_page(result, dataset, page)
 
     if as_json:
@@ -52,9 +55,7 @@ def audit(
             if seen[finding.kind, finding.is_fault] <= _SHOWN_PER_KIND:
                 print(inert(f"{'Fault' if finding.is_fault else 'Warning'}: {finding.message}"))
         warnings = counted(len(result.findings) - len(result.faults), "warning")
-        is_cut = max(seen.values(), default=0) > _SHOWN_PER_KIND
-        print(
-            f"{counted(len(result.faults), 'fault')}, {warnings}{'; the page has more' * is_cut}."
-        )
+        more = "; the page has more" if max(seen.values(), default=0) > _SHOWN_PER_KIND else ""
+        print(f"{counted(len(result.faults), 'fault')}, {warnings}{more}.")
     say(f"Page: {page.absolute()}")
     return 1 if result.faults else 0

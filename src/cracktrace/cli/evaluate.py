@@ -2,14 +2,15 @@
 
 import json
 from pathlib import Path
-from statistics import fmean
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
 from cracktrace.cli.labels import LabelOptions
 from cracktrace.cli.terminal import aligned, progress_shown, say
-from cracktrace.core.errors import UsageError, did_you_mean
+
+if TYPE_CHECKING:
+    from cracktrace.evaluation.api import Evaluation
 
 
 def evaluate(
@@ -37,87 +38,41 @@ def evaluate(
         crack_free: A folder of photos that are known to have no cracks. May be repeated.
         as_json: Print only JSON.
     """
-    from cracktrace.datasets.empty_labels import describe_empty_labels
-    from cracktrace.datasets.reader import read_dataset
-    from cracktrace.evaluation.predictors import (
-        FolderPredictor,
-        ModelPredictor,
-        Predictor,
-        prediction_folders,
-    )
-    from cracktrace.evaluation.protocols import PROTOCOLS
-    from cracktrace.evaluation.scoring import score
-    from cracktrace.segment.model import load_model
+    from cracktrace.evaluation.api import evaluate as evaluate_sets
     from cracktrace.segment.segmenter import checked_sensitivity
-    from cracktrace.sources.discovery import printable
 
-    if model is not None and predictions is not None:
-        raise UsageError("Give --model or --predictions, not both.")
-    if (rules := PROTOCOLS.get(protocol.lower())) is None:
-        raise UsageError(
-            f"There is no protocol {protocol}.{did_you_mean(protocol, PROTOCOLS)} "
-            f"Choose from {', '.join(PROTOCOLS)}."
+    with progress_shown("Scoring") as progress:
+        result = evaluate_sets(
+            *datasets,
+            model=model,
+            predictions=predictions,
+            protocol=protocol,
+            sensitivity=checked_sensitivity(sensitivity),
+            split=split,
+            crack_free=crack_free or (),
+            labels=labels,
+            progress=progress,
+            warn=say,
         )
-    if not (folders := [*datasets, *(crack_free or [])]):
-        raise UsageError("Name at least one data set: cracktrace evaluate DATASET")
-    sets = [
-        read_dataset(folder, labels, red_strokes=rules.red_strokes).to_score(split, say)
-        for folder in datasets
-    ] + [read_dataset(folder, crack_free=True).samples for folder in crack_free or []]
-    result: dict[str, Any] = {"protocol": rules.name, "protocol_note": rules.description}
-    predictors: list[Predictor]
-    if predictions is None:
-        loaded = load_model(model)
-        segmenter = loaded.segmenter.at_sensitivity(checked_sensitivity(sensitivity))
-        predictors = [ModelPredictor(segmenter)] * len(sets)
-        result |= {"model": loaded.name, "model_sha256": loaded.sha256}
-    else:
-        own = zip(prediction_folders(predictions, folders), sets, strict=True)
-        predictors = [FolderPredictor(folder, samples, say) for folder, samples in own]
-        result |= {"predictions": str(predictions)}
-
-    rows: list[dict[str, Any]] = []
-    for folder, samples, predictor in zip(folders, sets, predictors, strict=True):
-        with progress_shown(f"Scoring {folder.name}") as progress:
-            scored = score(samples, predictor, rules, progress=progress)
-        clean = sum(not image.has_crack for image in scored.images)
-        results = zip(samples, scored.images, strict=True)
-        empty = [sample for sample, image in results if sample.label and not image.has_crack]
-        if empty:
-            say(describe_empty_labels(empty, len(samples)))
-        splits = {sample.split for sample in samples}
-        counts = {"images": len(samples), "crack_free_images": clean, "empty_labels": len(empty)}
-        rows.append(
-            {
-                "dataset": printable(folder),
-                "split": splits.pop() if len(splits) == 1 else None,
-                **counts,
-                **scored.scores,
-            }
-        )
-    result["datasets"] = rows
-    if "cliou" in scored.scores:
-        clious = [row["cliou"] for row in rows if row["cliou"] is not None]
-        result["mean_cliou"] = fmean(clious) if clious else None
-    print(json.dumps(result, indent=2) if as_json else _table(result, list(scored.scores)))
+    print(json.dumps(result.to_dict(), indent=2) if as_json else _format_table(result))
     return 0
 
 
-def _table(result: dict[str, Any], keys: list[str]) -> str:
-    from cracktrace.evaluation.scoring import score_name, score_text
+def _format_table(result: "Evaluation") -> str:
+    from cracktrace.evaluation.scoring import format_score, format_score_name
 
-    sets = result["datasets"]
+    sets = result.datasets
     rows = [
-        ("Data set", *(row["dataset"] for row in sets)),
-        ("Images", *(str(row["images"]) for row in sets)),
+        ("Data set", *(one.dataset for one in sets)),
+        ("Images", *(str(one.images) for one in sets)),
     ]
     rows += [
-        (score_name(key), *(score_text(key, row[key]) for row in sets))
-        for key in keys
-        if any(row[key] is not None for row in sets)
+        (format_score_name(key), *(format_score(key, one.scores[key]) for one in sets))
+        for key in sets[0].scores
+        if any(one.scores[key] is not None for one in sets)
     ]
     # The longer side runs down the screen.
     lines = [aligned(list(zip(*rows, strict=True)) if len(sets) > 2 else rows)]
-    if len(sets) > 1 and result.get("mean_cliou") is not None:
-        lines.append(f"Mean clIoU of the sets with cracks: {result['mean_cliou']:.3f}")
-    return "\n".join([*lines, f"Protocol {result['protocol']}: {result['protocol_note']}."])
+    if len(sets) > 1 and result.mean_cliou is not None:
+        lines.append(f"Mean clIoU of the sets with cracks: {result.mean_cliou:.3f}")
+    return "\n".join([*lines, f"Protocol {result.protocol}: {result.protocol_note}."])

@@ -37,19 +37,23 @@ def study(
         group: A regular expression for the part of a name that crops of one photo share.
         device: What to train on.
     """
-    from cracktrace.datasets.groups import group_pattern
+    from cracktrace.datasets.groups import compile_group_pattern
     from cracktrace.training.study.plan import load_study
 
     plan = load_study(
-        file, data=data, crack_free=crack_free, rules=labels, group_pattern=group_pattern(group)
+        file,
+        data=data,
+        crack_free=crack_free,
+        rules=labels,
+        group_pattern=compile_group_pattern(group),
     )
     with needs_extra("train", "A study"):
-        from cracktrace.training.hardware import Hardware
+        from cracktrace.training.fitting.hardware import Hardware
         from cracktrace.training.study import analysis, figures, runner, tables
 
     with progress_shown("Auditing") as progress:
-        photos = runner.study_data(plan, out, progress, say)
-    sets = runner.scored_sets(plan, photos)
+        photos = runner.load_study_data(plan, out, progress, say)
+    sets = runner.load_scored_sets(plan, photos)
     with progress_shown("Study") as progress:
         runs = runner.run_study(
             plan, photos, sets, out, minutes=minutes, hardware=Hardware(device), progress=progress
@@ -81,8 +85,8 @@ def profile(
         as_json: Print only JSON.
     """
     with needs_extra("train", "Profiling"):
-        from cracktrace.training import profile as profiling
-        from cracktrace.training.hardware import Hardware
+        from cracktrace.training.fitting.hardware import Hardware
+        from cracktrace.training.networks import profile as profiling
 
     for text in networks:  # A misspelt last name should not wait for the others.
         profiling.parse_network(text)

@@ -15,9 +15,12 @@ _PARAMETER = re.compile(r"`([a-z]+(?:_[a-z]+)*)`")
 
 
 def say(message: str) -> None:
-    """Print a message, with the parameters that it names in backticks spelt as flags."""
-    message = _PARAMETER.sub(lambda name: "--" + name[1].replace("_", "-"), message)
-    print(inert(message), file=sys.stderr, flush=True)
+    print(inert(spell_flags(message)), file=sys.stderr, flush=True)
+
+
+def spell_flags(message: str) -> str:
+    """Spell the parameters that a message names in backticks as flags."""
+    return _PARAMETER.sub(lambda name: "--" + name[1].replace("_", "-"), message)
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:

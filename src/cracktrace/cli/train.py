@@ -13,7 +13,7 @@ from cracktrace.core.errors import UsageError, needs_extra
 from cracktrace.core.wording import counted
 
 if TYPE_CHECKING:
-    from cracktrace.training.run import Outcome
+    from cracktrace.training.run import TrainingResult
 
 Device = Literal["auto", "cpu", "cuda", "mps"]
 
@@ -50,31 +50,31 @@ def train(
         mixed_precision: Compute in 16 bits where that is safe. It is the default on CUDA.
     """
     started_s = time.monotonic()
-    from cracktrace.datasets.groups import group_pattern
+    from cracktrace.datasets.groups import compile_group_pattern
     from cracktrace.training.recipe import load_recipe
 
     if minutes is not None and not 0 < minutes < math.inf:
         raise UsageError(f"The minutes to train must be more than 0, not {minutes}.")
-    settings, pattern = load_recipe(recipe or "tracenet"), group_pattern(group)
+    settings, pattern = load_recipe(recipe or "tracenet"), compile_group_pattern(group)
     with needs_extra("train", "Training"):
         from cracktrace.training import run
-        from cracktrace.training.hardware import Hardware
-        from cracktrace.training.identity import MODEL, earlier_facts, earlier_recipe
-        from cracktrace.training.split import training_data
-        from cracktrace.training.teacher import teacher_folder
+        from cracktrace.training.data.split import load_training_data
+        from cracktrace.training.fitting.hardware import Hardware
+        from cracktrace.training.fitting.identity import MODEL, read_run_metadata, read_run_recipe
+        from cracktrace.training.teacher import prepare_teacher
 
     if recipe is None:
         if minutes is not None:
             schedule = settings.schedule.model_copy(update={"steps": _STEPS_TO_FILL_ANY_TIME})
             settings = settings.model_copy(update={"schedule": schedule})
-        settings = earlier_recipe(out) or settings
+        settings = read_run_recipe(out) or settings
     settings = settings.reading_with(labels, pattern)
     hardware = Hardware(device, devices, machines, mixed_precision)
     with progress_shown("Training the teacher") as progress:
-        teacher = teacher_folder(dataset, out, settings, hardware, progress, say)
+        teacher = prepare_teacher(dataset, out, settings, hardware, progress, say)
     with progress_shown("Auditing") as progress:
-        data = training_data(
-            dataset, settings, earlier=earlier_facts(out), progress=progress, warn=say
+        data = load_training_data(
+            dataset, settings, earlier=read_run_metadata(out), progress=progress, warn=say
         )
     say(
         f"Training on {counted(len(data.training), 'photo')}, "
@@ -98,9 +98,9 @@ def train(
     return 0
 
 
-def _tell(outcome: "Outcome") -> None:
-    from cracktrace.evaluation.scoring import score_name, score_text
-    from cracktrace.training.thresholds import MIN_BETTER, merit
+def _tell(outcome: "TrainingResult") -> None:
+    from cracktrace.evaluation.scoring import format_score, format_score_name
+    from cracktrace.training.fitting.thresholds import MIN_BETTER, merit
 
     card, bundled = outcome.card, outcome.bundled_scores
     say(f"Kept the weights of step {card.steps:,}, with threshold {card.decision.threshold:g}.")
@@ -109,7 +109,7 @@ def _tell(outcome: "Outcome") -> None:
         return
     columns = {**({"Bundled": bundled} if bundled else {}), "New": card.validation_scores}
     rows = [
-        (score_name(key), *(score_text(key, scores[key]) for scores in columns.values()))
+        (format_score_name(key), *(format_score(key, scores[key]) for scores in columns.values()))
         for key, value in card.validation_scores.items()
         if value is not None
     ]

@@ -15,7 +15,7 @@ from pydantic import TypeAdapter
 
 from cracktrace.core.arrays import Mask
 from cracktrace.core.errors import UsageError
-from cracktrace.datasets.formats.drawing import names_a_crack, plain_class, reading
+from cracktrace.datasets.formats.drawing import names_a_crack, normalise_class, report_bad_label
 from cracktrace.datasets.layout import folders_upwards
 from cracktrace.files.spreadsheet import read_rows
 from cracktrace.files.text import read_text
@@ -105,12 +105,12 @@ def _is_background(name: str) -> bool:
 def _read_folder(folder: Path) -> ClassMap | None:
     for path in filter(Path.is_file, (folder / name for name in CLASS_MAP_FILES)):
         read = {".txt": _read_lines, ".csv": _read_table, ".json": _read_json}[path.suffix]
-        # A file of such a name may be something else.
-        with reading(path, max_bytes=_MAX_BYTES), suppress(UsageError):
-            names = {value: plain_class(name) for value, name in read(path)}
+        # An unrelated file may have the same name.
+        with report_bad_label(path, max_bytes=_MAX_BYTES), suppress(UsageError):
+            names = {value: normalise_class(name) for value, name in read(path)}
             if names_a_crack(names.get(0, "")):  # That counts YOLO's classes, not a mask's values.
                 names = {value: name for value, name in names.items() if isinstance(value, tuple)}
-            for ground in (0, (0, 0, 0)):  # Its name may be in any language.
+            for ground in (0, (0, 0, 0)):  # The background's name may be in any language.
                 if not names_a_crack(names.get(ground, "")):
                     names.pop(ground, None)
             if (found := ClassMap(path, names)).classes:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from cracktrace.core.names import fold_case, stem_of
 from cracktrace.datasets.class_maps import CLASS_MAP_FILES
-from cracktrace.datasets.formats.drawing import reading
-from cracktrace.datasets.formats.foreign import ForeignFormat, foreign_format_named
+from cracktrace.datasets.formats.drawing import report_bad_label
+from cracktrace.datasets.formats.foreign import ForeignFormat, identify_foreign_format
 from cracktrace.datasets.layout import (
     Place,
     Split,
@@ -28,7 +28,7 @@ _NOT_LABELS = (*CLASS_MAP_FILES, "meta.json", "key_id_map.json", "dataset_meta.j
 
 
 @dataclass(frozen=True, slots=True)
-class Placed:
+class DatasetFile:
     """``paired_as`` stands for a file name that does not say which photo the file goes with."""
 
     path: Path
@@ -46,7 +46,7 @@ class Placed:
 
 
 @dataclass(slots=True)
-class Contents:
+class FolderContents:
     """
     Attributes:
         photos: Those that need a label, and those in a crack-free folder.
@@ -57,30 +57,30 @@ class Contents:
         passed_over: How many pictures each folder that is no part of the set holds.
     """
 
-    photos: list[Placed] = field(default_factory=list)
-    masks: list[Placed] = field(default_factory=list)
-    edges: list[Placed] = field(default_factory=list)
-    rejected: list[Placed] = field(default_factory=list)
-    shape_files: list[Placed] = field(default_factory=list)
+    photos: list[DatasetFile] = field(default_factory=list)
+    masks: list[DatasetFile] = field(default_factory=list)
+    edges: list[DatasetFile] = field(default_factory=list)
+    rejected: list[DatasetFile] = field(default_factory=list)
+    shape_files: list[DatasetFile] = field(default_factory=list)
     split_lists: dict[Path, Split] = field(default_factory=dict)
     foreign: dict[ForeignFormat, list[Path]] = field(default_factory=lambda: defaultdict(list))
-    unused: list[Placed] = field(default_factory=list)
+    unused: list[DatasetFile] = field(default_factory=list)
     passed_over: Counter[Path] = field(default_factory=Counter)
 
 
-def contents_of(root: Path, declared_splits: dict[Path, Split]) -> Contents:
+def list_contents(root: Path, declared_splits: dict[Path, Split]) -> FolderContents:
     """List a set. ``declared_splits`` are folders and lists whose split a data.yaml gives."""
     found = find_photos(
         [root], skip_folder=lambda folder: any((folder / name).exists() for name in _OUR_FILES)
     )
     places: dict[Path, Place] = {}
 
-    def placed(path: Path) -> Placed:
+    def placed(path: Path) -> DatasetFile:
         if path.parent not in places:
             places[path.parent] = place_below(root, path.parent)
-        return Placed(path, places[path.parent])
+        return DatasetFile(path, places[path.parent])
 
-    contents = Contents(split_lists={p: s for p, s in declared_splits.items() if p.is_file()})
+    contents = FolderContents(split_lists={p: s for p, s in declared_splits.items() if p.is_file()})
     pictures = [placed(photo.path) for photo in found.photos]
     with_photo_folder = {place.split for place in places.values() if place.role == "photos"}
     # Beside images/, a folder of another name holds something else: overlays, a backup.
@@ -89,7 +89,7 @@ def contents_of(root: Path, declared_splits: dict[Path, Split]) -> Contents:
     def has_photo_folder(split: Split | None) -> bool:
         return split in with_photo_folder or (split is None and bool(with_photo_folder))
 
-    def is_outside(file: Placed) -> bool:
+    def is_outside(file: DatasetFile) -> bool:
         top, *rest = file.path.relative_to(root).parts
         return is_closed and bool(rest) and not names_a_part(Path(top))
 
@@ -97,7 +97,7 @@ def contents_of(root: Path, declared_splits: dict[Path, Split]) -> Contents:
         role = file.place.role
         if role == "derived":
             continue
-        if foreign := foreign_format_named(file.path):
+        if foreign := identify_foreign_format(file.path):
             contents.foreign[foreign].append(file.path)
         elif is_outside(file) or (role in (None, "cracked") and has_photo_folder(file.place.split)):
             contents.passed_over[file.path.parent] += 1
@@ -117,7 +117,7 @@ def contents_of(root: Path, declared_splits: dict[Path, Split]) -> Contents:
         suffix, stem = file.path.suffix.lower(), file.path.stem.casefold()
         if suffix == ".txt" and stem in stems:
             contents.shape_files.append(file)
-        elif foreign := foreign_format_named(file.path):
+        elif foreign := identify_foreign_format(file.path):
             contents.foreign[foreign].append(file.path)
         elif file.name.lower() in _NOT_LABELS and stem not in stems:
             continue
@@ -132,21 +132,21 @@ def contents_of(root: Path, declared_splits: dict[Path, Split]) -> Contents:
     return contents
 
 
-def listed_names(lists: dict[Path, Split]) -> Iterator[tuple[str, Split]]:
+def read_listed_names(lists: dict[Path, Split]) -> Iterator[tuple[str, Split]]:
     """Yield the photos that the lists name, each with its list's split."""
     # VOC keeps other tasks' lists beside those for segmentation.
     own = {
         path: split for path, split in lists.items() if meaning_of(path.parent.name)[1] == "masks"
     }
     for path, split in (own or lists).items():
-        with reading(path):
+        with report_bad_label(path):
             lines = read_text(path).splitlines()
         for line in filter(None, map(str.strip, lines)):
             # A line may go on with the mask's path.
             yield from ((name, split) for name in {line, line.split()[0]})
 
 
-def _sort_labelme_exports(contents: Contents, other_files: set[Path]) -> None:
+def _sort_labelme_exports(contents: FolderContents, other_files: set[Path]) -> None:
     """LabelMe exports a.json as a folder that holds img.png, label.png and label_viz.png."""
     paths = {photo.path for photo in contents.photos}
     photos, contents.photos = contents.photos, []
@@ -165,14 +165,14 @@ def _sort_labelme_exports(contents: Contents, other_files: set[Path]) -> None:
             contents.masks.append(replace(file, paired_as="img.png"))
 
 
-def _move_masks_from_among_photos(contents: Contents) -> None:
+def _move_masks_from_among_photos(contents: FolderContents) -> None:
     """Take a_mask.png, or a.png beside a.jpg, for a mask.
 
     A folder of photos holds no masks if they have a folder of their own.
     """
     has_folder = bool(contents.masks)
-    masks: set[Placed] = set()
-    namesakes: dict[tuple[Path, str], list[Placed]] = defaultdict(list)
+    masks: set[DatasetFile] = set()
+    namesakes: dict[tuple[Path, str], list[DatasetFile]] = defaultdict(list)
     for file in contents.photos:
         if has_folder and file.place.role == "photos":
             continue

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from cracktrace.core.wording import counted, first_few
-from cracktrace.datasets.formats.drawing import Drawing
+from cracktrace.datasets.formats.drawing import ShapeLabel
 from cracktrace.datasets.sample import Sample
 
 _KEEP_LINES_AND_BRUSHES = ("LabelMe", "CVAT", "Label Studio", "Supervisely", "VIA")
 
 
-def doubt_about(sample: Sample) -> str:
+def explain_empty_label(sample: Sample) -> str:
     label = sample.label
-    name = label.format_name if isinstance(label, Drawing) else "masks"
+    name = label.format_name if isinstance(label, ShapeLabel) else "masks"
     if name in _KEEP_LINES_AND_BRUSHES:
         return "That is wrong if a photo has not been labelled yet."
     return (
@@ -22,7 +22,7 @@ def doubt_about(sample: Sample) -> str:
 
 def describe_empty_labels(empty: Sequence[Sample], total: int) -> str:
     names = first_few([sample.photo.name for sample in empty], 5)
-    doubts = " ".join(dict.fromkeys(map(doubt_about, empty)))
+    doubts = " ".join(dict.fromkeys(map(explain_empty_label, empty)))
     return (
         f"Counted as crack-free, because the label shows no crack: {len(empty):,} of "
         f"{counted(total, 'photo')} ({names}). {doubts}"

@@ -26,10 +26,10 @@ def group_of(name: str, pattern: re.Pattern[str] | None) -> str:
     return folder + slash + (crop[1] if crop else stem)
 
 
-def group_pattern(text: str | None) -> re.Pattern[str] | None:
+def compile_group_pattern(text: str | None) -> re.Pattern[str] | None:
     try:
         return None if text is None else re.compile(text)
     except re.error as error:
         raise UsageError(
-            f"--group takes a regular expression, such as '^[^-]+': {error}."
+            f"`group` takes a regular expression, such as '^[^-]+': {error}."
         ) from None

@@ -20,7 +20,7 @@ _SPLIT_WORDS: dict[str, Split] = {
     **dict.fromkeys(("val", "valid", "validation"), "validation"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
-# The first role that a folder's name has a word of is its role: mask_images holds masks.
+# In order of precedence: mask_images holds masks.
 _ROLE_WORDS: dict[Role, str] = {
     "derived": "visualization visualisation object npy",
     "crack-free": "uncracked crackfree nocrack nocracks noncrack noncracked negative negatives",

@@ -13,7 +13,7 @@ from PIL import Image
 from cracktrace.core.arrays import Grey, Ints, Mask, Rgb
 from cracktrace.core.errors import ImageError
 from cracktrace.datasets.class_maps import ClassMap, select_values
-from cracktrace.datasets.formats.drawing import names_a_crack, plain_class
+from cracktrace.datasets.formats.drawing import names_a_crack, normalise_class
 from cracktrace.datasets.rules import LabelRules
 from cracktrace.sources.decoding import decode
 from cracktrace.sources.mask_levels import (
@@ -25,7 +25,7 @@ from cracktrace.sources.mask_levels import (
 )
 from cracktrace.sources.photo import read_photo
 
-_NAME_IT = "Pass --crack-class with the crack's value."
+_NAME_IT = "Pass `crack_class` with the crack's value."
 # How far JPEG or a soft edge moves a class's value.
 _LOSSY_LEVELS = 24
 # A change to the photo must be this large to be a stroke, and not JPEG's doing.
@@ -33,17 +33,17 @@ _STROKE_LEVELS = 60
 _RED = (255, 0, 0)
 
 
-def mask_in(
+def extract_mask(
     image: Image.Image, rules: LabelRules, class_map: ClassMap | None = None
 ) -> tuple[Mask, str | None]:
     """Return a mask file's cracks, and its one class's name or value where that is certain."""
-    chosen = _chosen(image, rules.crack_class)
+    chosen = _select_classes(image, rules.crack_class)
     named = _select_by_name(image, rules, class_map) if class_map else None
     if named is not None:
         return named if chosen is None else (named[0] | chosen, None)
     if chosen is None:
         return _only_class(image, rules)
-    if _is_lossy(image):  # A thin line never reaches its class's value, but is plain to see.
+    if _is_lossy(image):  # Compression keeps a thin line from reaching its class's value.
         with suppress(ImageError):
             only, _ = _only_class(image, replace(rules, black_on_white=True))
             is_same = 2 * np.count_nonzero(only & chosen) > np.count_nonzero(chosen)
@@ -59,13 +59,15 @@ def _select_by_name(
     if rules.black_on_white or _is_lossy(image) or (found := class_map.classes_in(image)) is None:
         return None
     if rules.crack_class:
-        values = [value for name in rules.crack_class for value in found.get(plain_class(name), ())]
+        values = [
+            value for name in rules.crack_class for value in found.get(normalise_class(name), ())
+        ]
         return select_values(image, values), None
     name = next(iter(found), None)
     if len(found) > 1 or (name and not names_a_crack(name) and len(class_map.classes) > 1):
         raise ImageError(
             f"It holds {' and '.join(found)}, of the classes in {class_map.path.name}: "
-            f"{', '.join(class_map.classes)}. Name the cracks' with --crack-class."
+            f"{', '.join(class_map.classes)}. Name the cracks' with `crack_class`."
         )
     return select_values(image, found.get(name or "", [])), name
 
@@ -84,8 +86,8 @@ def _only_class(image: Image.Image, rules: LabelRules) -> tuple[Mask, str | None
         if is_light and not rules.black_on_white:
             raise ImageError(
                 f"It is {np.mean(levels > 127):.0%} light, so it looks black on white. "
-                "If its cracks are the dark part, pass --black-on-white; if they are the light "
-                "part, name their value with --crack-class."
+                "If its cracks are the dark part, pass `black_on_white`; if they are the light "
+                "part, name their value with `crack_class`."
             )
         if is_light:
             levels = levels.max() - levels
@@ -100,7 +102,7 @@ def _only_class(image: Image.Image, rules: LabelRules) -> tuple[Mask, str | None
     if mask.mean() > 0.5:
         raise ImageError(
             f"It marks {mask.mean():.0%} of the photo. If its cracks are the rest, pass "
-            "--black-on-white; if they are not, name their value with --crack-class."
+            "`black_on_white`; if they are not, name their value with `crack_class`."
         )
     values = _values(image)
     is_certain = len(values) == 2 and not is_light and not image.has_transparency_data
@@ -143,7 +145,7 @@ def _has_ground(brightest: Ints) -> bool:
     return bool(is_black.mean() > 0.5 or np.mean(is_black | (brightest >= 240)) >= 0.8)
 
 
-def strokes_in(drawn: Rgb, rgb: Rgb, classes: Sequence[str]) -> Mask:
+def extract_strokes(drawn: Rgb, rgb: Rgb, classes: Sequence[str]) -> Mask:
     """Return the strokes added to a photo. Rust and paint are in both, and so are none."""
     inks = list(filter(None, map(_colour, classes)))
     change = cv2.absdiff(drawn, rgb).max(axis=2)
@@ -151,7 +153,7 @@ def strokes_in(drawn: Rgb, rgb: Rgb, classes: Sequence[str]) -> Mask:
     if not strokes.any() and not inks and np.count_nonzero(change > _STROKE_LEVELS) > 20:
         raise ImageError(
             "It looks like a photo, but has no red strokes and is no plain copy of its own photo. "
-            "If the strokes have another colour, give it as --crack-class '#0000ff'."
+            "If the strokes have another colour, give it as `crack_class` '#0000ff'."
         )
     return np.asarray(strokes)
 
@@ -173,13 +175,13 @@ def _strokes_of(ink: tuple[int, ...], drawn: Rgb, rgb: Rgb, change: Grey) -> Mas
     )
 
 
-def paper_strokes_in(drawn: Rgb) -> Mask:
+def extract_red_strokes(drawn: Rgb) -> Mask:
     """CGHN-Net's own rule, which takes anything red for a stroke."""
     return np.asarray((drawn[..., 0] > 150) & (drawn[..., 1] < 80) & (drawn[..., 2] < 80))
 
 
 def _values(image: Image.Image) -> list[str]:
-    """Return a picture's few values as --crack-class takes them, darkest first."""
+    """Return a picture's few values as `crack_class` takes them, darkest first."""
     if image.mode.startswith("I"):
         numbers = np.unique(np.asarray(image)).tolist()
         return list(map(str, numbers)) if len(numbers) <= MOST_CLASSES else []
@@ -191,7 +193,7 @@ def _values(image: Image.Image) -> list[str]:
     return [str(rgb[0]) if len(set(rgb)) == 1 else f"#{rgb.hex()}" for rgb in colours]
 
 
-def _chosen(image: Image.Image, classes: Sequence[str]) -> Mask | None:
+def _select_classes(image: Image.Image, classes: Sequence[str]) -> Mask | None:
     """Select by value or colour. None if the classes are all names, which a picture lacks."""
     numbers = [int(text) for text in classes if re.fullmatch(r"\s*[0-9]{1,5}\s*", text)]
     colours = list(filter(None, map(_colour, classes)))

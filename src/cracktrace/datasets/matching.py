@@ -9,10 +9,10 @@ from pathlib import Path
 from cracktrace.core.errors import ImageError
 from cracktrace.core.names import fold_case, stem_of
 from cracktrace.core.wording import first_few
-from cracktrace.datasets.contents import Contents, Placed
+from cracktrace.datasets.contents import DatasetFile, FolderContents
 from cracktrace.datasets.findings import Finding
-from cracktrace.datasets.formats.drawing import Drawing
-from cracktrace.datasets.formats.files import read_drawings
+from cracktrace.datasets.formats.drawing import ShapeLabel
+from cracktrace.datasets.formats.files import read_shape_labels
 from cracktrace.datasets.formats.foreign import ForeignFormat
 from cracktrace.datasets.formats.label_studio import name_before_upload
 from cracktrace.datasets.formats.yolo import YoloFolders
@@ -34,20 +34,20 @@ class Matches:
         undecided: Photos of which a finding says why they have no label.
     """
 
-    labels: dict[Path, dict[Split | None, Path | Drawing]] = field(default_factory=dict)
-    left_over: list[Placed] = field(default_factory=list)
+    labels: dict[Path, dict[Split | None, Path | ShapeLabel]] = field(default_factory=dict)
+    left_over: list[DatasetFile] = field(default_factory=list)
     undecided: set[Path] = field(default_factory=set)
     findings: list[Finding] = field(default_factory=list)
 
 
-def match_labels(contents: Contents, yolo: YoloFolders) -> Matches:
+def match_labels(contents: FolderContents, yolo: YoloFolders) -> Matches:
     """Pair masks first, then shapes, then strokes over the photo.
 
     A LabelMe file that has no photo but holds one is added to the contents' photos.
     """
     matches = Matches()
 
-    def find_unlabelled() -> list[Placed]:
+    def find_unlabelled() -> list[DatasetFile]:
         wanting = (photo for photo in contents.photos if photo.place.role != "crack-free")
         return [photo for photo in wanting if photo.path not in matches.labels]
 
@@ -63,20 +63,20 @@ def match_labels(contents: Contents, yolo: YoloFolders) -> Matches:
         _match_pictures(contents, predictions, matches)
     _set_overlays_aside(contents, matches)
 
-    # Where every photo has its label, a file that cannot be read is about something else.
+    # If every photo has its label, an unreadable file is not a label.
     is_missed = bool(find_unlabelled()) or not contents.photos
     matches.findings += [Finding("unreadable", message, is_missed) for message in unreadable]
     return matches
 
 
 def pair_files(
-    photos: Sequence[Placed], files: Sequence[Placed], matches: Matches
-) -> tuple[dict[Path, Placed], list[Placed]]:
+    photos: Sequence[DatasetFile], files: Sequence[DatasetFile], matches: Matches
+) -> tuple[dict[Path, DatasetFile], list[DatasetFile]]:
     """Return each photo's file, and the files that no photo has. Doubts go into ``matches``."""
-    found: dict[Path, Placed] = {}
+    found: dict[Path, DatasetFile] = {}
     by_path = {file.path: file for file in files}
     spare = [PhotoFile(file.key, file.path) for file in files]
-    # Crack-free photos need no label, so they get only what the others leave.
+    # Crack-free photos need no label, so they are matched last, with the labels left over.
     for is_crack_free in (False, True):
         own = [
             PhotoFile(photo.key, photo.path)
@@ -98,7 +98,9 @@ def pair_files(
     return found, [by_path[file.path] for file in spare]
 
 
-def _sort_pictures(contents: Contents) -> tuple[list[Placed], list[Placed], list[Placed]]:
+def _sort_pictures(
+    contents: FolderContents,
+) -> tuple[list[DatasetFile], list[DatasetFile], list[DatasetFile]]:
     """Return the masks, the pictures that show a photo, and those named as predictions."""
     stems = photo_stems(photo.name for photo in contents.photos)
     # Pictures are opened only where a photo may have a choice of labels.
@@ -115,11 +117,11 @@ def _sort_pictures(contents: Contents) -> tuple[list[Placed], list[Placed], list
     return masks, overlays, predictions
 
 
-def _set_overlays_aside(contents: Contents, matches: Matches) -> None:
+def _set_overlays_aside(contents: FolderContents, matches: Matches) -> None:
     """An unpaired a_overlay.jpg is neither a photo nor a label, if photo a has its label."""
     stems = photo_stems(photo.name for photo in contents.photos if photo.path in matches.labels)
 
-    def is_overlay(file: Placed) -> bool:
+    def is_overlay(file: DatasetFile) -> bool:
         stem, count = _OVERLAY_ENDING.subn("", fold_case(stem_of(file.name)))
         return count > 0 and stem in stems and file.path not in matches.labels
 
@@ -128,7 +130,7 @@ def _set_overlays_aside(contents: Contents, matches: Matches) -> None:
         files[:] = [file for file in files if not is_overlay(file)]
 
 
-def _match_pictures(contents: Contents, files: list[Placed], matches: Matches) -> None:
+def _match_pictures(contents: FolderContents, files: list[DatasetFile], matches: Matches) -> None:
     found, left_over = pair_files(contents.photos, files, matches)
     matches.left_over += left_over
     for photo, file in found.items():
@@ -138,10 +140,10 @@ def _match_pictures(contents: Contents, files: list[Placed], matches: Matches) -
             matches.labels[photo] = {None: file.path}
 
 
-def _match_shapes(contents: Contents, yolo: YoloFolders, matches: Matches) -> list[str]:
+def _match_shapes(contents: FolderContents, yolo: YoloFolders, matches: Matches) -> list[str]:
     """Pair files of one photo's shapes, then those that list many. Return why some are unread."""
-    singles: dict[str, dict[Placed, Drawing]] = {".json": {}, ".txt": {}, ".xml": {}}
-    listed: list[tuple[Placed, Drawing]] = []
+    singles: dict[str, dict[DatasetFile, ShapeLabel]] = {".json": {}, ".txt": {}, ".xml": {}}
+    listed: list[tuple[DatasetFile, ShapeLabel]] = []
     stems = photo_stems(photo.name for photo in contents.photos)
     unreadable, damaged = [], []
     for file in contents.shape_files:
@@ -155,14 +157,14 @@ def _match_shapes(contents: Contents, yolo: YoloFolders, matches: Matches) -> li
         ):
             continue
         try:
-            content = read_drawings(file.path, yolo)
+            content = read_shape_labels(file.path, yolo)
         except ImageError as error:
             unreadable.append(f"{printable(file.path.parent)}: {error}")
             damaged.append(file)
             continue
         if isinstance(content, ForeignFormat):
             contents.foreign[content].append(file.path)
-        elif isinstance(content, Drawing):
+        elif isinstance(content, ShapeLabel):
             singles[suffix][file] = content
         else:
             listed += [(file, drawing) for drawing in content]
@@ -176,7 +178,10 @@ def _match_shapes(contents: Contents, yolo: YoloFolders, matches: Matches) -> li
 
 
 def _match_singles(
-    contents: Contents, drawings: dict[Placed, Drawing], finder: PhotoFinder, matches: Matches
+    contents: FolderContents,
+    drawings: dict[DatasetFile, ShapeLabel],
+    finder: PhotoFinder,
+    matches: Matches,
 ) -> None:
     found, left_over = pair_files(contents.photos, list(drawings), matches)
     for photo, file in found.items():
@@ -194,12 +199,12 @@ def _match_singles(
 
 
 def _match_listed(
-    listed: list[tuple[Placed, Drawing]], finder: PhotoFinder, matches: Matches
+    listed: list[tuple[DatasetFile, ShapeLabel]], finder: PhotoFinder, matches: Matches
 ) -> None:
     settled = set(matches.labels)
     missing: dict[Path, list[str]] = defaultdict(list)
     # Names that could mean the same photos share one list of them.
-    crowds: dict[int, Sequence[Placed]] = {}
+    crowds: dict[int, Sequence[DatasetFile]] = {}
     for file, drawing in listed:
         split = split_named_in(drawing.subset) or file.place.split
         place = Place(split, None, file.place.below)
@@ -213,7 +218,10 @@ def _match_listed(
             matches.findings.append(Finding("unpaired", message))
         elif photos[0].path not in settled:
             labels = matches.labels.setdefault(photos[0].path, {})
-            if isinstance(other := labels.setdefault(split, drawing), Drawing) and other != drawing:
+            if (
+                isinstance(other := labels.setdefault(split, drawing), ShapeLabel)
+                and other != drawing
+            ):
                 files = " and in ".join(dict.fromkeys((other.path.name, file.name)))
                 message = f"{drawing.photo_name} is labelled twice, in {files}. Remove one."
                 matches.findings.append(Finding("unpaired", message))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from cracktrace.core.names import Named, PhotoIndex, split_path, stem_of
-from cracktrace.datasets.contents import Placed
+from cracktrace.datasets.contents import DatasetFile
 from cracktrace.datasets.formats.label_studio import name_before_upload, simplify_as_upload
 from cracktrace.datasets.layout import SPLITS, Place, Split, place_of
 from cracktrace.sources.discovery import printable
@@ -16,14 +16,14 @@ _Folders = tuple[str, ...]
 class PhotoFinder:
     """Looks among the photos that lie nearest to the file that names them, and in its split."""
 
-    def __init__(self, photos: Sequence[Placed]) -> None:
-        self._below: dict[_Folders, list[Placed]] = defaultdict(list)
+    def __init__(self, photos: Sequence[DatasetFile]) -> None:
+        self._below: dict[_Folders, list[DatasetFile]] = defaultdict(list)
         for photo in photos:
             for depth in range(len(photo.place.below) + 1):
                 self._below[photo.place.below[:depth]].append(photo)
         self._index = cache(self._build_index)
 
-    def find(self, given: str, label_place: Place, subset: str = "") -> Sequence[Placed]:
+    def find(self, given: str, label_place: Place, subset: str = "") -> Sequence[DatasetFile]:
         """``given`` may have the folders, and the extension, that the photo had when labelled."""
         *folders, file_name = split_path(given)
         own = place_of(folders)
@@ -43,7 +43,9 @@ class PhotoFinder:
                 return photos
         return []
 
-    def _build_index(self, scope: _Folders, splits: tuple[Split | None, ...]) -> PhotoIndex[Placed]:
+    def _build_index(
+        self, scope: _Folders, splits: tuple[Split | None, ...]
+    ) -> PhotoIndex[DatasetFile]:
         return PhotoIndex(
             (
                 Named(photo, printable("/".join([*photo.place.below[len(scope) :], photo.name])))

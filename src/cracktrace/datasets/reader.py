@@ -9,8 +9,13 @@ from typing import Literal
 from cracktrace.core.errors import ImageError, UsageError
 from cracktrace.core.wording import first_few
 from cracktrace.datasets.class_maps import ClassMaps
-from cracktrace.datasets.classes import class_findings
-from cracktrace.datasets.contents import Contents, Placed, contents_of, listed_names
+from cracktrace.datasets.classes import check_classes
+from cracktrace.datasets.contents import (
+    DatasetFile,
+    FolderContents,
+    list_contents,
+    read_listed_names,
+)
 from cracktrace.datasets.findings import Finding, stop_on
 from cracktrace.datasets.formats.yolo import YoloFolders
 from cracktrace.datasets.layout import SPLITS, Place, Split, meaning_of
@@ -44,7 +49,7 @@ class Dataset:
             and present[-1] != "train"
         ):
             split = present[-1]
-            warn(f"Scoring the {split} split of {printable(self.root)}. --split names another.")
+            warn(f"Scoring the {split} split of {printable(self.root)}. `split` names another.")
         is_whole = split in (None, "all")
         own = [f for f in self.findings if is_whole or f.split in (None, split)]
         stop_on(
@@ -56,7 +61,7 @@ class Dataset:
         if not samples:
             raise UsageError(f"{self.root} has no {split} split.")
         if len({sample.split for sample in samples}) > 1:  # Names may repeat between splits.
-            return _named(samples, Path(os.path.abspath(self.root)), by_split=False)
+            return _name_samples(samples, Path(os.path.abspath(self.root)), by_split=False)
         return samples
 
 
@@ -85,7 +90,7 @@ def read_dataset(
         except ImageError as error:
             raise UsageError(f"{folder}: {error}") from error
         samples = [replace(sample, red_strokes=red_strokes) for sample in samples]
-        dataset = Dataset(folder, samples, [*findings, *class_findings(samples)])
+        dataset = Dataset(folder, samples, [*findings, *check_classes(samples)])
     if not dataset.samples and not any(finding.is_fault for finding in dataset.findings):
         raise UsageError(
             f"{folder} holds no labelled photos. A data set has photos with masks, or with "
@@ -99,16 +104,16 @@ def read_dataset(
 def _read(root: Path, rules: LabelRules) -> tuple[list[Sample], list[Finding]]:
     yolo = YoloFolders(root)
     declared_splits = yolo.settings(root).splits
-    contents = contents_of(root, declared_splits)
+    contents = list_contents(root, declared_splits)
     matches = match_labels(contents, yolo)
     labelled = [photo for photo in contents.photos if photo.path in matches.labels]
     edges, spare_edges = pair_files(labelled, contents.edges, matches)
     matches.left_over += spare_edges
-    # A folder of this name may well hold discarded photos, so what is left over is no fault.
+    # A folder of this name may hold discarded photos, so unmatched files are not a fault.
     rejected, _ = pair_files(
         labelled, [f for f in contents.rejected if f.path.suffix == ".png"], Matches()
     )
-    listed, class_maps = _listed_splits(contents), ClassMaps(root)
+    listed, class_maps = _read_split_lists(contents), ClassMaps(root)
     # A folder named cracked/ with no label at all is of a set for classifying.
     is_cracked_labelled = any(photo.place.role == "cracked" for photo in labelled)
 
@@ -144,22 +149,25 @@ def _read(root: Path, rules: LabelRules) -> tuple[list[Sample], list[Finding]]:
                 )
             )
     if not any((matches.labels, matches.left_over, matches.findings, contents.foreign, samples)):
-        return [], list(_left(contents, matches, [], rules))
-    return _named(samples, root), [*matches.findings, *_left(contents, matches, unlabelled, rules)]
+        return [], list(_report_unpaired(contents, matches, [], rules))
+    return _name_samples(samples, root), [
+        *matches.findings,
+        *_report_unpaired(contents, matches, unlabelled, rules),
+    ]
 
 
-def _listed_splits(contents: Contents) -> dict[Path, list[Split]]:
+def _read_split_lists(contents: FolderContents) -> dict[Path, list[Split]]:
     finder = PhotoFinder(contents.photos if contents.split_lists else [])
     splits: dict[Path, list[Split]] = {}
-    for name, split in listed_names(contents.split_lists):
+    for name, split in read_listed_names(contents.split_lists):
         for photo in finder.find(name, Place()):
             if split not in splits.setdefault(photo.path, []):
                 splits[photo.path].append(split)
     return splits
 
 
-def _left(
-    contents: Contents, matches: Matches, unlabelled: list[Placed], rules: LabelRules
+def _report_unpaired(
+    contents: FolderContents, matches: Matches, unlabelled: list[DatasetFile], rules: LabelRules
 ) -> Iterator[Finding]:
     stops = rules.unpaired == "stop"
     for kind, paths in contents.foreign.items() if unlabelled or not contents.photos else ():
@@ -169,8 +177,8 @@ def _left(
             "unreadable", f"Not read: {names}: {kind.name}. {kind.advice}", stops, split=split
         )
     advice = {
-        "stop": "If it has no crack, move it to uncracked/ or pass --unpaired crack-free; "
-        "to leave it out, pass --unpaired skip.",
+        "stop": "If it has no crack, move it to uncracked/ or pass `unpaired` crack-free; "
+        "to leave it out, pass `unpaired` skip.",
         "skip": "It is left out.",
         "crack-free": "It is taken as crack-free.",
     }[rules.unpaired]
@@ -178,7 +186,7 @@ def _left(
         message = f"{printable(photo.path)} has no label. {advice}"
         yield Finding("unpaired", message, stops, split=photo.place.split)
     for file in matches.left_over:
-        advice = "To leave it out, pass --unpaired skip." if stops else "It is left out."
+        advice = "To leave it out, pass `unpaired` skip." if stops else "It is left out."
         message = f"{printable(file.path)} has no photo, or is a second label of one. {advice}"
         yield Finding("unpaired", message, stops, split=file.place.split)
     if contents.unused:
@@ -192,7 +200,7 @@ def _left(
         yield Finding("passed-over", message, is_fault=False, folder=folder)
 
 
-def _named(samples: list[Sample], root: Path, *, by_split: bool = True) -> list[Sample]:
+def _name_samples(samples: list[Sample], root: Path, *, by_split: bool = True) -> list[Sample]:
     """Name each photo by its path below the folder that holds all the photos of its split."""
     folders: dict[Split | None, set[Path]] = {}
     for sample in samples:

@@ -15,24 +15,29 @@ from PIL import Image
 from cracktrace.core.arrays import Mask, Rgb
 from cracktrace.core.errors import CracktraceError, ImageError
 from cracktrace.datasets.class_maps import ClassMap
-from cracktrace.datasets.formats.drawing import Drawing
-from cracktrace.datasets.formats.labelme import embedded_photo
+from cracktrace.datasets.formats.drawing import ShapeLabel
+from cracktrace.datasets.formats.labelme import read_embedded_photo
 from cracktrace.datasets.layout import Split
-from cracktrace.datasets.mask_files import is_over_photo, mask_in, paper_strokes_in, strokes_in
+from cracktrace.datasets.mask_files import (
+    extract_mask,
+    extract_red_strokes,
+    extract_strokes,
+    is_over_photo,
+)
 from cracktrace.datasets.rules import LabelRules
 from cracktrace.sources.decoding import decode, orientation_of
 from cracktrace.sources.discovery import PhotoFile, printable
 from cracktrace.sources.orientation import as_stored, fits_better, turned_upright
 from cracktrace.sources.photo import read_photo
 
-_SAY_WHICH = "If it was drawn before the photo's EXIF rotation, pass --drawn-on stored"
+_SAY_WHICH = "If it was drawn before the photo's EXIF rotation, pass `drawn_on` stored"
 
 
 class MisfitError(ImageError):
     """A label has another size or rotation than its photo."""
 
 
-class Reading(NamedTuple):
+class LoadedSample(NamedTuple):
     """``class_value`` is the name or value that a mask of just two gives its cracks."""
 
     rgb: Rgb
@@ -52,7 +57,7 @@ class Sample:
     """
 
     photo: PhotoFile
-    label: Path | Drawing | None
+    label: Path | ShapeLabel | None
     edge_path: Path | None = None
     split: Split | None = None
     rules: LabelRules = field(default_factory=LabelRules)
@@ -62,16 +67,16 @@ class Sample:
 
     @property
     def label_path(self) -> Path | None:
-        return self.label.path if isinstance(self.label, Drawing) else self.label
+        return self.label.path if isinstance(self.label, ShapeLabel) else self.label
 
     def load(self) -> tuple[Rgb, Mask]:
         return self.read()[:2]
 
-    def read(self) -> Reading:
+    def read(self) -> LoadedSample:
         with self._naming_the_photo():
             rgb, orientation = self._photo()
             if self.label is None:
-                return Reading(rgb, np.zeros(rgb.shape[:2], bool))
+                return LoadedSample(rgb, np.zeros(rgb.shape[:2], bool))
             return self._lined_up(self.label, rgb, orientation)
 
     def load_photo(self) -> Rgb:
@@ -93,18 +98,18 @@ class Sample:
 
     def _photo(self) -> tuple[Rgb, int]:
         if self.photo.path == self.label_path:
-            return read_photo(embedded_photo(self.photo.path)), 1
+            return read_photo(read_embedded_photo(self.photo.path)), 1
         return read_photo(self.photo.path), orientation_of(self.photo.path)
 
-    def _lined_up(self, source: Path | Drawing, rgb: Rgb, orientation: int) -> Reading:
-        name = (source.path if isinstance(source, Drawing) else source).name
+    def _lined_up(self, source: Path | ShapeLabel, rgb: Rgb, orientation: int) -> LoadedSample:
+        name = (source.path if isinstance(source, ShapeLabel) else source).name
         try:
-            label = source if isinstance(source, Drawing) else decode(source)
-            shape = label.shape if isinstance(label, Drawing) else label.size[::-1]
+            label = source if isinstance(source, ShapeLabel) else decode(source)
+            shape = label.shape if isinstance(label, ShapeLabel) else label.size[::-1]
             stored = as_stored(rgb, orientation)
             if self.rules.drawn_on == "stored" and self._fits(shape, stored):
                 mask, value = self._on(label, stored)
-                return Reading(rgb, turned_upright(mask, orientation), value)
+                return LoadedSample(rgb, turned_upright(mask, orientation), value)
             if not self._fits(shape, rgb):
                 raise _size_fault(shape or (0, 0), rgb, stored)
             mask, value = self._on(label, rgb)
@@ -113,11 +118,11 @@ class Sample:
                 if fits_better(turned, mask, rgb):
                     raise MisfitError(
                         "It misses the photo's dark lines, but would fit if turned. "
-                        f"{_SAY_WHICH}; if not, --drawn-on upright."
+                        f"{_SAY_WHICH}; if not, `drawn_on` upright."
                     )
         except ImageError as error:
-            raise _prefixed(f"The label {name} cannot be used.", error) from error
-        return Reading(rgb, mask, value)
+            raise _prefix_error(f"The label {name} cannot be used.", error) from error
+        return LoadedSample(rgb, mask, value)
 
     def _fits(self, shape: tuple[int, ...] | None, rgb: Rgb) -> bool:
         if shape is None or shape == rgb.shape[:2]:
@@ -125,18 +130,18 @@ class Sample:
         is_turned = (shape[0] - shape[1]) * (rgb.shape[0] - rgb.shape[1]) < 0
         return self.rules.resize_labels and not is_turned
 
-    def _on(self, label: Drawing | Image.Image, rgb: Rgb) -> tuple[Mask, str | None]:
+    def _on(self, label: ShapeLabel | Image.Image, rgb: Rgb) -> tuple[Mask, str | None]:
         """Read the label as drawn on these pixels."""
         rules, value = self.rules, None
-        if isinstance(label, Drawing):
+        if isinstance(label, ShapeLabel):
             mask = label.mask(label.shape or rgb.shape, rules.crack_class, rules.line_width_px)
         elif not is_over_photo(label, rgb):
-            mask, value = mask_in(label, rules, self.class_map)
+            mask, value = extract_mask(label, rules, self.class_map)
         elif self.red_strokes:
-            mask = paper_strokes_in(read_photo(label))
+            mask = extract_red_strokes(read_photo(label))
         else:
             behind = cv2.resize(rgb, label.size, interpolation=cv2.INTER_AREA)
-            mask = strokes_in(read_photo(label), behind, rules.crack_class)
+            mask = extract_strokes(read_photo(label), behind, rules.crack_class)
         if mask.shape != rgb.shape[:2]:
             method = cv2.INTER_AREA if mask.size > rgb[..., 0].size else cv2.INTER_LINEAR
             cover = cv2.resize(mask * np.uint8(255), rgb.shape[1::-1], interpolation=method)
@@ -150,7 +155,7 @@ class Sample:
         try:
             yield
         except CracktraceError as error:
-            raise _prefixed(f"{printable(self.photo.path)}:", error) from error
+            raise _prefix_error(f"{printable(self.photo.path)}:", error) from error
 
 
 def fingerprint(samples: list[Sample]) -> str:
@@ -167,7 +172,7 @@ def fingerprint(samples: list[Sample]) -> str:
     return hashlib.sha256(b"".join(map(hashed, paths))).hexdigest()
 
 
-def _prefixed(prefix: str, error: CracktraceError) -> ImageError:
+def _prefix_error(prefix: str, error: CracktraceError) -> ImageError:
     return (MisfitError if isinstance(error, MisfitError) else ImageError)(f"{prefix} {error}")
 
 
@@ -175,9 +180,9 @@ def _size_fault(shape: tuple[int, ...], rgb: Rgb, stored: Rgb) -> ImageError:
     if shape == stored.shape[:2]:
         advice = f"{_SAY_WHICH}."
     elif (shape[0] - shape[1]) * (rgb.shape[0] - rgb.shape[1]) >= 0:
-        advice = "If it covers the whole photo, pass --resize-labels."
+        advice = "If it covers the whole photo, pass `resize_labels`."
     elif stored.shape != rgb.shape:
-        advice = f"{_SAY_WHICH} and --resize-labels."
+        advice = f"{_SAY_WHICH} and `resize_labels`."
     else:
         advice = "The photo has no EXIF rotation to say which way: turn the label to match."
     return MisfitError(

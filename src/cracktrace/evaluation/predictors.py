@@ -12,7 +12,7 @@ from cracktrace.core.arrays import Floats, Grey, Mask, Rgb
 from cracktrace.core.errors import ImageError, UsageError
 from cracktrace.core.wording import first_few
 from cracktrace.datasets.sample import Sample
-from cracktrace.metrics.counts import pixel_counts
+from cracktrace.metrics.counts import count_pixels
 from cracktrace.segment.segmenter import Segmenter, shrunk
 from cracktrace.segment.tiling import exact_probability_map
 from cracktrace.sources.discovery import PhotoFile, printable
@@ -26,7 +26,7 @@ from cracktrace.sources.pairing import (
     photo_stems,
 )
 
-# A label that was saved again as a JPEG is still this like itself, and no model is.
+# A label saved again as a JPEG still reaches this IoU with the original. No model does.
 _COPY_IOU, _COPIES_TO_BE_SURE = 0.99, 10
 _JPEG_LEVELS = 3
 
@@ -55,7 +55,7 @@ class ModelPredictor:
     def raw(self, sample: Sample, rgb: Rgb, *, square_px: int = 0) -> Floats:
         network, tiling = self.segmenter.network, self.segmenter.tiling
         if square_px:
-            return exact_probability_map(network, squared(rgb, square_px), tiling)
+            return exact_probability_map(network, resize_square(rgb, square_px), tiling)
         probability = exact_probability_map(network, shrunk(rgb, tiling.shrink), tiling)
         return cv2.resize(probability, (rgb.shape[1], rgb.shape[0]))
 
@@ -70,7 +70,7 @@ class FolderPredictor:
         own = {photo.path for photo in photos}
         files = [file for file in find_masks(folder) if file.path not in own]
         stems = photo_stems(photo.name for photo in photos)
-        chosen = _likeliest_predictions(files, photos, stems)
+        chosen = _choose_predictions(files, photos, stems)
         self._files = MaskFolder(chosen, photos)
         used = set(chosen).difference(self._files.unused())
         unused = [file.name for file in files if file not in used]
@@ -85,7 +85,7 @@ class FolderPredictor:
                     "of their own, named like their photos or with _pred added."
                 )
             if any(mask_kind(name, stems) == "label" for name in names):
-                raise UsageError(f"{message} Give --predictions the folder of a model's output.")
+                raise UsageError(f"{message} Give `predictions` the folder of a model's output.")
             warn(message)
 
     def _repeats_labels(self, samples: Sequence[Sample]) -> bool:
@@ -93,7 +93,7 @@ class FolderPredictor:
         for sample in (sample for sample in samples if sample.label is not None):
             try:
                 rgb, label = sample.load()
-                overlap = pixel_counts(self.mask(sample, rgb), label).iou
+                overlap = count_pixels(self.mask(sample, rgb), label).iou
             except ImageError:  # Scoring will name the cause.
                 return False
             if overlap is not None and overlap < _COPY_IOU:
@@ -121,7 +121,7 @@ class FolderPredictor:
                 f"The prediction for {sample.photo.name} is nearly all white, so it looks black "
                 "on white. Cracks must be light on black."
             )
-        if _shows(probability, rgb):
+        if _shows_photo(probability, rgb):
             raise ImageError(
                 f"The prediction for {sample.photo.name}, {path.name}, shows the photo itself. "
                 "Give masks or probability maps."
@@ -129,11 +129,11 @@ class FolderPredictor:
         if not square_px:
             return probability
         if np.isin(probability, (0, 1)).all():  # A mask is resized as its label is.
-            return squared_label(probability > 0, square_px).astype(np.float32)
-        return squared(probability, square_px)
+            return resize_label_square(probability > 0, square_px).astype(np.float32)
+        return resize_square(probability, square_px)
 
 
-def _likeliest_predictions(
+def _choose_predictions(
     files: list[PhotoFile], photos: list[PhotoFile], stems: Collection[str]
 ) -> list[PhotoFile]:
     """Choose for the whole folder, so that a label never stands in for a missing prediction."""
@@ -146,7 +146,7 @@ def _likeliest_predictions(
     return named + plain if with_named or with_plain else files
 
 
-def _shows(probability: Floats, rgb: Rgb) -> bool:
+def _shows_photo(probability: Floats, rgb: Rgb) -> bool:
     """Say whether a map is the photo, in colour or grey, perhaps with something drawn on it."""
     levels = 255 * cv2.resize(probability, (64, 64), interpolation=cv2.INTER_NEAREST)
     photo = cv2.resize(rgb, (64, 64), interpolation=cv2.INTER_NEAREST)
@@ -155,17 +155,17 @@ def _shows(probability: Floats, rgb: Rgb) -> bool:
     return is_alike and bool(np.median(levels) > RIPPLE_LEVELS)
 
 
-def squared(image: Floats, size_px: int) -> Floats:
+def resize_square(image: Floats, size_px: int) -> Floats:
     """Resize a photo or a map as CGHN-Net's protocol does: to a square, bilinearly."""
     return cv2.resize(image, (size_px, size_px), interpolation=cv2.INTER_LINEAR)
 
 
-def squared_label(mask: Mask, size_px: int) -> Mask:
+def resize_label_square(mask: Mask, size_px: int) -> Mask:
     size = (size_px, size_px)
     return cv2.resize(mask.astype(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT) > 0
 
 
-def prediction_folders(root: Path, datasets: Sequence[Path]) -> list[Path]:
+def find_prediction_folders(root: Path, datasets: Sequence[Path]) -> list[Path]:
     """Return each set's predictions. Several sets need a subfolder each, as names may repeat."""
     if len(datasets) == 1:
         return [root]

@@ -10,9 +10,9 @@ import numpy as np
 
 from cracktrace.core.arrays import Ints, Mask, Rgb
 from cracktrace.datasets.sample import Sample
-from cracktrace.evaluation.predictors import Predictor, squared_label
-from cracktrace.metrics.counts import Counts, centre_line_counts, pixel_counts
-from cracktrace.metrics.thresholds import counts_by_threshold, f1_curve, two_class_miou
+from cracktrace.evaluation.predictors import Predictor, resize_label_square
+from cracktrace.metrics.counts import Counts, count_centre_lines, count_pixels
+from cracktrace.metrics.thresholds import count_by_threshold, f1_curve, two_class_miou
 
 Scores = dict[str, float | None]
 
@@ -53,7 +53,7 @@ def is_falling(score: str) -> bool:
     return "false_alarm" in score or "fp_area" in score
 
 
-def post_processed(mask: Mask, *, opening: bool = True) -> Mask:
+def post_process(mask: Mask, *, opening: bool = True) -> Mask:
     """CGHN-Net's clean-up. The opening erases cracks under three pixels wide."""
     pixels = mask.astype(np.uint8)
     if opening:
@@ -65,8 +65,8 @@ def post_processed(mask: Mask, *, opening: bool = True) -> Mask:
     return np.asarray(is_large[pieces.astype(int)] & (pixels > 0))
 
 
-def _mask_scores(predicted: Mask, label: Mask, *, has_crack: bool) -> dict[str, float]:
-    counts = pixel_counts(predicted, label)
+def _score_mask(predicted: Mask, label: Mask, *, has_crack: bool) -> dict[str, float]:
+    counts = count_pixels(predicted, label)
     if not has_crack:
         return {
             "false_alarm_rate": float(predicted.any()),
@@ -82,27 +82,27 @@ def _mask_scores(predicted: Mask, label: Mask, *, has_crack: bool) -> dict[str, 
     }
 
 
-def _means(names: Sequence[str], results: Sequence[ImageResult]) -> Scores:
+def _average(names: Sequence[str], results: Sequence[ImageResult]) -> Scores:
     """Average each score over the images that have it."""
     values = {name: [r.scores[name] for r in results if name in r.scores] for name in names}
     return {name: fmean(found) if found else None for name, found in values.items()}
 
 
 def _measure_pooled(predictor: Predictor, sample: Sample, rgb: Rgb, label: Mask) -> ImageResult:
-    return pooled_result(predictor.mask(sample, rgb), label)
+    return compare_masks(predictor.mask(sample, rgb), label)
 
 
-def pooled_scores(predictions_and_labels: Iterable[tuple[Mask, Mask]]) -> Scores:
-    return summarise_pooled([pooled_result(*pair) for pair in predictions_and_labels])
+def score_pooled(predictions_and_labels: Iterable[tuple[Mask, Mask]]) -> Scores:
+    return summarise_pooled([compare_masks(*pair) for pair in predictions_and_labels])
 
 
-def pooled_result(predicted: Mask, label: Mask) -> ImageResult:
+def compare_masks(predicted: Mask, label: Mask) -> ImageResult:
     counts = {
-        "pixels": pixel_counts(predicted, label),
-        "background": pixel_counts(~predicted, ~label),
-        "lines": centre_line_counts(predicted, label),
+        "pixels": count_pixels(predicted, label),
+        "background": count_pixels(~predicted, ~label),
+        "lines": count_centre_lines(predicted, label),
     }
-    scores = _mask_scores(predicted, label, has_crack=bool(label.any()))
+    scores = _score_mask(predicted, label, has_crack=bool(label.any()))
     if label.any():
         scores |= {"f1": scores.pop("dice"), "cliou": counts["lines"].iou or 0.0}
     return ImageResult(bool(label.any()), scores, counts)
@@ -122,7 +122,7 @@ def summarise_pooled(results: Sequence[ImageResult]) -> Scores:
         "recall": pixels.recall,
         "cliou": lines.iou,
         "two_class_miou": None if pixels.iou is None else (pixels.iou + (background.iou or 0)) / 2,
-        **_means(["false_alarm_rate"], results),
+        **_average(["false_alarm_rate"], results),
     }
 
 
@@ -130,11 +130,10 @@ def _measure_cghn(
     predictor: Predictor, sample: Sample, rgb: Rgb, label: Mask, *, opening: bool
 ) -> ImageResult:
     raw = predictor.raw(sample, rgb, square_px=_CGHN_SIZE_PX) > 0.5
-    small, has_crack = squared_label(label, _CGHN_SIZE_PX), bool(label.any())
-    scores = _mask_scores(post_processed(raw, opening=opening), small, has_crack=has_crack)
+    small, has_crack = resize_label_square(label, _CGHN_SIZE_PX), bool(label.any())
+    scores = _score_mask(post_process(raw, opening=opening), small, has_crack=has_crack)
     scores |= {
-        f"raw_{name}": value
-        for name, value in _mask_scores(raw, small, has_crack=has_crack).items()
+        f"raw_{name}": value for name, value in _score_mask(raw, small, has_crack=has_crack).items()
     }
     return ImageResult(has_crack, scores)
 
@@ -142,8 +141,8 @@ def _measure_cghn(
 def _measure_bgcrack(predictor: Predictor, sample: Sample, rgb: Rgb, label: Mask) -> ImageResult:
     probability = predictor.raw(sample, rgb).astype(float)
     if not label.any():  # Soft Dice would be about 0 here, however good the model.
-        return ImageResult(False, _mask_scores(probability >= 0.5, label, has_crack=False))
-    counts = pixel_counts(probability >= 0.5, label)
+        return ImageResult(False, _score_mask(probability >= 0.5, label, has_crack=False))
+    counts = count_pixels(probability >= 0.5, label)
     overlap, total = probability[label].sum(), probability.sum() + label.sum()
     scores = {
         "mi_iou": (counts.hit + _EPSILON)
@@ -154,7 +153,7 @@ def _measure_bgcrack(predictor: Predictor, sample: Sample, rgb: Rgb, label: Mask
 
 
 def _measure_best(predictor: Predictor, sample: Sample, rgb: Rgb, label: Mask) -> ImageResult:
-    counts = counts_by_threshold(predictor.levels(sample, rgb), label)
+    counts = count_by_threshold(predictor.levels(sample, rgb), label)
     scores = {"ois": float(f1_curve(counts).max())} if label.any() else {}
     return ImageResult(bool(label.any()), scores, by_threshold=counts)
 
@@ -166,7 +165,7 @@ def _summarise_best(results: Sequence[ImageResult]) -> Scores:
     counts = np.sum([r.by_threshold for r in results if r.by_threshold is not None], axis=0)
     f1 = f1_curve(counts)
     values = (f1.max(), (f1.argmax() + 0.5) / 255, two_class_miou(counts).max())
-    return {**dict(zip(names, map(float, values), strict=True)), **_means(["ois"], results)}
+    return {**dict(zip(names, map(float, values), strict=True)), **_average(["ois"], results)}
 
 
 _OVERLAP = ("dice", "iou", "precision", "recall")
@@ -180,7 +179,7 @@ def _cghn_protocol(name: str, *, opening: bool) -> Protocol:
         f"means over images at 256 x 256, after {'a 3 x 3 opening and ' * opening}"
         "removal of pieces under 30 px; raw scores come before that",
         partial(_measure_cghn, opening=opening),
-        partial(_means, (*_CGHN, *(f"raw_{score}" for score in _CGHN))),
+        partial(_average, (*_CGHN, *(f"raw_{score}" for score in _CGHN))),
         rising_scores=(*_OVERLAP, *(f"raw_{score}" for score in _OVERLAP)),
         compared=_CGHN,
         red_strokes=True,
@@ -204,7 +203,7 @@ PROTOCOLS = {
             "bgcrack",
             "means over images at full size; Dice is soft, on unthresholded probabilities",
             _measure_bgcrack,
-            partial(_means, ("mi_iou", "soft_mi_dice", *_CRACK_FREE)),
+            partial(_average, ("mi_iou", "soft_mi_dice", *_CRACK_FREE)),
             rising_scores=("mi_iou", "soft_mi_dice"),
             compared=("mi_iou", "soft_mi_dice", *_CRACK_FREE),
         ),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from cracktrace.core.errors import CracktraceError, ImageError, UsageError
 from cracktrace.core.progress import Progress, silent
-from cracktrace.datasets.classes import value_findings
+from cracktrace.datasets.classes import check_mask_values
 from cracktrace.datasets.findings import stop_on
 from cracktrace.datasets.sample import Sample
 from cracktrace.evaluation.predictors import Predictor
@@ -36,7 +36,7 @@ class SetResult:
     images: list[ImageResult]
 
 
-def score(
+def score_samples(
     samples: Sequence[Sample],
     predictor: Predictor,
     protocol: Protocol,
@@ -57,16 +57,16 @@ def score(
         raise CracktraceError(
             f"{len(faults)} of {len(samples)} images cannot be scored:\n  " + "\n  ".join(faults)
         )
-    stop_on(value_findings(class_values), "The labels leave it open what a crack is:")
+    stop_on(check_mask_values(class_values), "The labels leave it open what a crack is:")
     if samples[0].rules.crack_class and not any(result.has_crack for result in results):
         raise UsageError(f"No label holds the class {' or '.join(samples[0].rules.crack_class)}.")
     return SetResult(protocol.summarise(results), results)
 
 
-def score_name(key: str) -> str:
+def format_score_name(key: str) -> str:
     plain = key.removeprefix("raw_")
     return SCORE_NAMES.get(plain, plain.capitalize()) + (", raw" if plain != key else "")
 
 
-def score_text(key: str, value: float | None, *, sign: str = "") -> str:
+def format_score(key: str, value: float | None, *, sign: str = "") -> str:
     return "-" if value is None else f"{value:{sign}.{5 if 'fp_area' in key else 3}f}"

@@ -44,12 +44,12 @@ def ratio(part: float, whole: float) -> float | None:
     return part / whole if whole else None
 
 
-def pixel_counts(predicted: Mask, label: Mask) -> Counts:
+def count_pixels(predicted: Mask, label: Mask) -> Counts:
     hit = int(np.count_nonzero(predicted & label))
     return Counts(hit, int(np.count_nonzero(predicted)) - hit, int(np.count_nonzero(label)) - hit)
 
 
-def centre_line_counts(predicted: Mask, label: Mask) -> Counts:
+def count_centre_lines(predicted: Mask, label: Mask) -> Counts:
     """Count skeleton pixels for Benz and Rodehorst's clIoU, which ignores how wide labels are."""
     predicted_rc, label_rc = (np.argwhere(skeletonize(mask)) for mask in (predicted, label))
     hit = _count_near(label_rc, predicted_rc)

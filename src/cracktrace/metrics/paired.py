@@ -34,7 +34,9 @@ def compare(gains: Mapping[str, Floats]) -> dict[str, Comparison]:
         name: Comparison(
             float(values.mean()), *_interval(values), p, p_holm, float((values > 0).mean())
         )
-        for (name, values), p, p_holm in zip(gains.items(), p_values, holm(p_values), strict=True)
+        for (name, values), p, p_holm in zip(
+            gains.items(), p_values, adjust_holm(p_values), strict=True
+        )
     }
 
 
@@ -55,7 +57,7 @@ def sign_flip_p(gains: Floats) -> float:
     return float(result.pvalue)
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
+def adjust_holm(p_values: Sequence[float]) -> list[float]:
     order = np.argsort(p_values)
     scaled = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
     adjusted = np.empty(len(order))

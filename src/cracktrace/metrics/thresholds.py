@@ -5,7 +5,7 @@ import numpy as np
 from cracktrace.core.arrays import Floats, Grey, Ints, Mask
 
 
-def counts_by_threshold(probability: Grey, label: Mask) -> Ints:
+def count_by_threshold(probability: Grey, label: Mask) -> Ints:
     """Return (4, 255) hits, spurious, missed and true background, for ``probability > t``."""
     on_crack, on_background = (
         np.bincount(probability[part], minlength=256) for part in (label, ~label)

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from cracktrace.core.arrays import Floats, Mask
 from cracktrace.synthetic.noise import blotches, clouds, wave
-from cracktrace.synthetic.strokes import Stroke, blend, footprint
+from cracktrace.synthetic.strokes import Footprint, Stroke, blend, footprint
 
 # A label thinner than this falls apart into separate pixels on a slant.
 MIN_LABEL_HALF_WIDTH_PX = 1.0
@@ -50,9 +50,31 @@ def paint_cracks(rng: Generator, canvas: Floats, strokes: list[Stroke], *, darkn
         on_wall = np.clip(area.side * lit_side * area.distance_px / area.half_width_px, 0, 1)
         opacity = area.coverage * (1 - fade[area.nearest]) * (1 - wall * on_wall)
         blend(canvas, area.pixels, floor[area.pixels], opacity)
-        mask[area.pixels] |= area.distance_px <= np.maximum(
-            area.half_width_px + 0.25, MIN_LABEL_HALF_WIDTH_PX
-        )
+        mask[area.pixels] |= _is_labelled(area)
+    return mask
+
+
+def paint_hairlines(
+    rng: Generator, canvas: Floats, strokes: list[Stroke], *, contrast: float, rusty: bool = False
+) -> Mask:
+    """Paint fine cracks that fade in and out, and return their mask, which runs through the gaps.
+
+    ``contrast`` is the share of light that a typical pixel on the line loses; below 0 it gains.
+    """
+    mask = np.zeros(canvas.shape[:2], bool)
+    tint = np.array([0.55, 1, 1.35] if rusty else [1, 1, 1], np.float32)
+    fading, beading = rng.uniform(0.1, 0.5), rng.uniform(0.05, 0.45)
+    lip = rng.uniform(0.2, 0.7) if rng.random() < 0.25 else 0
+    for stroke in strokes:
+        count, area = len(stroke.points_xy), footprint(stroke, canvas.shape)
+        strength = 1 + fading * wave(rng, count, rng.uniform(10, 45))
+        strength *= 1 + beading * wave(rng, count, rng.uniform(2, 6))
+        outside_px = area.distance_px - area.half_width_px
+        profile = area.coverage / min(1.0, float(np.median(stroke.width_px)))
+        profile -= lip * np.exp(-((outside_px - 1) ** 2)) * (area.side > 0)
+        loss = contrast * strength.clip(0.05, 2)[area.nearest] * profile
+        canvas[area.pixels] *= np.maximum(1 - loss[:, None] * tint, 0.05)
+        mask[area.pixels] |= _is_labelled(area)
     return mask
 
 
@@ -73,6 +95,10 @@ def paint_ravelled(rng: Generator, canvas: Floats, strokes: list[Stroke]) -> Mas
     tint = 1 + rng.uniform(-0.05, 0.15) * np.array([-1, 0, 1], np.float32)
     canvas *= np.maximum(1 - (cover * loss)[..., None] * tint, 0.04)
     return np.asarray(cover > 0.5)
+
+
+def _is_labelled(area: Footprint) -> Mask:
+    return area.distance_px <= np.maximum(area.half_width_px + 0.25, MIN_LABEL_HALF_WIDTH_PX)
 
 
 def _floor(

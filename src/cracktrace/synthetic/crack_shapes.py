@@ -7,15 +7,22 @@ from scipy.spatial import Voronoi
 from cracktrace.core.arrays import Floats
 from cracktrace.core.polylines import resample
 from cracktrace.synthetic.noise import log_uniform, wave
+from cracktrace.synthetic.placement import pick_built_angle
 from cracktrace.synthetic.strokes import Stroke
 
 
-def wandering_line(
-    rng: Generator, start_xy: Floats, heading_rad: float, length_px: float, *, grain_px: float
+def grow_line(
+    rng: Generator,
+    start_xy: Floats,
+    heading_rad: float,
+    length_px: float,
+    *,
+    grain_px: float,
+    smooth: bool = False,
 ) -> Floats:
     """Walk roughly along a heading, turning aside at every scale from ``grain_px`` up."""
     count = max(4, int(length_px))
-    roughness = rng.uniform(0.35, 1.2)
+    roughness = rng.uniform(0.1, 0.4) if smooth else rng.uniform(0.35, 1.2)
     heading = np.full(count, float(heading_rad))
     for period, turn_rad in ((1, 0.45), (3, 0.4), (9, 0.3), (30, 0.25)):
         heading += roughness * turn_rad * wave(rng, count, grain_px * period)
@@ -23,7 +30,7 @@ def wandering_line(
     return np.asarray(start_xy + np.cumsum(steps_xy, axis=0) - steps_xy[0])
 
 
-def opened(
+def open_crack(
     rng: Generator, points_xy: Floats, width_px: float, *, tapers: tuple[bool, bool]
 ) -> Stroke:
     """Give a line a width that swells and pinches, and closes towards the chosen ends."""
@@ -39,7 +46,7 @@ def opened(
     return Stroke(points_xy, np.maximum(widths_px, 0.5))
 
 
-def roughened(rng: Generator, corners_xy: Floats, amount_px: float) -> Floats:
+def roughen(rng: Generator, corners_xy: Floats, amount_px: float) -> Floats:
     """Make a path of straight pieces, such as a run of mortar joints, ragged."""
     points_xy = resample(corners_xy)
     for period in (4, 14):
@@ -48,22 +55,22 @@ def roughened(rng: Generator, corners_xy: Floats, amount_px: float) -> Floats:
     return resample(points_xy)
 
 
-def crack_network(rng: Generator, shape: tuple[int, ...], width_px: float) -> list[Stroke]:
+def grow_crack_network(rng: Generator, shape: tuple[int, ...], width_px: float) -> list[Stroke]:
     """Return a crack that crosses the picture or ends in it, followed by its branches."""
     size_px = max(shape[:2])
     grain_px = log_uniform(rng, 2, 6) + 0.35 * width_px
     heading_rad = rng.uniform(0, 2 * np.pi)
     middle_xy = rng.uniform(0.15, 0.85, 2) * (shape[1], shape[0])
     length_px = size_px * (2.0 if rng.random() < 0.7 else rng.uniform(0.35, 1.2))
-    line_xy = wandering_line(rng, np.zeros(2), heading_rad, length_px, grain_px=grain_px)
+    line_xy = grow_line(rng, np.zeros(2), heading_rad, length_px, grain_px=grain_px)
     line_xy += middle_xy - line_xy[len(line_xy) // 2]
-    strokes = [opened(rng, line_xy, width_px, tapers=(True, True))]
+    strokes = [open_crack(rng, line_xy, width_px, tapers=(True, True))]
 
     for _ in range(rng.choice([0, 1, 2, 3, 7], p=[0.45, 0.25, 0.15, 0.1, 0.05])):
         parent = strokes[rng.integers(len(strokes))]
         fork = int(len(parent.points_xy) * rng.uniform(0.25, 0.75))
         turn_rad = rng.choice([-1, 1]) * rng.uniform(0.4, 1.7) + np.pi * rng.integers(2)
-        line_xy = wandering_line(
+        line_xy = grow_line(
             rng,
             parent.points_xy[fork],
             heading_rad + turn_rad,
@@ -71,11 +78,26 @@ def crack_network(rng: Generator, shape: tuple[int, ...], width_px: float) -> li
             grain_px=grain_px,
         )
         branch_px = max(0.8, parent.width_px[fork] * rng.uniform(0.25, 0.9))
-        strokes.append(opened(rng, line_xy, branch_px, tapers=(False, True)))
+        strokes.append(open_crack(rng, line_xy, branch_px, tapers=(False, True)))
     return strokes
 
 
-def crack_pattern(rng: Generator, shape: tuple[int, ...], width_px: float) -> list[Stroke]:
+def grow_lone_crack(
+    rng: Generator, shape: tuple[int, ...], width_px: float, length_px: float, *, smooth: bool
+) -> Stroke:
+    """Return a crack without branches that closes towards both ends."""
+    grain_px = log_uniform(rng, 2, 7) + 0.35 * width_px
+    line_xy = grow_line(
+        rng, np.zeros(2), pick_built_angle(rng), length_px, grain_px=grain_px, smooth=smooth
+    )
+    line_xy += rng.uniform(0.2, 0.8, 2) * (shape[1], shape[0]) - line_xy[len(line_xy) // 2]
+    stroke = open_crack(rng, line_xy, width_px, tapers=(True, True))
+    if not smooth:
+        return stroke
+    return Stroke(line_xy, stroke.width_px + rng.uniform(0, 0.8) * (width_px - stroke.width_px))
+
+
+def grow_crack_pattern(rng: Generator, shape: tuple[int, ...], width_px: float) -> list[Stroke]:
     """Return the walls of cells, as fatigue and shrinkage leave them."""
     size_px = max(shape[:2])
     cell_px = size_px * rng.uniform(0.3, 0.55)
@@ -88,7 +110,7 @@ def crack_pattern(rng: Generator, shape: tuple[int, ...], width_px: float) -> li
             min(ridge) >= 0 and np.abs(ends_xy - size_px / 2).max(axis=1).min() < 0.6 * size_px
         )
         if is_seen and 8 < np.hypot(*np.ptp(ends_xy, axis=0)) < size_px and rng.random() < 0.85:
-            line_xy = roughened(rng, ends_xy, rng.uniform(1, 2.5))
+            line_xy = roughen(rng, ends_xy, rng.uniform(1, 2.5))
             own_px = max(0.9, width_px * rng.uniform(0.5, 1.1))
-            strokes.append(opened(rng, line_xy, own_px, tapers=(False, False)))
-    return strokes or crack_network(rng, shape, width_px)
+            strokes.append(open_crack(rng, line_xy, own_px, tapers=(False, False)))
+    return strokes or grow_crack_network(rng, shape, width_px)

@@ -9,9 +9,9 @@ from scipy import ndimage
 from cracktrace.core.arrays import Floats, Grey, Rgb
 from cracktrace.synthetic import distractors, surfaces
 from cracktrace.synthetic.camera import photograph
-from cracktrace.synthetic.crack_shapes import opened, wandering_line
+from cracktrace.synthetic.crack_shapes import grow_line, open_crack
 from cracktrace.synthetic.strokes import Stroke, draw
-from cracktrace.synthetic.tilted_view import view_homography, viewed
+from cracktrace.synthetic.tilted_view import view_homography, view_tilted
 
 SURFACE_MM_PER_PX = 0.1
 _SURFACE_SHAPE, _PHOTO_SHAPE = (1700, 2500), (1000, 1600)
@@ -47,7 +47,7 @@ def demo_scenes(card: Grey) -> dict[str, Scene]:
         [_crack(rng, wall, (560, 720), 1.3, 330, 1.3)],
     ]
     slab = surfaces.concrete(rng, _SURFACE_SHAPE)
-    distractors.pores(rng, slab)
+    distractors.paint_pores(rng, slab)
     slab_cracks = [
         [_crack(rng, slab, (1150, 440), 1.65, 900, 13.0)],
         [_crack(rng, slab, (1400, 520), 0.15, 520, 2.0)],
@@ -84,12 +84,12 @@ def _scene(
         sizes_px = (sum(stroke.length_px for stroke in strokes), mean_px, greatest_px)
         in_photo_xy = cv2.perspectiveTransform(points_xy[None], view)[0]
         truths.append(TrueCrack(in_photo_xy, *(float(px * SURFACE_MM_PER_PX) for px in sizes_px)))
-    return Scene(photograph(rng, viewed(canvas, view, _PHOTO_SHAPE), blur_px=0.55), truths)
+    return Scene(photograph(rng, view_tilted(canvas, view, _PHOTO_SHAPE), blur_px=0.55), truths)
 
 
 def _cast_wall(rng: np.random.Generator) -> Floats:
     canvas = surfaces.concrete(rng, _SURFACE_SHAPE)
-    for paint in (distractors.run_off, distractors.pores):
+    for paint in (distractors.paint_run_off, distractors.paint_pores):
         paint(rng, canvas)
     return canvas
 
@@ -102,9 +102,9 @@ def _crack(
     length_px: float,
     width_px: float,
 ) -> Stroke:
-    line_xy = wandering_line(
+    line_xy = grow_line(
         rng, np.array(start_xy, float), heading_rad, length_px, grain_px=7 + width_px
     )
-    stroke = opened(rng, line_xy, width_px, tapers=(True, True))
+    stroke = open_crack(rng, line_xy, width_px, tapers=(True, True))
     draw(canvas, stroke, np.array([24.0, 21.0, 19.0]))
     return stroke

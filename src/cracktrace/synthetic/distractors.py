@@ -9,7 +9,16 @@ from numpy.random import Generator
 from scipy.interpolate import CubicSpline
 
 from cracktrace.core.arrays import Floats
+from cracktrace.synthetic import fittings, stains
 from cracktrace.synthetic.noise import blotches, clouds, log_uniform
+from cracktrace.synthetic.placement import (
+    band_coverage,
+    cover,
+    distance_across,
+    pick_built_angle,
+    pick_place,
+    pick_smooth_curve,
+)
 from cracktrace.synthetic.strokes import Stroke, blend, draw, footprint
 
 _INKS = np.array(
@@ -18,12 +27,12 @@ _INKS = np.array(
 )
 
 
-def joint(rng: Generator, canvas: Floats) -> None:
+def paint_joint(rng: Generator, canvas: Floats) -> None:
     """A straight joint or formwork seam, at times repeated or crossed by another."""
-    angle_rad = _built_angle(rng)
+    angle_rad = pick_built_angle(rng)
     width_px = log_uniform(rng, 1, 16)
     for turn_rad in (0, np.pi / 2)[: 1 + (rng.random() < 0.3)]:
-        across_px = _distance_across(rng, canvas, angle_rad + turn_rad)
+        across_px = distance_across(rng, canvas, angle_rad + turn_rad)
         if rng.random() < 0.3:
             pitch_px = width_px * 3 + log_uniform(rng, 15, 200)
             across_px = (across_px + pitch_px / 2) % pitch_px - pitch_px / 2
@@ -31,16 +40,16 @@ def joint(rng: Generator, canvas: Floats) -> None:
             canvas *= (1 + rng.uniform(-0.15, 0.15) * np.clip(across_px, 0, 1))[..., None]
         across_px += rng.uniform(0, 0.25 + width_px / 25) * blotches(rng, canvas.shape, 5)
         wear = np.clip(1 + rng.uniform(0, 0.5) * clouds(rng, canvas.shape, 30, 3), 0, 1.15)
-        gain = -rng.uniform(0.12, 0.8) * _band(across_px, width_px)
+        gain = -rng.uniform(0.12, 0.8) * band_coverage(across_px, width_px)
         if rng.random() < 0.5:
-            gain += rng.uniform(0, 0.35) * _band(across_px - width_px, width_px)
+            gain += rng.uniform(0, 0.35) * band_coverage(across_px - width_px, width_px)
         canvas *= (1 + gain * wear)[..., None]
 
 
-def moulding(rng: Generator, canvas: Floats) -> None:
+def paint_moulding(rng: Generator, canvas: Floats) -> None:
     """A tooled groove, a chamfer or a formwork fin: straight bands of light, shade and dirt."""
     width_px = log_uniform(rng, 5, 50)
-    across_px = _distance_across(rng, canvas, _built_angle(rng))
+    across_px = distance_across(rng, canvas, pick_built_angle(rng))
     across_px += rng.uniform(0.1, 0.4 + width_px / 40) * clouds(rng, canvas.shape, 9, 3)
     shades = np.r_[0, np.repeat(rng.uniform(-0.65, 0.25, rng.integers(2, 6)), 2), 0]
     places_px = np.sort(rng.uniform(-0.5, 0.5, len(shades))) * width_px
@@ -49,30 +58,30 @@ def moulding(rng: Generator, canvas: Floats) -> None:
     canvas *= np.maximum(1 + gain * np.maximum(dirt, 0), 0.08)[..., None]
 
 
-def grooves(rng: Generator, canvas: Floats) -> None:
+def paint_grooves(rng: Generator, canvas: Floats) -> None:
     """Broom marks, board grain or machining: many fine lines that run one way."""
     side = int(np.hypot(*canvas.shape[:2])) + 2
     knots = rng.standard_normal((int(side / rng.uniform(1.5, 6)), rng.integers(3, 12)))
     streaks = cv2.resize(knots.astype(np.float32), (side, side), interpolation=cv2.INTER_CUBIC)
-    turn = cv2.getRotationMatrix2D((side / 2, side / 2), np.degrees(_built_angle(rng)), 1)
+    turn = cv2.getRotationMatrix2D((side / 2, side / 2), np.degrees(pick_built_angle(rng)), 1)
     turn[:, 2] -= (side - np.array(canvas.shape[1::-1])) / 2
     streaks = cv2.warpAffine(streaks, turn, (canvas.shape[1], canvas.shape[0]))
     canvas *= (1 - rng.uniform(0.03, 0.14) * np.maximum(streaks, -0.5))[..., None]
 
 
-def shadow(rng: Generator, canvas: Floats) -> None:
+def paint_shadow(rng: Generator, canvas: Floats) -> None:
     """The shadow of foliage, of a pole or of a wall."""
     kind = rng.integers(3)
     if kind == 0:
         shade = clouds(rng, canvas.shape, log_uniform(rng, 20, 160), 3) > rng.uniform(-0.3, 0.8)
     else:
-        across_px = _distance_across(rng, canvas, rng.uniform(0, np.pi))
+        across_px = distance_across(rng, canvas, rng.uniform(0, np.pi))
         shade = np.abs(across_px) < log_uniform(rng, 3, 40) if kind == 1 else across_px > 0
     soft = cv2.GaussianBlur(shade.astype(np.float32), (0, 0), log_uniform(rng, 0.8, 5))
     canvas *= 1 - soft[..., None] * rng.uniform(0.2, 0.7) * np.array([1, 0.97, 0.9], np.float32)
 
 
-def pores(rng: Generator, canvas: Floats) -> None:
+def paint_pores(rng: Generator, canvas: Floats) -> None:
     """Bugholes and tie holes: dark, compact and ragged."""
     holes = np.zeros(canvas.shape[:2], np.uint8)
     largest_px = log_uniform(rng, 3, 32)
@@ -81,7 +90,7 @@ def pores(rng: Generator, canvas: Floats) -> None:
         radii_px = log_uniform(rng, 1, largest_px) * rng.uniform(0.7, 1.2, 10)
         outline = radii_px * (np.cos(angles) + 1j * rng.uniform(0.4, 1) * np.sin(angles))
         outline *= np.exp(1j * rng.uniform(0, np.pi))
-        outline_xy = np.column_stack([outline.real, outline.imag]) + _place(rng, canvas)
+        outline_xy = np.column_stack([outline.real, outline.imag]) + pick_place(rng, canvas)
         cv2.fillPoly(holes, [np.rint(outline_xy).astype(np.int32)], 1)
     depth = cv2.GaussianBlur(holes.astype(np.float32), (0, 0), rng.uniform(0.5, 1.2))
     depth *= np.clip(1 + rng.uniform(0, 0.4) * clouds(rng, canvas.shape, largest_px, 3), 0, 1.1)
@@ -89,46 +98,82 @@ def pores(rng: Generator, canvas: Floats) -> None:
     canvas *= (1 - rng.uniform(0.35, 0.9) * depth + rng.uniform(0, 0.3) * rim)[..., None]
 
 
-def pen_mark(rng: Generator, canvas: Floats) -> None:
+def paint_pen_mark(rng: Generator, canvas: Floats) -> None:
     """Pen, pencil, crayon or chalk: smooth lines of even width."""
     ink, width_px = _INKS[rng.integers(len(_INKS))], log_uniform(rng, 1.2, 9)
     grain = np.clip(0.8 + rng.uniform(0, 0.4) * blotches(rng, canvas.shape, 1.6), 0, 1)
     for _ in range(rng.integers(1, 4)):
-        area = footprint(_smooth_curve(rng, canvas, width_px, rng.uniform(15, 90)), canvas.shape)
+        area = footprint(
+            pick_smooth_curve(rng, canvas, width_px, rng.uniform(15, 90)), canvas.shape
+        )
         blend(canvas, area.pixels, ink, area.coverage * grain[area.pixels] * rng.uniform(0.5, 1))
 
 
-def spray_paint(rng: Generator, canvas: Floats) -> None:
+def paint_graffiti(rng: Generator, canvas: Floats) -> None:
     """Graffiti or a surveyor's mark: broad, smooth strokes with soft edges."""
     width_px = log_uniform(rng, 5, 75)
     paint: Floats = np.zeros(canvas.shape[:2], np.float32)
     for _ in range(rng.integers(1, 4)):
-        line = _smooth_curve(rng, canvas, width_px, rng.uniform(40, 140) + width_px)
+        line = pick_smooth_curve(rng, canvas, width_px, rng.uniform(40, 140) + width_px)
         cv2.polylines(paint, [line.points_xy.astype(np.int32)], False, 1, int(width_px))
     paint = cv2.GaussianBlur(paint, (0, 0), width_px * rng.uniform(0.04, 0.3))
     droplets = rng.uniform(0, 0.45) * blotches(rng, canvas.shape, log_uniform(rng, 1.3, 4))
     paint = paint * (rng.uniform(0.7, 1.3) + droplets * (1.3 - paint))
     colour = _INKS[0] if rng.random() < 0.55 else rng.uniform(20, 220, 3)
-    _cover(canvas, colour, np.clip(paint, 0, 1))
+    cover(canvas, colour, np.clip(paint, 0, 1))
 
 
-def writing(rng: Generator, canvas: Floats) -> None:
+def paint_writing(rng: Generator, canvas: Floats) -> None:
     """Letters and figures, as inspectors and builders leave them."""
     letters = np.zeros(canvas.shape[:2], np.uint8)
     text = "".join(rng.choice(list(string.ascii_letters + string.digits * 3), rng.integers(2, 7)))
-    x, y = _place(rng, canvas).astype(int).tolist()
+    x, y = pick_place(rng, canvas).astype(int).tolist()
     font = int(rng.choice([cv2.FONT_HERSHEY_SIMPLEX, cv2.FONT_HERSHEY_SCRIPT_SIMPLEX]))
     size = log_uniform(rng, 0.7, 4)
     cv2.putText(letters, text, (x - 60, y), font, size, 255, int(rng.integers(1, 4)), cv2.LINE_AA)
     turn = cv2.getRotationMatrix2D((x, y), rng.uniform(-90, 90), 1)
     turned = cv2.warpAffine(letters, turn, (canvas.shape[1], canvas.shape[0]))
-    _cover(canvas, _INKS[rng.integers(len(_INKS))], turned / 255 * rng.uniform(0.5, 1))
+    cover(canvas, _INKS[rng.integers(len(_INKS))], turned / 255 * rng.uniform(0.5, 1))
 
 
-def cable(rng: Generator, canvas: Floats) -> None:
+def paint_handwriting(rng: Generator, canvas: Floats) -> None:
+    """Figures, loops and boxes in pencil, marker or paint, by an unsteady hand."""
+    size_px = log_uniform(rng, 18, 220)
+    width_px = max(1, round(size_px * log_uniform(rng, 0.015, 0.16)))
+    ink = np.zeros(canvas.shape[:2], np.uint8)
+    place_xy, turn = pick_place(rng, canvas), np.exp(1j * pick_built_angle(rng))
+    for number in range(rng.integers(1, 6)):
+        if rng.random() < 0.25:
+            knots = np.array([0, 1, 1, 0, 0]) * rng.uniform(0.6, 3) + 1j * np.array([0, 0, 1, 1, 0])
+            line = knots + rng.normal(0, 0.04, 5)
+        else:
+            count = int(rng.integers(3, 7))
+            knots = rng.uniform(0, 0.8, count) + 1j * rng.uniform(0, 1, count)
+            line = CubicSpline(np.arange(count), knots)(np.linspace(0, count - 1, 50))
+        line = (line + 0.9 * ((number + 1) // 2) * (-1) ** number - 0.5 - 0.5j) * turn * size_px
+        line_xy = 16 * (np.column_stack([line.real, line.imag]) + place_xy)
+        cv2.polylines(ink, [line_xy.astype(np.int32)], False, 255, width_px, cv2.LINE_AA, shift=4)
+    # The surface's grain breaks the stroke's edge.
+    soft: Floats = cv2.GaussianBlur(ink.astype(np.float32) / 255, (0, 0), 0.3 + 0.1 * width_px)
+    soft *= 1 + rng.uniform(0, 0.35) * clouds(rng, canvas.shape, rng.uniform(2, 9), 2)
+    opacity = np.clip(rng.uniform(1, 2) * (soft - 0.15), 0, 1) * rng.uniform(0.5, 1)
+    cover(canvas, _INKS[rng.choice([0, 0, 0, 1, 1, 2, 3, 4, 5])], opacity)
+
+
+def paint_chalk(rng: Generator, canvas: Floats) -> None:
+    """A crumbly line of white, yellow or blue chalk."""
+    width_px = log_uniform(rng, 3, 24)
+    line = pick_smooth_curve(rng, canvas, width_px, rng.uniform(60, 200))
+    trace = stains.spread_along([line], canvas.shape, width_px / 2)
+    crumbs = clouds(rng, canvas.shape, rng.uniform(2, 6), 2) + rng.uniform(-0.6, 0.8)
+    colour = np.array([(225, 225, 220), (205, 190, 60), (110, 140, 205)], np.float32)
+    cover(canvas, colour[rng.integers(3)], trace * crumbs.clip(0, 1) * rng.uniform(0.3, 0.9))
+
+
+def paint_cable(rng: Generator, canvas: Floats) -> None:
     """A cable, hose or pipe with its highlight and its shadow."""
     width_px = log_uniform(rng, 2, 22)
-    line = _smooth_curve(rng, canvas, width_px, rng.uniform(120, 400))
+    line = pick_smooth_curve(rng, canvas, width_px, rng.uniform(120, 400))
     cast = Stroke(line.points_xy + rng.normal(0, 1 + width_px / 2, 2), line.width_px)
     area = footprint(cast, canvas.shape)
     blend(canvas, area.pixels, np.zeros(3), area.coverage * rng.uniform(0, 0.5))
@@ -138,54 +183,58 @@ def cable(rng: Generator, canvas: Floats) -> None:
     draw(canvas, gleam, colour + rng.uniform(0, 70))
 
 
-def dark_region(rng: Generator, canvas: Floats) -> None:
+def paint_dark_region(rng: Generator, canvas: Floats) -> None:
     """An opening, a wet patch or an oil stain: dark, but not a line."""
-    across_px = _distance_across(rng, canvas, _built_angle(rng))
+    across_px = distance_across(rng, canvas, pick_built_angle(rng))
     if rng.random() < 0.5:
-        inside_px = np.minimum(across_px, _distance_across(rng, canvas, _built_angle(rng)) + 60)
+        inside_px = np.minimum(across_px, distance_across(rng, canvas, pick_built_angle(rng)) + 60)
         inside_px += rng.uniform(0, 10) * (rng.random() < 0.5) * clouds(rng, canvas.shape, 40)
     else:
-        along_px = _distance_across(rng, canvas, rng.uniform(0, np.pi))
+        along_px = distance_across(rng, canvas, rng.uniform(0, np.pi))
         inside_px = rng.uniform(25, 80) - np.hypot(across_px, along_px).clip(max=500)
         inside_px += 8 * clouds(rng, canvas.shape, 30)
     depth = np.clip(inside_px / log_uniform(rng, 1, 10), 0, 1)
     canvas *= (1 - rng.uniform(0.4, 0.97) * depth)[..., None]
 
 
-def object_edge(rng: Generator, canvas: Floats) -> None:
+def paint_object_edge(rng: Generator, canvas: Floats) -> None:
     """The straight edge of a beam, a sign or the sky, with the dark gap along it."""
-    across_px = _distance_across(rng, canvas, _built_angle(rng))
+    across_px = distance_across(rng, canvas, pick_built_angle(rng))
     gap = np.exp(-((across_px / log_uniform(rng, 1, 10)) ** 2))
     canvas *= (1 - rng.uniform(0, 0.85) * gap)[..., None]
     colour = rng.uniform(40, 235) * (1 + rng.uniform(-0.15, 0.15, 3))
     face = colour * (1 + 0.04 * clouds(rng, canvas.shape, 50))[..., None]
     inside_px = np.minimum(across_px, log_uniform(rng, 20, 600) - across_px)
-    _cover(canvas, face, np.clip(inside_px, 0, 1))
+    cover(canvas, face, np.clip(inside_px, 0, 1))
 
 
-def other_surface(rng: Generator, canvas: Floats, other: Floats) -> None:
+def paint_other_surface(rng: Generator, canvas: Floats, other: Floats) -> None:
     """Another material beyond a straight edge, often with a dark gap between the two."""
-    across_px = _distance_across(rng, canvas, _built_angle(rng))
+    across_px = distance_across(rng, canvas, pick_built_angle(rng))
     across_px += rng.uniform(0, 0.8) * clouds(rng, canvas.shape, 12, 2)
-    _cover(canvas, other * log_uniform(rng, 0.35, 1.1), np.clip(across_px, 0, 1))
+    cover(canvas, other * log_uniform(rng, 0.35, 1.1), np.clip(across_px, 0, 1))
     gap = np.exp(-((across_px / log_uniform(rng, 1, 9)) ** 2))
     canvas *= (1 - max(0, rng.uniform(-0.4, 0.9)) * gap)[..., None]
 
 
-def road_paint(rng: Generator, canvas: Floats) -> None:
+def paint_road_marking(rng: Generator, canvas: Floats) -> None:
     """A worn white or yellow stripe."""
-    across_px = _distance_across(rng, canvas, _built_angle(rng))
+    across_px = distance_across(rng, canvas, pick_built_angle(rng))
     across_px += rng.uniform(0, 1.5) * clouds(rng, canvas.shape, 8, 2)
     left = np.clip(rng.uniform(1, 4) + 1.5 * clouds(rng, canvas.shape, 7, 2), 0, 1)
     paint = np.array([225, 215, rng.choice([215, 70])], np.float32)
-    _cover(canvas, paint, _band(across_px, log_uniform(rng, 10, 100)) * left * rng.uniform(0.5, 1))
+    cover(
+        canvas,
+        paint,
+        band_coverage(across_px, log_uniform(rng, 10, 100)) * left * rng.uniform(0.5, 1),
+    )
 
 
-def run_off(rng: Generator, canvas: Floats) -> None:
+def paint_run_off(rng: Generator, canvas: Floats) -> None:
     """Soft streaks of dirt or rust that water has left."""
     streaks: Floats = np.zeros(canvas.shape[:2], np.float32)
     for _ in range(rng.integers(1, 7)):
-        x, y = _place(rng, canvas).astype(int).tolist()
+        x, y = pick_place(rng, canvas).astype(int).tolist()
         end = (x + int(rng.normal(0, 6)), y + int(rng.uniform(40, 300)))
         cv2.line(streaks, (x, y - 60), end, rng.uniform(0.4, 1), int(log_uniform(rng, 2, 18)))
     streaks = cv2.GaussianBlur(streaks, (0, 0), rng.uniform(1.5, 4))
@@ -194,10 +243,10 @@ def run_off(rng: Generator, canvas: Floats) -> None:
     canvas *= 1 - rng.uniform(0.2, 0.65) * streaks[..., None] * rust
 
 
-def scratches(rng: Generator, canvas: Floats) -> None:
+def paint_scratches(rng: Generator, canvas: Floats) -> None:
     """Scuffs and tool marks: fine, nearly straight, and light as often as dark."""
     for _ in range(rng.integers(1, 7)):
-        start_xy, heading = _place(rng, canvas), rng.uniform(0, 2 * np.pi)
+        start_xy, heading = pick_place(rng, canvas), rng.uniform(0, 2 * np.pi)
         headings = heading + np.linspace(0, rng.normal(0, 0.25), int(log_uniform(rng, 30, 300)))
         line_xy = start_xy + np.cumsum(
             np.column_stack([np.cos(headings), np.sin(headings)]), axis=0
@@ -206,10 +255,10 @@ def scratches(rng: Generator, canvas: Floats) -> None:
         canvas[area.pixels] *= (1 + rng.uniform(-0.45, 0.5) * area.coverage)[:, None]
 
 
-def plants(rng: Generator, canvas: Floats) -> None:
+def paint_plants(rng: Generator, canvas: Floats) -> None:
     """Tufts of grass, or fallen twigs and needles, with their shadows."""
     colour = rng.uniform(40, 150) * np.array([rng.uniform(0.6, 1.25), 1, rng.uniform(0.35, 0.7)])
-    root_xy, spread_px = _place(rng, canvas), log_uniform(rng, 4, 90)
+    root_xy, spread_px = pick_place(rng, canvas), log_uniform(rng, 4, 90)
     for _ in range(int(log_uniform(rng, 2, 22))):
         turn_rad = np.linspace(0, rng.normal(0, 0.6), int(log_uniform(rng, 20, 130)))
         headings = rng.uniform(0, 2 * np.pi) + turn_rad
@@ -222,60 +271,35 @@ def plants(rng: Generator, canvas: Floats) -> None:
 
 
 _SHARES: dict[Callable[[Generator, Floats], None], float] = {
-    joint: 0.19,
-    moulding: 0.11,
-    grooves: 0.04,
-    shadow: 0.07,
-    pores: 0.09,
-    scratches: 0.04,
-    pen_mark: 0.08,
-    spray_paint: 0.08,
-    writing: 0.04,
-    cable: 0.04,
-    dark_region: 0.06,
-    object_edge: 0.07,
-    road_paint: 0.03,
-    run_off: 0.04,
-    plants: 0.02,
+    paint_joint: 0.19,
+    paint_moulding: 0.11,
+    paint_grooves: 0.04,
+    paint_shadow: 0.07,
+    paint_pores: 0.09,
+    paint_scratches: 0.04,
+    paint_pen_mark: 0.08,
+    paint_graffiti: 0.08,
+    paint_writing: 0.04,
+    paint_cable: 0.04,
+    paint_dark_region: 0.06,
+    paint_object_edge: 0.07,
+    paint_road_marking: 0.03,
+    paint_run_off: 0.04,
+    paint_plants: 0.02,
+    fittings.paint_formwork_fin: 0.11,
+    fittings.paint_beam_shadow: 0.07,
+    fittings.paint_round_hole: 0.04,
+    fittings.paint_plate: 0.05,
+    paint_handwriting: 0.1,
+    paint_chalk: 0.04,
+    stains.paint_streak: 0.06,
+    stains.paint_patches: 0.07,
 }
 
 
 def paint_distractors(rng: Generator, canvas: Floats, count: int) -> None:
     """Paint ``count`` things picked at random, the usual false alarms most often."""
     painters = list(_SHARES)
-    for index in rng.choice(len(painters), count, p=list(_SHARES.values())):
+    shares = np.array(list(_SHARES.values()))
+    for index in rng.choice(len(painters), count, p=shares / shares.sum()):
         painters[index](rng, canvas)
-
-
-def _place(rng: Generator, canvas: Floats) -> Floats:
-    return np.asarray(rng.uniform(0.03, 0.97, 2) * canvas.shape[1::-1])
-
-
-def _built_angle(rng: Generator) -> float:
-    """Built things are mostly photographed about level."""
-    if rng.random() < 0.4:
-        return rng.uniform(0, 2 * np.pi)
-    return float(rng.integers(4) * np.pi / 2 + rng.normal(0, 0.06))
-
-
-def _distance_across(rng: Generator, canvas: Floats, angle_rad: float) -> Floats:
-    """Return each pixel's signed distance from a straight line placed at random."""
-    x, y = _place(rng, canvas)
-    rows, columns = np.ogrid[: canvas.shape[0], : canvas.shape[1]]
-    distance_px = (columns - x) * np.cos(angle_rad) + (rows - y) * np.sin(angle_rad)
-    return np.asarray(distance_px, np.float32)
-
-
-def _band(across_px: Floats, width_px: float) -> Floats:
-    return np.asarray(np.clip(width_px / 2 + 0.5 - np.abs(across_px), 0, 1))
-
-
-def _cover(canvas: Floats, colour: Floats, opacity: Floats) -> None:
-    canvas += (colour - canvas) * opacity[..., None]
-
-
-def _smooth_curve(rng: Generator, canvas: Floats, width_px: float, step_px: float) -> Stroke:
-    headings = rng.uniform(0, 2 * np.pi) + np.cumsum(rng.normal(0, rng.uniform(0.03, 1.2), 5))
-    knots_xy = np.cumsum(step_px * np.column_stack([np.cos(headings), np.sin(headings)]), axis=0)
-    knots_xy += _place(rng, canvas) - knots_xy[2]
-    return Stroke.through(CubicSpline(np.arange(5), knots_xy)(np.linspace(0, 4, 120)), width_px)

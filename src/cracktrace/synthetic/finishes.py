@@ -8,7 +8,7 @@ from cracktrace.core.arrays import Floats
 from cracktrace.synthetic.noise import blotches, clouds, log_uniform, wave
 
 
-def tine(rng: Generator, canvas: Floats) -> None:
+def paint_tining(rng: Generator, canvas: Floats) -> None:
     """Rake or saw a pavement's grooves into the canvas, in place."""
     across_px, along_px = _turned_axes(rng, canvas.shape)
     pitch_px = log_uniform(rng, 5, 42)
@@ -29,7 +29,7 @@ def tine(rng: Generator, canvas: Floats) -> None:
     canvas *= (1 + gain * wear.clip(0, 1.35))[..., None]
 
 
-def metal(rng: Generator, shape: tuple[int, ...]) -> Floats:
+def render_metal(rng: Generator, shape: tuple[int, ...]) -> Floats:
     """Ground, turned or milled metal, with a sheen and at times with rust."""
     light = rng.uniform(0.03, 0.22) * clouds(rng, shape, rng.uniform(90, 300), 2)
     for _ in range(rng.integers(1, 3)):
@@ -49,7 +49,7 @@ def metal(rng: Generator, shape: tuple[int, ...]) -> Floats:
     return np.asarray(canvas, np.float32)
 
 
-def scan_lines(rng: Generator, canvas: Floats) -> None:
+def add_scan_lines(rng: Generator, canvas: Floats) -> None:
     """A line-scan camera's stripes, in place: uneven pixels one way, flicker the other."""
     for axis in (0, 1):
         count = canvas.shape[axis]

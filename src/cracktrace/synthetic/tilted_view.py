@@ -32,7 +32,7 @@ def view_homography(
     return np.asarray(lens @ np.column_stack([turn[:, :2], (0, 0, focal_px / zoom)]) @ centred)
 
 
-def viewed(canvas: Floats, homography: Floats, photo_shape: tuple[int, ...]) -> Floats:
+def view_tilted(canvas: Floats, homography: Floats, photo_shape: tuple[int, ...]) -> Floats:
     """Render at twice the size and average down, as a sensor's pixels gather light."""
     doubled = np.array([[2, 0, 0.5], [0, 2, 0.5], [0, 0, 1]]) @ homography
     size = (photo_shape[1], photo_shape[0])

@@ -91,15 +91,24 @@ class Validation(Settings):
         return self
 
 
+class Classes(Settings):
+    """Grey values in a folder of class maps, which are PNG files named like the photos."""
+
+    folder: str
+    unknown: tuple[int, ...] = ()
+    false_alarm: tuple[int, ...] = ()
+
+
 class Source(Settings):
     """One folder below the data set's root."""
 
     folder: str = "."
     weight: float = Field(default=1.0, gt=0)
-    labels: Literal["tight", "loose", "red-strokes", "model"] = "tight"
+    labels: Literal["tight", "loose", "strokes", "red-strokes", "model"] = "tight"
     validation_share: float = Field(default=0.15, ge=0, lt=1)
     group_pattern: re.Pattern[str] | None = None
     reading: LabelRules = LabelRules()
+    classes: Classes | None = None
     authors: str = ""
     licence: str = ""
     note: str = ""
@@ -151,8 +160,8 @@ class Recipe(Settings):
         if self.input.augmentation == "tracenet":
             if self.input.resize_px or self.input.near_crack_share:
                 raise ValueError("tracenet's augmentation takes no resize_px or near_crack_share")
-        elif self.mix != Mix():
-            raise ValueError("only tracenet's augmentation takes a mix")
+        elif self.mix != Mix() or any(source.classes for source in self.sources):
+            raise ValueError("only tracenet's augmentation takes a mix or classes")
         return self
 
     @property
@@ -177,10 +186,10 @@ class Recipe(Settings):
 
 def load_recipe(name_or_path: str) -> Recipe:
     """Read a built-in recipe by name, or a TOML file."""
-    return validated(Recipe, recipe_table(name_or_path), f"The recipe {name_or_path}")
+    return validated(Recipe, read_recipe_table(name_or_path), f"The recipe {name_or_path}")
 
 
-def recipe_table(name_or_path: str, *, beside: Path = Path()) -> Table:
+def read_recipe_table(name_or_path: str, *, beside: Path = Path()) -> Table:
     """Return a recipe's keys, laid over those of the recipe that it names as its ``base``."""
     layers = []
     for _ in range(_MAX_BASES):

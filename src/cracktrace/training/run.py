@@ -14,32 +14,38 @@ from cracktrace.core.progress import Progress, silent
 from cracktrace.core.wording import counted
 from cracktrace.evaluation.predictors import ModelPredictor
 from cracktrace.evaluation.protocols import PROTOCOLS, Scores
-from cracktrace.evaluation.scoring import score
+from cracktrace.evaluation.scoring import score_samples
 from cracktrace.segment.card import ModelCard, Tiling
 from cracktrace.segment.model import Model, bundled_model
 from cracktrace.segment.segmenter import Segmenter
-from cracktrace.training.checkpoint import BUNDLED_WEIGHTS, CHECKPOINT, WEIGHTS, read_facts, restore
-from cracktrace.training.crops import Crops
-from cracktrace.training.curves import write_curves
-from cracktrace.training.epochs import Epochs
-from cracktrace.training.hardware import Hardware
-from cracktrace.training.identity import MODEL, earlier_facts, run_identity
-from cracktrace.training.loop import Job, fit
-from cracktrace.training.model_card import model_card
+from cracktrace.training.data.crops import CropSampler
+from cracktrace.training.data.epochs import EpochSampler
+from cracktrace.training.data.pieces import Pieces
+from cracktrace.training.data.split import TrainingData
+from cracktrace.training.fitting.checkpoint import (
+    BUNDLED_WEIGHTS,
+    CHECKPOINT,
+    WEIGHTS,
+    read_metadata,
+    restore,
+)
+from cracktrace.training.fitting.curves import write_curves
+from cracktrace.training.fitting.hardware import Hardware
+from cracktrace.training.fitting.identity import MODEL, hash_run, read_run_metadata
+from cracktrace.training.fitting.loop import TrainingJob, fit
+from cracktrace.training.fitting.model_card import build_model_card
+from cracktrace.training.fitting.thresholds import ValidationSet
 from cracktrace.training.networks.contract import CrackNetwork
 from cracktrace.training.networks.registry import build_network, multiple_px, tiling_of
 from cracktrace.training.onnx_export import save_with_card, to_onnx
-from cracktrace.training.pieces import Pieces
 from cracktrace.training.recipe import Recipe
-from cracktrace.training.split import TrainingData
-from cracktrace.training.thresholds import HeldOut
 
-# What follows the last step: the export, and so many times one scoring of the held-out photos.
+# Time kept back for the export, and for picking thresholds, counted in validation passes.
 _EXPORT_S, _SCORINGS_TO_FINISH = 12, 11
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class TrainingResult:
     """``bundled_scores`` are on the same photos as the card's, which ``scored_on`` describes."""
 
     card: ModelCard
@@ -57,7 +63,7 @@ def train(
     teacher: Path | None = None,
     hardware: Hardware | None = None,
     progress: Progress = silent,
-) -> Outcome | None:
+) -> TrainingResult | None:
     """Train, or carry on the run in ``out``, and write the model there.
 
     Args:
@@ -69,47 +75,47 @@ def train(
         None in all but the first of several processes.
     """
     hardware = hardware or Hardware()
-    run_id = run_identity(recipe, [split.fingerprint for split in data.splits])
-    earlier = earlier_facts(out)
+    run_id = hash_run(recipe, [split.fingerprint for split in data.splits])
+    earlier = read_run_metadata(out)
     if earlier is not None and earlier["run_id"] != run_id:
         raise UsageError(
-            f"{out} holds a run with other data or settings. Choose another --out, or carry "
+            f"{out} holds a run with other data or settings. Choose another `out`, or carry "
             "that run on with its own data and no further options."
         )
-    network = _starting_network(recipe, teacher, resumed=(out / CHECKPOINT).exists())
+    network = _build_starting_network(recipe, teacher, resumed=(out / CHECKPOINT).exists())
     _check_recipe(recipe, network, data, hardware)
     shrink = data.typical_side_px / recipe.input.resize_px if recipe.input.resize_px else 1.0
     tiling = tiling_of(network, trained_px=recipe.input.crop_px, shrink=max(1.0, round(shrink, 2)))
     taught_by = None if teacher is None else Model(teacher / MODEL)
-    card = model_card(data, recipe, tiling, taught_by)
+    card = build_model_card(data, recipe, tiling, taught_by)
 
     with TemporaryDirectory(prefix="cracktrace-") as scratch:
-        batches: Crops | Epochs
+        batches: CropSampler | EpochSampler
         held_out = None
         if recipe.input.augmentation == "tracenet":
             pieces = Pieces(data, Path(scratch), progress)
             splits = list(map(pieces.for_training, data.splits))
-            batches = Crops(recipe, splits, taught_by.segmenter if taught_by else None)
+            batches = CropSampler(recipe, splits, taught_by.segmenter if taught_by else None)
             if recipe.picks_thresholds and data.with_cracks(data.validation):
-                held_out = HeldOut(data.validation, pieces)
+                held_out = ValidationSet(data.validation, pieces)
         else:
-            batches = Epochs(recipe, data.splits)
+            batches = EpochSampler(recipe, data.splits)
 
         def validation_scores(segmenter: Segmenter) -> Scores:
             if held_out is not None:
                 return held_out.scores(segmenter)
             protocol = PROTOCOLS[recipe.validation.protocol]
-            return score(data.validation, ModelPredictor(segmenter), protocol).scores
+            return score_samples(data.validation, ModelPredictor(segmenter), protocol).scores
 
         before_s, bundled_scores = time.monotonic(), None
         if recipe.start == "bundled" and data.validation:
             bundled_scores = validation_scores(bundled_model().segmenter)
         scorings = _SCORINGS_TO_FINISH if held_out else 1
         finish_s = _EXPORT_S + scorings * (time.monotonic() - before_s)
-        budget = _budget(minutes, started_s, finish_s, earlier)
+        budget = _plan_time(minutes, started_s, finish_s, earlier)
 
         in_torch = Segmenter(network.predict, tiling, card.decision)
-        job = Job(
+        job = TrainingJob(
             network=network,
             recipe=recipe,
             batch=batches.batch,
@@ -117,7 +123,7 @@ def train(
             steps=recipe.schedule.total_steps(len(data.training)),
             budget_s=budget["budget_s"] or math.inf,
             folder=out,
-            facts={
+            metadata={
                 "run_id": run_id,
                 "recipe": recipe.model_dump(mode="json"),
                 "tiling": tiling.model_dump(),
@@ -132,8 +138,8 @@ def train(
         return None
 
     write_curves(history, recipe.validation, out)
-    exported = _exported(recipe, tiling, out)
-    card = card.model_copy(update={"steps": read_facts(out / WEIGHTS)["step"]})
+    exported = _export(recipe, tiling, out)
+    card = card.model_copy(update={"steps": read_metadata(out / WEIGHTS)["step"]})
     save_with_card(exported, card, out / MODEL)
     if data.validation:  # Scored through the exported file, as users will run it.
         segmenter = Model(out / MODEL).segmenter
@@ -144,10 +150,10 @@ def train(
         card = card.model_copy(update={"decision": decision, "validation_scores": scores})
         save_with_card(exported, card, out / MODEL)
     whole = counted(len(data.validation), "validation photo")
-    return Outcome(card, whole if held_out is None else held_out.description, bundled_scores)
+    return TrainingResult(card, whole if held_out is None else held_out.description, bundled_scores)
 
 
-def _budget(
+def _plan_time(
     minutes: float | None, started_s: float | None, finish_s: float, earlier: dict[str, Any] | None
 ) -> dict[str, float | None]:
     """Return the minutes, and the seconds of them that go to steps. A run keeps its own."""
@@ -159,7 +165,7 @@ def _budget(
     return {"minutes": minutes, "budget_s": max(60 * minutes - other_s, 20 * minutes)}
 
 
-def _exported(recipe: Recipe, tiling: Tiling, out: Path) -> Any:
+def _export(recipe: Recipe, tiling: Tiling, out: Path) -> Any:
     network = build_network(recipe.network, recipe.input)
     restore(out / WEIGHTS, network)
     return to_onnx(network, tiling)
@@ -184,7 +190,7 @@ def _check_recipe(
         )
 
 
-def _starting_network(recipe: Recipe, teacher: Path | None, *, resumed: bool) -> CrackNetwork:
+def _build_starting_network(recipe: Recipe, teacher: Path | None, *, resumed: bool) -> CrackNetwork:
     torch.manual_seed(recipe.seed)
     imagenet = recipe.start == "imagenet" and not resumed
     network = build_network(recipe.network, recipe.input, imagenet=imagenet)

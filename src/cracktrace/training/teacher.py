@@ -5,18 +5,18 @@ from pathlib import Path
 
 from cracktrace.core.errors import UsageError
 from cracktrace.core.progress import Progress
-from cracktrace.training.checkpoint import WEIGHTS
-from cracktrace.training.hardware import Hardware
-from cracktrace.training.identity import MODEL, earlier_facts
+from cracktrace.training.data.split import load_training_data
+from cracktrace.training.fitting.checkpoint import WEIGHTS
+from cracktrace.training.fitting.hardware import Hardware
+from cracktrace.training.fitting.identity import MODEL, read_run_metadata
 from cracktrace.training.recipe import Recipe, load_recipe
 from cracktrace.training.run import train
-from cracktrace.training.split import training_data
 
 _FOLDER = "teacher"
 _MOST_TEACHERS = 10
 
 
-def teacher_folder(
+def prepare_teacher(
     dataset: Path,
     out: Path,
     recipe: Recipe,
@@ -33,9 +33,9 @@ def teacher_folder(
     if out.parts[-_MOST_TEACHERS:] == (_FOLDER,) * _MOST_TEACHERS:
         raise UsageError(f"The teachers go round in a circle, or over {_MOST_TEACHERS} deep.")
     first, folder = load_recipe(recipe.teacher), out / _FOLDER
-    own_teacher = teacher_folder(dataset, folder, first, hardware, progress, warn)
-    earlier = earlier_facts(folder)
-    data = training_data(dataset, first, earlier=earlier, progress=progress, warn=warn)
+    own_teacher = prepare_teacher(dataset, folder, first, hardware, progress, warn)
+    earlier = read_run_metadata(folder)
+    data = load_training_data(dataset, first, earlier=earlier, progress=progress, warn=warn)
     train(data, folder, first, teacher=own_teacher, hardware=hardware, progress=progress)
     hardware.launch().barrier()  # Only the first process writes the model that all go on to read.
     return folder

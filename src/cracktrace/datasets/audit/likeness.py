@@ -18,7 +18,7 @@ THUMBNAIL_PX = 48
 _HASH_SIDE = 12
 # Photos are compared if they agree on all the bits of any band: a random choice of the hash's.
 _BANDS, _BAND_BITS = 64, 20
-# In a crowd of alike photos, each is compared with this few of the others per band.
+# Where many photos share a band, each is compared with only this many of them.
 _PARTNERS_PER_BAND = 2
 _MAX_DIFFERING_SHARE = 0.22
 _MIN_LIKENESS = 0.8
@@ -26,7 +26,7 @@ _MIN_CONTRAST_LEVELS = 2
 _PHOTOS_AT_ONCE = 4096
 
 
-def thumbnail(rgb: Rgb) -> Grey:
+def make_thumbnail(rgb: Rgb) -> Grey:
     """Return a small grey square, stretched to full contrast; all 0 for a photo that is blank."""
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     size = (THUMBNAIL_PX, THUMBNAIL_PX)
@@ -38,7 +38,7 @@ def thumbnail(rgb: Rgb) -> Grey:
     return np.asarray(np.rint((small - small.min()) * (255 / np.ptp(small))), np.uint8)
 
 
-def near_duplicates(thumbnails: Grey) -> Iterator[tuple[int, int]]:
+def find_near_duplicates(thumbnails: Grey) -> Iterator[tuple[int, int]]:
     """Yield enough pairs of (N, S, S) thumbnails to connect each set of near-duplicates."""
     usable = np.flatnonzero(thumbnails.any(axis=(1, 2)))
     if len(usable) < 2:
@@ -53,13 +53,13 @@ def near_duplicates(thumbnails: Grey) -> Iterator[tuple[int, int]]:
     for first, second, turn in _candidates(hashes).tolist():
         first, second = int(usable[first]), int(usable[second])
         if not joined.connected(first, second) and (
-            likeness(thumbnails[first], _turned(thumbnails[second], turn)) >= _MIN_LIKENESS
+            measure_likeness(thumbnails[first], _turn(thumbnails[second], turn)) >= _MIN_LIKENESS
         ):
             joined.merge(first, second)
             yield first, second
 
 
-def likeness(first: Grey, second: Grey) -> float:
+def measure_likeness(first: Grey, second: Grey) -> float:
     """Correlate two thumbnails' texture, allowing for a slightly different crop."""
     one, other = first.astype(np.float32), second.astype(np.float32)
     texture = _texture(one)
@@ -88,7 +88,7 @@ def _correlation(one: Floats, other: Floats) -> float:
     return float(one @ other / max(float(np.sqrt((one @ one) * (other @ other))), 1e-9))
 
 
-def _turned(squares: Floats, turn: int) -> Floats:
+def _turn(squares: Floats, turn: int) -> Floats:
     """Apply one of a square's eight flips and quarter turns to the last two axes."""
     squares = squares[..., :: -1 if turn & 1 else 1, :: -1 if turn & 2 else 1]
     return squares.swapaxes(-1, -2) if turn & 4 else squares
@@ -97,7 +97,7 @@ def _turned(squares: Floats, turn: int) -> Floats:
 def _hashes(thumbnails: Grey) -> Ints:
     """Return (N, 8, bits): the signs of the lowest frequencies, for each turn of each photo."""
     turns = [
-        dctn(_turned(thumbnails, turn).astype(np.float32), axes=(1, 2))[:, :_HASH_SIDE, :_HASH_SIDE]
+        dctn(_turn(thumbnails, turn).astype(np.float32), axes=(1, 2))[:, :_HASH_SIDE, :_HASH_SIDE]
         for turn in range(8)
     ]
     return np.stack(turns, axis=1).reshape(len(thumbnails), 8, -1)[..., 1:] > 0

@@ -10,7 +10,13 @@ from pycocotools import mask as coco_mask
 from pydantic import BaseModel, PositiveInt
 
 from cracktrace.core.arrays import Mask
-from cracktrace.datasets.formats.drawing import UNNAMED, Drawing, Shape, from_run_lengths, points
+from cracktrace.datasets.formats.drawing import (
+    UNNAMED,
+    Shape,
+    ShapeLabel,
+    decode_run_lengths,
+    parse_points,
+)
 from cracktrace.sources.decoding import check_size
 
 
@@ -42,14 +48,14 @@ class _Annotation(_Record):
     segmentation: list[list[float]] | list[float] | _RunLengths | None = None
 
 
-class _File(BaseModel):
+class _CocoFile(BaseModel):
     images: list[_Image]
     annotations: list[_Annotation]
     categories: list[_Category] = []
 
 
-def coco_drawings(path: Path, content: object) -> list[Drawing]:
-    file = _File.model_validate(content)
+def read_coco(path: Path, content: object) -> list[ShapeLabel]:
+    file = _CocoFile.model_validate(content)
     names = {category.id: category.name for category in file.categories}
     images = {image.id: image for image in file.images}
     if len(images) < len(file.images):
@@ -64,7 +70,7 @@ def coco_drawings(path: Path, content: object) -> list[Drawing]:
         shapes[annotation.image_id] += _shapes(name, annotation, images[annotation.image_id])
     class_names = tuple(names.values())
     return [
-        Drawing(
+        ShapeLabel(
             path,
             "COCO",
             tuple(shapes[image.id]),
@@ -82,20 +88,20 @@ def _shapes(name: str, annotation: _Annotation, image: _Image) -> Iterator[Shape
     if isinstance(outlines, _RunLengths):
         if image.height and outlines.size != (image.height, image.width):
             raise ValueError(f"a mask of {image.file_name} is not of that image's size")
-        yield Shape(name, "pixels", pixels=partial(_decoded, outlines))
+        yield Shape(name, "pixels", pixels=partial(_decode_mask, outlines))
     elif not outlines or not any(outlines):
         yield Shape(name, "box")
     else:
         nested = [outline for outline in outlines if isinstance(outline, list) and outline]
-        for points_xy in map(points, nested) if nested else [points(outlines)]:
+        for points_xy in map(parse_points, nested) if nested else [parse_points(outlines)]:
             if points_xy.max() <= 1 and (points_xy % 1).any():
                 raise ValueError(f"a polygon of {image.file_name} is in shares, not in pixels")
             yield Shape(name, "polygon", points_xy)
 
 
-def _decoded(runs: _RunLengths) -> Mask:
+def _decode_mask(runs: _RunLengths) -> Mask:
     if isinstance(runs.counts, list):
-        return from_run_lengths(runs.counts, runs.size, by_column=True)
+        return decode_run_lengths(runs.counts, runs.size, by_column=True)
     check_size(*runs.size[::-1])
     packed = {"size": list(runs.size), "counts": runs.counts.encode()}
     pixels = coco_mask.decode(packed)

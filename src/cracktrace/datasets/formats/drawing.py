@@ -54,7 +54,7 @@ class Shape:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Drawing:
+class ShapeLabel:
     """One photo's shapes.
 
     Attributes:
@@ -83,16 +83,16 @@ class Drawing:
         """
         check_size(shape[1], shape[0])
         image = Image.new("1", (shape[1], shape[0]))
-        pen, wanted = ImageDraw.Draw(image), set(map(plain_class, classes))
+        pen, wanted = ImageDraw.Draw(image), set(map(normalise_class, classes))
         for one in self.shapes:
             ink = int(one.class_name not in ERASERS)
-            if ink and wanted and plain_class(one.class_name) not in wanted:
+            if ink and wanted and normalise_class(one.class_name) not in wanted:
                 continue
             # Tools keep two decimals or more, and must agree on which pixel a point is in.
             points_xy = (one.points_xy * (image.size if self.relative else 1)).round(2)
             corners = points_xy.ravel().tolist()
             if one.pixels is not None:
-                with reading(self.path):
+                with report_bad_label(self.path):
                     pen.bitmap(list(map(int, corners[:2])), Image.fromarray(one.pixels()), fill=ink)
             elif one.kind == "polygon":
                 _draw_polygon(image, points_xy, one.holes_xy, ink)
@@ -120,28 +120,28 @@ def _draw_polygon(
         image.paste(ink, mask=layer)
 
 
-def crack_tags(names: Iterable[str]) -> tuple[Shape, ...]:
+def select_crack_tags(names: Iterable[str]) -> tuple[Shape, ...]:
     """A tag says nothing of where, but a photo that is only tagged as cracked is not crack-free."""
     return tuple(Shape(name, "tag") for name in names if names_a_crack(name))
 
 
-def plain_class(name: str) -> str:
+def normalise_class(name: str) -> str:
     return fold_case(name).strip()
 
 
 def names_a_crack(name: str) -> bool:
-    name = plain_class(name)
+    name = normalise_class(name)
     return "crack" in name and not re.search(r"\b(no|non|not|un)[\W_]*crack|crack[\W_]*free", name)
 
 
-def points(coordinates: Sequence[object]) -> Floats:
+def parse_points(coordinates: Sequence[object]) -> Floats:
     points_xy = np.array(coordinates, float).reshape(-1, 2)
     if not len(points_xy) or not (np.abs(points_xy) < _MAX_COORDINATE_PX).all():
         raise ValueError("a shape has no points, or points far outside any photo")
     return points_xy
 
 
-def from_run_lengths(counts: Sequence[int], shape: tuple[int, int], *, by_column: bool) -> Mask:
+def decode_run_lengths(counts: Sequence[int], shape: tuple[int, int], *, by_column: bool) -> Mask:
     """Decode runs that start with background."""
     check_size(shape[1], shape[0])
     if sum(counts) != shape[0] * shape[1] or min(counts) < 0:
@@ -151,7 +151,7 @@ def from_run_lengths(counts: Sequence[int], shape: tuple[int, int], *, by_column
 
 
 @contextmanager
-def reading(path: Path, *, max_bytes: int = MAX_LABEL_BYTES) -> Iterator[None]:
+def report_bad_label(path: Path, *, max_bytes: int = MAX_LABEL_BYTES) -> Iterator[None]:
     """Name the file in whatever its parser raises."""
     try:
         if path.stat().st_size > max_bytes:

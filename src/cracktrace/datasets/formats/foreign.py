@@ -41,7 +41,7 @@ _BY_NAME = {
 }
 
 
-def foreign_format_named(path: Path) -> ForeignFormat | None:
+def identify_foreign_format(path: Path) -> ForeignFormat | None:
     """Return the format that a file's name gives away, if it is one that cannot be read."""
     name = path.name.lower()
     return next((kind for pattern, kind in _BY_NAME.items() if re.fullmatch(pattern, name)), None)

@@ -12,7 +12,13 @@ from pydantic import AliasChoices, BaseModel, Field, PositiveInt
 
 from cracktrace.core.arrays import Mask
 from cracktrace.core.names import split_path
-from cracktrace.datasets.formats.drawing import UNNAMED, Drawing, Shape, crack_tags, points
+from cracktrace.datasets.formats.drawing import (
+    UNNAMED,
+    Shape,
+    ShapeLabel,
+    parse_points,
+    select_crack_tags,
+)
 from cracktrace.sources.decoding import IMAGE_SUFFIXES, check_size
 
 # Label Studio puts this before the name of every upload, and of the files that it exports.
@@ -28,7 +34,7 @@ class _Result(BaseModel):
     original_height: PositiveInt | None = None
 
 
-class _Annotation(BaseModel):
+class _TaskAnnotation(BaseModel):
     result: list[_Result] = []
     was_cancelled: bool = False
     ground_truth: bool = False
@@ -36,7 +42,7 @@ class _Annotation(BaseModel):
 
 class _Task(BaseModel):
     data: dict[str, Any]
-    annotations: list[_Annotation] = Field(
+    annotations: list[_TaskAnnotation] = Field(
         [], validation_alias=AliasChoices("annotations", "completions")
     )
 
@@ -48,7 +54,7 @@ def is_label_studio(content: object) -> bool:
     return False
 
 
-def label_studio_drawings(path: Path, records: list[Any]) -> Iterator[Drawing]:
+def read_label_studio(path: Path, records: list[Any]) -> Iterator[ShapeLabel]:
     """A task that was skipped, or holds only a model's predictions, has no label."""
     for record in records:
         is_short = isinstance(record, dict) and "data" not in record
@@ -88,15 +94,15 @@ def _photo_name(data: dict[str, Any]) -> str:
     raise ValueError("a task names no photo")
 
 
-def _drawing(path: Path, photo_name: str, results: list[_Result]) -> Drawing:
+def _drawing(path: Path, photo_name: str, results: list[_Result]) -> ShapeLabel:
     regions: dict[object, list[_Result]] = {}
     for number, result in enumerate(results):  # A region's class may be a result of its own.
         if result.original_width and result.original_height and result.type not in _REMARKS:
             regions.setdefault(result.id or number, []).append(result)
     choices = (str(choice) for result in results for choice in result.value.get("choices") or ())
-    shapes = tuple(map(_shape, regions.values())) or crack_tags(choices)
+    shapes = tuple(map(_shape, regions.values())) or select_crack_tags(choices)
     shape = next((_size(parts[0]) for parts in regions.values()), None)
-    return Drawing(path, "Label Studio", shapes, photo_name=photo_name, shape=shape)
+    return ShapeLabel(path, "Label Studio", shapes, photo_name=photo_name, shape=shape)
 
 
 def _size(result: _Result) -> tuple[int, int]:
@@ -113,9 +119,9 @@ def _shape(parts: list[_Result]) -> Shape:
             name, "pixels", pixels=partial(_decode_brush, bytes(list(value["rle"])), shape)
         )
     if "points" in value:
-        return Shape(name, "polygon", points(value["points"]) * px_per_percent)
+        return Shape(name, "polygon", parse_points(value["points"]) * px_per_percent)
     if "vertices" in value:
-        points_xy = points([(vertex["x"], vertex["y"]) for vertex in value["vertices"]])
+        points_xy = parse_points([(vertex["x"], vertex["y"]) for vertex in value["vertices"]])
         return Shape(name, "polygon" if value.get("closed") else "line", points_xy * px_per_percent)
     return Shape(name, parts[0].type.removesuffix("labels") or "box")
 

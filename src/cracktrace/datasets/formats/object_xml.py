@@ -3,14 +3,14 @@
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from cracktrace.datasets.formats.drawing import UNNAMED, Drawing, Shape, points
+from cracktrace.datasets.formats.drawing import UNNAMED, Shape, ShapeLabel, parse_points
 
 
-def object_xml_drawing(path: Path, root: Element) -> Drawing:
+def read_object_xml(path: Path, root: Element) -> ShapeLabel:
     objects = (one for one in root.iterfind("object") if one.findtext("deleted", "").strip() != "1")
     height = int(root.findtext("size/height") or root.findtext("imagesize/nrows") or 0)
     width = int(root.findtext("size/width") or root.findtext("imagesize/ncols") or 0)
-    return Drawing(
+    return ShapeLabel(
         path,
         "XML polygons",
         tuple(map(_shape, objects)),
@@ -25,4 +25,4 @@ def _shape(element: Element) -> Shape:
         return Shape(name, "box")
     # They are <pt><x/><y/></pt>, or <x1/><y1/><x2/> and so on.
     numbers = [one.text for one in polygon.iter() if one.tag.rstrip("0123456789") in ("x", "y")]
-    return Shape(name, "polygon", points(numbers))
+    return Shape(name, "polygon", parse_points(numbers))

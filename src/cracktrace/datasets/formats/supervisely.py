@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field, PositiveInt
 
 from cracktrace.core.arrays import Mask
-from cracktrace.datasets.formats.drawing import Drawing, Shape, crack_tags, points
+from cracktrace.datasets.formats.drawing import Shape, ShapeLabel, parse_points, select_crack_tags
 from cracktrace.datasets.formats.embedded import decode_patch
 
 _MAX_BITMAP_BYTES = 2**28
@@ -40,27 +40,27 @@ class _Tag(BaseModel):
     name: str
 
 
-class _File(BaseModel):
+class _SuperviselyFile(BaseModel):
     size: _Size
     objects: list[_Object]
     tags: list[_Tag | str] = []
 
 
-def supervisely_drawing(path: Path, content: object) -> Drawing:
-    file = _File.model_validate(content)
-    tags = crack_tags(tag if isinstance(tag, str) else tag.name for tag in file.tags)
+def read_supervisely(path: Path, content: object) -> ShapeLabel:
+    file = _SuperviselyFile.model_validate(content)
+    tags = select_crack_tags(tag if isinstance(tag, str) else tag.name for tag in file.tags)
     shapes = tuple(map(_shape, file.objects)) or tags
-    return Drawing(path, "Supervisely", shapes, shape=(file.size.height, file.size.width))
+    return ShapeLabel(path, "Supervisely", shapes, shape=(file.size.height, file.size.width))
 
 
 def _shape(one: _Object) -> Shape:
     if one.bitmap is not None:
         pixels = partial(_decode_bitmap, one.bitmap.data)
-        return Shape(one.class_name, "pixels", points(one.bitmap.origin), pixels)
+        return Shape(one.class_name, "pixels", parse_points(one.bitmap.origin), pixels)
     if one.points is None or one.kind not in ("polygon", "line"):
         return Shape(one.class_name, one.kind)
-    holes_xy = tuple(map(points, filter(None, one.points.interior)))
-    return Shape(one.class_name, one.kind, points(one.points.exterior), holes_xy=holes_xy)
+    holes_xy = tuple(map(parse_points, filter(None, one.points.interior)))
+    return Shape(one.class_name, one.kind, parse_points(one.points.exterior), holes_xy=holes_xy)
 
 
 def _decode_bitmap(text: str) -> Mask:

@@ -8,11 +8,11 @@ from pydantic import BaseModel, TypeAdapter
 
 from cracktrace.datasets.formats.drawing import (
     UNNAMED,
-    Drawing,
     Shape,
-    crack_tags,
+    ShapeLabel,
     names_a_crack,
-    points,
+    parse_points,
+    select_crack_tags,
 )
 
 _CLASS_ATTRIBUTES = ("class", "label", "type", "name", "category")
@@ -43,16 +43,16 @@ def is_via(content: dict[str, object]) -> bool:
     return "_via_img_metadata" in content or (isinstance(first, dict) and "regions" in first)
 
 
-def via_drawings(path: Path, content: dict[str, object]) -> list[Drawing]:
+def read_via(path: Path, content: dict[str, object]) -> list[ShapeLabel]:
     records = content.get("_via_img_metadata", content)
     photos = TypeAdapter(dict[str, _Photo]).validate_python(records).values()
     attribute = _class_attribute(region for photo in photos for region in photo.listed_regions())
     return [
-        Drawing(
+        ShapeLabel(
             path,
             "VIA",
             tuple(_shape(region, attribute) for region in photo.listed_regions())
-            or crack_tags(map(_text, photo.file_attributes.values())),
+            or select_crack_tags(map(_text, photo.file_attributes.values())),
             photo_name=photo.filename,
         )
         for photo in photos
@@ -80,5 +80,5 @@ def _shape(region: _Region, attribute: str) -> Shape:
     outline, name = region.shape_attributes, _text(region.region_attributes.get(attribute))
     if outline.name not in ("polygon", "polyline"):
         return Shape(name or UNNAMED, "box" if outline.name == "rect" else outline.name)
-    points_xy = points(list(zip(outline.all_points_x, outline.all_points_y, strict=True)))
+    points_xy = parse_points(list(zip(outline.all_points_x, outline.all_points_y, strict=True)))
     return Shape(name or UNNAMED, "line" if outline.name == "polyline" else "polygon", points_xy)

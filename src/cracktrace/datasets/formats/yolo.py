@@ -7,7 +7,7 @@ from pathlib import Path, PureWindowsPath
 import yaml
 from pydantic import BaseModel
 
-from cracktrace.datasets.formats.drawing import Drawing, Shape, points, reading
+from cracktrace.datasets.formats.drawing import Shape, ShapeLabel, parse_points, report_bad_label
 from cracktrace.datasets.layout import Split, folders_upwards, split_named_in
 from cracktrace.files.text import read_text
 
@@ -44,32 +44,32 @@ class YoloFolders:
 
     def _in(self, folder: Path) -> YoloSettings | None:
         for path in sorted(filter(Path.is_file, folder.glob("*.y*ml"))):
-            with reading(path, max_bytes=_MAX_YAML_BYTES):
+            with report_bad_label(path, max_bytes=_MAX_YAML_BYTES):
                 # This loader leaves every value as text, so that a class named "no" stays one.
                 content = yaml.load(read_text(path), yaml.BaseLoader)
                 if isinstance(content, dict) and "names" in content:
                     return _settings(_DataFile.model_validate(content), folder, self._root)
         for path in (folder / "classes.txt", folder / "obj.names"):
             if path.is_file():
-                with reading(path, max_bytes=_MAX_YAML_BYTES):
+                with report_bad_label(path, max_bytes=_MAX_YAML_BYTES):
                     return YoloSettings(dict(enumerate(read_text(path).splitlines())))
         return None
 
 
-def yolo_drawing(path: Path, class_names: dict[int, str]) -> Drawing:
+def read_yolo(path: Path, class_names: dict[int, str]) -> ShapeLabel:
     shapes = []
     for number, line in enumerate(path.read_text("utf-8-sig").splitlines(), start=1):
         if not line.strip():
             continue
         try:
             index, *values = map(float, line.split())
-            points_xy, name = points(values), class_names.get(int(index), f"{index:g}")
+            points_xy, name = parse_points(values), class_names.get(int(index), f"{index:g}")
         except (ValueError, OverflowError):
             raise ValueError(f"line {number} is not a class number and pairs of x and y") from None
         if abs(points_xy).max() > _MAX_SHARE:
             raise ValueError(f"line {number} is in pixels, not in shares of the photo's sides")
         shapes.append(Shape(name, "box" if len(points_xy) == 2 else "polygon", points_xy))
-    return Drawing(
+    return ShapeLabel(
         path, "YOLO", tuple(shapes), relative=True, class_names=tuple(class_names.values())
     )
 
@@ -78,18 +78,18 @@ def _settings(file: _DataFile, folder: Path, root: Path) -> YoloSettings:
     splits: dict[Path, Split] = {}
     for key, given in file.model_dump(exclude={"names"}).items():
         for text in [given] if isinstance(given, str) else given or []:
-            # One folder given for two splits serves the first.
-            if (found := _found_here(text, folder)) and (split := split_named_in(key)):
+            # A folder that is listed for two splits counts as the first.
+            if (found := _find_locally(text, folder)) and (split := split_named_in(key)):
                 splits.setdefault(found, split)
     names = file.names if isinstance(file.names, dict) else dict(enumerate(file.names))
     return YoloSettings(names, splits if folder == root else {})
 
 
-def _found_here(text: str, folder: Path) -> Path | None:
+def _find_locally(text: str, folder: Path) -> Path | None:
     """Find another machine's path by the longest end of it that exists below the folder."""
     path = PureWindowsPath(text)
     parts = [part for part in path.parts[bool(path.anchor) :] if part != ".."][-8:]
-    # A bare "images" is what is left of every split's path, so it must be given as such.
+    # Every split's path may end in "images", so that part alone does not identify one.
     shortest = 2 if len(parts) > 1 and parts[-1].casefold() == "images" else 1
     ends = (folder.joinpath(*parts[start:]) for start in range(len(parts) - shortest + 1))
     return next((end for end in ends if end.exists()), None)

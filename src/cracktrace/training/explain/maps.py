@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from cracktrace.core.arrays import Floats, Mask, Rgb
 from cracktrace.training.losses.objective import minable_background
-from cracktrace.training.losses.terms import hard_negatives
+from cracktrace.training.losses.terms import select_hard_negatives
 from cracktrace.training.networks.contract import CrackNetwork
 from cracktrace.training.networks.gates import ContextGuidedSkipGate, StandardAttentionGate
 from cracktrace.training.recipe import Loss
@@ -62,7 +62,9 @@ def explain_tile(network: CrackNetwork, tile: Rgb, label: Mask, loss: Loss) -> E
     outputs = {name: value for name, value in logits._asdict().items() if value is not None}
     background = minable_background(torch.tensor(label, dtype=torch.float), loss)
     chosen = torch.zeros(label.shape, dtype=torch.bool)
-    chosen.view(-1)[hard_negatives(logits.crack, background, tau=loss.tau, rho=loss.rho)] = True
+    chosen.view(-1)[select_hard_negatives(logits.crack, background, tau=loss.tau, rho=loss.rho)] = (
+        True
+    )
     return Explanation(
         probabilities={name: picture(value.sigmoid()) for name, value in outputs.items()},
         grad_cams={

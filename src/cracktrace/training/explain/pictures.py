@@ -17,8 +17,8 @@ from cracktrace.segment.segmenter import shrunk
 from cracktrace.segment.tiling import padded, probability_map
 from cracktrace.sources.mask import read_mask
 from cracktrace.sources.photo import read_photo
-from cracktrace.training.checkpoint import BUNDLED_WEIGHTS, WEIGHTS, read_facts, restore
 from cracktrace.training.explain.maps import Explanation, explain_tile
+from cracktrace.training.fitting.checkpoint import BUNDLED_WEIGHTS, WEIGHTS, read_metadata, restore
 from cracktrace.training.networks.registry import build_network
 from cracktrace.training.recipe import Recipe
 
@@ -40,9 +40,9 @@ def explain(run: Path, image: Path, out: Path, *, mask: Path | None = None) -> t
                 f"{run} holds no {WEIGHTS}. Name a folder from 'cracktrace train', or 'bundled'."
             )
         weights = BUNDLED_WEIGHTS
-    facts = read_facts(weights)
-    recipe = validated(Recipe, facts["recipe"], f"The recipe in {weights}")
-    tiling = validated(Tiling, facts["tiling"], f"The tiling in {weights}")
+    metadata = read_metadata(weights)
+    recipe = validated(Recipe, metadata["recipe"], f"The recipe in {weights}")
+    tiling = validated(Tiling, metadata["tiling"], f"The tiling in {weights}")
     network = build_network(recipe.network, recipe.input).eval()
     restore(weights, network)
 
@@ -100,7 +100,7 @@ def _write(pictures: dict[str, Rgb], out: Path) -> None:
     for path in (*paths.values(), out / OVERVIEW):
         if path.exists() and not _is_ours(path):
             raise UsageError(
-                f"{path} exists and is not from 'cracktrace explain'. Choose another --out."
+                f"{path} exists and is not from 'cracktrace explain'. Choose another `out`."
             )
     out.mkdir(parents=True, exist_ok=True)
     for stale in filter(_is_ours, list(out.glob("*.png"))):

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from cracktrace.training.labels import CRACK, FALSE_ALARM, UNKNOWN
+from cracktrace.training.data.labels import CRACK, FALSE_ALARM, UNKNOWN
 from cracktrace.training.losses import terms
 from cracktrace.training.networks.contract import CrackNetwork, Logits
 from cracktrace.training.recipe import Loss
@@ -68,7 +68,7 @@ def total_loss(
 
 def minable_background(crack: Tensor, settings: Loss) -> Tensor:
     # In tracenet a pixel beside a label may be the labeller's slip, so it is no hard negative.
-    return (terms.dilated(crack) if settings.base == "tracenet" else crack) == 0
+    return (terms.dilate(crack) if settings.base == "tracenet" else crack) == 0
 
 
 def _cghn_net(logits: Tensor, label: Tensor, known: Tensor) -> Tensor:

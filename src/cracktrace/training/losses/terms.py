@@ -32,7 +32,9 @@ def tversky_loss(probability: Tensor, label: Tensor) -> Tensor:
     return 1 - (hit + EPSILON) / (hit + 0.3 * spurious + 0.7 * missed + EPSILON)
 
 
-def hard_negatives(logits: Tensor, is_background: Tensor, *, tau: float, rho: float) -> Tensor:
+def select_hard_negatives(
+    logits: Tensor, is_background: Tensor, *, tau: float, rho: float
+) -> Tensor:
     """Return the flat indices of the pixels that HNBS selects in one image.
 
     They are the background pixels that look most like crack: those with a probability of
@@ -49,7 +51,7 @@ def hnbs_loss(logits: Tensor, background: Tensor, *, tau: float, rho: float) -> 
     """CGHN-Net's hard-negative background suppression. An image without any counts as zero."""
     losses = []
     for image_logits, is_background in zip(logits, background, strict=True):
-        chosen = hard_negatives(image_logits, is_background, tau=tau, rho=rho)
+        chosen = select_hard_negatives(image_logits, is_background, tau=tau, rho=rho)
         losses.append(
             functional.softplus(image_logits.flatten()[chosen]).sum() / max(len(chosen), 1)
         )
@@ -84,10 +86,10 @@ def gradient_loss(
 
 def edge_label(crack: Tensor) -> Tensor:
     """Return the mask minus its 3 x 3 erosion, which keeps the edge inside the crack."""
-    return crack * dilated(1 - crack)
+    return crack * dilate(1 - crack)
 
 
-def dilated(mask: Tensor) -> Tensor:
+def dilate(mask: Tensor) -> Tensor:
     # Shifted maxima are several times faster than max_pool2d on one channel.
     padded = functional.pad(mask, (1, 1, 1, 1))
     rows = padded[..., :-2, :].maximum(padded[..., 1:-1, :]).maximum(padded[..., 2:, :])

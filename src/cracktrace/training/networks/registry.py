@@ -22,7 +22,7 @@ _SLIM, _LARGE = (32, 64, 128, 256, 512), (64, 128, 256, 512, 1024)
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class NetworkEntry:
     """``published_px`` is the input size at which the network's cost is usually quoted."""
 
     build: Callable[..., nn.Module]
@@ -30,24 +30,26 @@ class Entry:
 
 
 NETWORKS = {
-    "tracenet": Entry(TraceNet, 512),
-    "cghn-net": Entry(partial(UNet, se=True, gate="cgsg"), 256),
-    "bgcrack": Entry(BGCrack, 512),
+    "tracenet": NetworkEntry(TraceNet, 512),
+    "cghn-net": NetworkEntry(partial(UNet, se=True, gate="cgsg"), 256),
+    "bgcrack": NetworkEntry(BGCrack, 512),
     # As in CGHN-Net's paper.
-    "unet": Entry(UNet, 256),
-    "attention-unet": Entry(partial(UNet, gate="standard"), 256),
-    "unet++": Entry(UNetPlusPlus, 256),
-    "segformer-b0": Entry(library.segformer_b0, 256),
+    "unet": NetworkEntry(UNet, 256),
+    "attention-unet": NetworkEntry(partial(UNet, gate="standard"), 256),
+    "unet++": NetworkEntry(UNetPlusPlus, 256),
+    "segformer-b0": NetworkEntry(library.segformer_b0, 256),
     # As in BGCrack's.
-    "unet-slim": Entry(partial(UNet, widths=_SLIM), 512),
-    "unet-large": Entry(partial(UNet, widths=_LARGE), 512),
-    "attention-unet-large": Entry(partial(UNet, widths=_LARGE, gate="cgsg", up="resize"), 512),
-    "unet++-slim": Entry(partial(UNetPlusPlus, widths=_SLIM, up="bilinear", bias=True), 512),
-    "deeplabv3+": Entry(library.deeplab_v3_plus, 512),
+    "unet-slim": NetworkEntry(partial(UNet, widths=_SLIM), 512),
+    "unet-large": NetworkEntry(partial(UNet, widths=_LARGE), 512),
+    "attention-unet-large": NetworkEntry(
+        partial(UNet, widths=_LARGE, gate="cgsg", up="resize"), 512
+    ),
+    "unet++-slim": NetworkEntry(partial(UNetPlusPlus, widths=_SLIM, up="bilinear", bias=True), 512),
+    "deeplabv3+": NetworkEntry(library.deeplab_v3_plus, 512),
 }
 
 
-def entry_of(name: str) -> Entry:
+def find_network(name: str) -> NetworkEntry:
     if name.lower() in NETWORKS:
         return NETWORKS[name.lower()]
     if ":" not in name:
@@ -62,13 +64,13 @@ def entry_of(name: str) -> Entry:
     # Recipes get shared, and must not be able to call just any function.
     if not (isinstance(found, type) and issubclass(found, nn.Module)):
         raise UsageError(f"{name} is not a subclass of torch.nn.Module.")
-    return Entry(found, 512)
+    return NetworkEntry(found, 512)
 
 
 def build_network(choice: Network, handling: Input, *, imagenet: bool = False) -> CrackNetwork:
     """Build a network with fresh weights; with ``imagenet``, its encoder's are downloaded."""
-    build = entry_of(choice.name).build
-    settings = _checked_settings(build, choice, imagenet=imagenet)
+    build = find_network(choice.name).build
+    settings = _check_settings(build, choice, imagenet=imagenet)
     try:
         return CrackNetwork(build(**settings), handling)
     except (TypeError, ValueError, KeyError, IndexError, RuntimeError) as error:
@@ -98,7 +100,7 @@ def tiling_of(network: CrackNetwork, *, trained_px: int, shrink: float = 1.0) ->
     )
 
 
-def _checked_settings(
+def _check_settings(
     build: Callable[..., nn.Module], choice: Network, *, imagenet: bool
 ) -> dict[str, object]:
     parameters = dict(inspect.signature(build).parameters)

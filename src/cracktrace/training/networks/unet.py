@@ -31,7 +31,7 @@ def block(inputs: int, outputs: int, *, bias: bool = True) -> nn.Sequential:
     )
 
 
-class _DecoderStage(nn.Module):
+class _UpStage(nn.Module):
     def __init__(self, coarse_channels: int, channels: int, gate: Gate, up: str) -> None:
         super().__init__()
         self.up = (
@@ -83,7 +83,7 @@ class UNet(nn.Module):
         )
         self.bottleneck = block(widths[-2], widths[-1])
         self.decoder = nn.ModuleList(
-            _DecoderStage(coarse, fine, "none" if (gate, level) == ("standard", 0) else gate, up)
+            _UpStage(coarse, fine, "none" if (gate, level) == ("standard", 0) else gate, up)
             for level, (fine, coarse) in reversed(list(enumerate(pairwise(widths))))
         )
         self.head = nn.Conv2d(widths[0], 1, 1)

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from cracktrace.datasets.sample import Sample
-from cracktrace.evaluation.scoring import score_name
+from cracktrace.evaluation.scoring import format_score_name
 from cracktrace.segment.model import Model
 from cracktrace.segment.segmenter import shrunk
 from cracktrace.training.study.analysis import Analysis
@@ -43,7 +43,7 @@ def _scores(analysis: Analysis) -> Figure:
             values = np.array(analysis.by_seed(variant, name, key), float)
             axes.plot(values, np.full(len(values), row), "o", color="C0", alpha=0.5)
             axes.plot(values.mean(), row, "|", color="black", markersize=18)
-        axes.set(title=name, xlabel=score_name(key))
+        axes.set(title=name, xlabel=format_score_name(key))
         axes.locator_params(axis="x", nbins=4)
     all_axes[0].set_yticks(range(len(analysis.variants)), analysis.variants)
     all_axes[0].set_ylim(len(analysis.variants) - 0.5, -0.5)

@@ -11,7 +11,7 @@ from cracktrace.core.errors import UsageError, did_you_mean
 from cracktrace.core.settings import Settings
 from cracktrace.datasets.rules import LabelRules
 from cracktrace.files.settings import find_file, layered, read_table, validated
-from cracktrace.training.recipe import Recipe, recipe_table
+from cracktrace.training.recipe import Recipe, read_recipe_table
 
 _BUILT_IN = Path(__file__).parents[1] / "studies"
 
@@ -69,7 +69,7 @@ def load_study(
     """Read a built-in study or a file. The arguments replace the file's own folders."""
     path = find_file(name_or_path, _BUILT_IN)
     file = validated(_StudyFile, read_table(path), f"The study {name_or_path}")
-    shared = layered(recipe_table(file.recipe, beside=path.parent), file.changes)
+    shared = layered(read_recipe_table(file.recipe, beside=path.parent), file.changes)
     variants = [
         Variant(
             variant.name,
@@ -104,7 +104,7 @@ def load_study(
         )
     if data is None:
         if file.data is None:
-            raise UsageError("The study names no data set. Pass --data, or set data in its file.")
+            raise UsageError("The study names no data set. Pass `data`, or set data in its file.")
         data = path.parent / file.data
     clean = crack_free or [path.parent / folder for folder in file.crack_free]
     return Study(variants, file.seeds, reference, file.score_on == "test", data, clean)

@@ -13,15 +13,15 @@ from cracktrace.datasets.reader import read_dataset
 from cracktrace.datasets.sample import Sample, fingerprint
 from cracktrace.evaluation.predictors import ModelPredictor
 from cracktrace.evaluation.protocols import PROTOCOLS, Scores
-from cracktrace.evaluation.scoring import score
+from cracktrace.evaluation.scoring import score_samples
 from cracktrace.files.writing import written_whole
 from cracktrace.segment.model import Model
-from cracktrace.training.checkpoint import CHECKPOINT, read_facts
-from cracktrace.training.hardware import Hardware
-from cracktrace.training.identity import MODEL, run_identity
+from cracktrace.training.data.split import TrainingData, load_training_data
+from cracktrace.training.fitting.checkpoint import CHECKPOINT, read_metadata
+from cracktrace.training.fitting.hardware import Hardware
+from cracktrace.training.fitting.identity import MODEL, hash_run
 from cracktrace.training.networks.registry import build_network
 from cracktrace.training.run import train
-from cracktrace.training.split import TrainingData, training_data
 from cracktrace.training.study.plan import Study, Variant
 
 FORMAT_VERSION = 1
@@ -45,18 +45,18 @@ class Run:
     sets: dict[str, SetScores]
 
 
-def study_data(
+def load_study_data(
     study: Study, out: Path, progress: Progress, warn: Callable[[str], None]
 ) -> TrainingData:
     """Audit and split the data once for all runs. A study that is carried on keeps its split."""
     checkpoint = min(out.glob(f"runs/*/*/{CHECKPOINT}"), default=None)
-    earlier = None if checkpoint is None else read_facts(checkpoint)
-    return training_data(
+    earlier = None if checkpoint is None else read_metadata(checkpoint)
+    return load_training_data(
         study.data, study.shared_recipe, earlier=earlier, progress=progress, warn=warn
     )
 
 
-def scored_sets(study: Study, data: TrainingData) -> dict[str, list[Sample]]:
+def load_scored_sets(study: Study, data: TrainingData) -> dict[str, list[Sample]]:
     """Return the validation photos, the test split and each crack-free folder, by name."""
     sets = {VALIDATION: data.validation}
     if not data.with_cracks(data.validation):
@@ -99,7 +99,7 @@ def run_study(
     def finished(variant: Variant, seed: int, label: str) -> Run:
         folder = out / "runs" / variant.folder_name / f"seed-{seed}"
         recipe = variant.recipe.model_copy(update={"seed": seed})
-        inputs = f"{run_identity(recipe, fingerprints)} {recipe.decision} {minutes} {sets_id}"
+        inputs = f"{hash_run(recipe, fingerprints)} {recipe.decision} {minutes} {sets_id}"
         inputs_id, record = hashlib.sha256(inputs.encode()).hexdigest(), folder / _SCORES
         saved = json.loads(record.read_bytes()) if record.exists() else {}
         if saved.get("inputs") != inputs_id or not (folder / MODEL).exists():
@@ -111,7 +111,7 @@ def run_study(
             predictor = ModelPredictor(Model(folder / MODEL).segmenter)
             saved = {"format_version": FORMAT_VERSION, "inputs": inputs_id, "sets": {}}
             for name, samples in sets.items():
-                result = score(samples, predictor, protocol, progress=labelled)
+                result = score_samples(samples, predictor, protocol, progress=labelled)
                 saved["sets"][name] = asdict(
                     SetScores(result.scores, [i.scores for i in result.images])
                 )
@@ -134,12 +134,12 @@ def _claim(out: Path) -> None:
             version = json.loads(marker.read_bytes())["format_version"]
         except (ValueError, KeyError, TypeError) as error:
             raise UsageError(
-                f"{marker} is not from a cracktrace study. Choose another --out."
+                f"{marker} is not from a cracktrace study. Choose another `out`."
             ) from error
         if version > FORMAT_VERSION:
             raise UsageError(f"{out} was written by a newer cracktrace. Upgrade to carry it on.")
     elif out.is_file() or (out.exists() and any(out.iterdir())):
-        raise UsageError(f"{out} is not empty and holds no study. Choose another --out.")
+        raise UsageError(f"{out} is not empty and holds no study. Choose another `out`.")
     else:
         out.mkdir(parents=True, exist_ok=True)
         marker.write_text(json.dumps({"format_version": FORMAT_VERSION}), encoding="utf-8")

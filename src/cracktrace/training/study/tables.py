@@ -4,7 +4,7 @@ from dataclasses import asdict, fields
 from pathlib import Path
 
 from cracktrace.datasets.sample import Sample
-from cracktrace.evaluation.scoring import score_name, score_text
+from cracktrace.evaluation.scoring import format_score, format_score_name
 from cracktrace.export.text_tables import latex_table, markdown_table, markdown_text, write_csv
 from cracktrace.metrics.paired import Comparison
 from cracktrace.training.study.analysis import Analysis
@@ -26,7 +26,7 @@ def write_tables(analysis: Analysis, sets: dict[str, list[Sample]], out: Path) -
     _write_csv_files(analysis, sets, paired, out)
 
     seeds = ", ".join(map(str, analysis.study.seeds))
-    score = score_name(analysis.study.shared_recipe.validation.score)
+    score = format_score_name(analysis.study.shared_recipe.validation.score)
     markdown = [
         "# Study results",
         f"Protocol `{protocol.name}`: {protocol.description}. Seeds: {seeds}.",
@@ -53,11 +53,11 @@ def write_tables(analysis: Analysis, sets: dict[str, list[Sample]], out: Path) -
 def _summary_rows(analysis: Analysis, set_name: str) -> list[list[str]]:
     def cell(variant: str, key: str) -> str:
         mean, sd = analysis.mean_and_sd(variant, set_name, key)
-        return score_text(key, mean) + ("" if sd is None else f" ± {score_text(key, sd)}")
+        return format_score(key, mean) + ("" if sd is None else f" ± {format_score(key, sd)}")
 
     keys = analysis.score_keys(set_name)
     body = [[variant, *(cell(variant, key) for key in keys)] for variant in analysis.variants]
-    return [["Variant", *map(score_name, keys)], *body]
+    return [["Variant", *map(format_score_name, keys)], *body]
 
 
 def _paired_rows(paired: _Paired, set_name: str) -> list[list[str]]:
@@ -75,13 +75,13 @@ def _paired_rows(paired: _Paired, set_name: str) -> list[list[str]]:
     for (name, other), comparisons in paired.items():
         for key, c in comparisons.items() if name == set_name else ():
             gain, low, high = (
-                score_text(key, value, sign="+") for value in (c.gain, c.low, c.high)
+                format_score(key, value, sign="+") for value in (c.gain, c.low, c.high)
             )
             verdict = ("better" if c.gain > 0 else "worse") if c.is_significant else "no"
             rows.append(
                 [
                     other,
-                    score_name(key),
+                    format_score_name(key),
                     gain,
                     f"{low} to {high}",
                     f"{c.p_holm:.2g}",

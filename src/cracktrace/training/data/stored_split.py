@@ -12,7 +12,7 @@ from cracktrace.sources.discovery import printable
 from cracktrace.training.recipe import Source
 
 
-def split_record(
+def record_split(
     dataset: Dataset, training: Sequence[Sample], validation: Sequence[Sample]
 ) -> dict[str, list[str]]:
     """Name one source's photos by their part in the run."""
@@ -22,17 +22,17 @@ def split_record(
     return {key: [_name(sample, dataset.root) for sample in part] for key, part in parts.items()}
 
 
-def stored_split(
-    facts: dict[str, Any], source_number: int, dataset: Dataset, source: Source
+def restore_split(
+    metadata: dict[str, Any], source_number: int, dataset: Dataset, source: Source
 ) -> tuple[list[Sample], list[Sample]]:
     """Return one source's training and validation samples.
 
     A photo that has come or gone since changes them, and with them the run's identity.
     """
-    if facts["format_version"] == 1:
+    if metadata["format_version"] == 1:
         return _split_of_version_1(dataset, source)
     samples = {_name(sample, dataset.root): sample for sample in dataset.samples}
-    record = facts["splits"][min(source_number, len(facts["splits"]) - 1)]
+    record = metadata["splits"][min(source_number, len(metadata["splits"]) - 1)]
     training, validation, _ = (
         [samples.pop(name) for name in record[key] if name in samples]
         for key in ("training", "validation", "unused")

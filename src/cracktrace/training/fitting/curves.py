@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.ndimage import uniform_filter1d
 
-from cracktrace.training.loop import History
+from cracktrace.training.fitting.loop import History
 from cracktrace.training.recipe import Validation
 
 CURVES_CSV, CURVES_PNG = "curves.csv", "curves.png"

@@ -14,7 +14,13 @@ from timm.layers.norm_act import convert_sync_batchnorm
 from cracktrace.core.arrays import Grey
 from cracktrace.core.errors import CracktraceError
 from cracktrace.core.progress import Progress
-from cracktrace.training.checkpoint import CHECKPOINT, WEIGHTS, read_facts, restore, save_checkpoint
+from cracktrace.training.fitting.checkpoint import (
+    CHECKPOINT,
+    WEIGHTS,
+    read_metadata,
+    restore,
+    save_checkpoint,
+)
 from cracktrace.training.losses.objective import Objective
 from cracktrace.training.networks.contract import CrackNetwork
 from cracktrace.training.recipe import Recipe, Schedule
@@ -38,12 +44,12 @@ class History:
 
 
 @dataclass(frozen=True, slots=True)
-class Job:
+class TrainingJob:
     """
     Attributes:
         batch: Makes a share of a step's arrays, from the step's number alone.
         validate: Scores the network as it stands; higher is better.
-        facts: Saved with every checkpoint.
+        metadata: Saved with every checkpoint.
     """
 
     network: CrackNetwork
@@ -53,13 +59,13 @@ class Job:
     steps: int
     budget_s: float
     folder: Path
-    facts: dict[str, object]
+    metadata: dict[str, object]
 
     def share_done(self, history: History) -> float:
         return min(1.0, max(history.steps / self.steps, history.spent_s / self.budget_s))
 
 
-def fit(job: Job, fabric: Fabric, progress: Progress) -> History:
+def fit(job: TrainingJob, fabric: Fabric, progress: Progress) -> History:
     """Train until the steps or the time are spent, carrying on from the folder's checkpoint.
 
     The weights to keep, the best or else the last, are left in the folder.
@@ -70,13 +76,13 @@ def fit(job: Job, fabric: Fabric, progress: Progress) -> History:
     history = History()
     if (job.folder / CHECKPOINT).exists():
         restore(job.folder / CHECKPOINT, job.network, optimiser)
-        history = History(**read_facts(job.folder / CHECKPOINT)["history"])
+        history = History(**read_metadata(job.folder / CHECKPOINT)["history"])
 
     started_s, saved_s = time.monotonic() - history.spent_s, history.spent_s
     while (share := job.share_done(history)) < 1:
         for group, peak_rate in zip(optimiser.param_groups, peak_rates, strict=True):
             group["lr"] = peak_rate * _rate_share(schedule, share)
-        loss = objective(*_my_batch(job, history.steps, fabric))
+        loss = objective(*_load_batch_share(job, history.steps, fabric))
         mean_loss = float(fabric.all_reduce(loss.detach().clone()))  # type: ignore[arg-type]
         if not math.isfinite(mean_loss):
             raise _diverged(history)
@@ -106,7 +112,7 @@ def fit(job: Job, fabric: Fabric, progress: Progress) -> History:
     return history
 
 
-def _prepare(job: Job, fabric: Fabric) -> tuple[Objective, torch.optim.Optimizer]:
+def _prepare(job: TrainingJob, fabric: Fabric) -> tuple[Objective, torch.optim.Optimizer]:
     schedule, network = job.recipe.schedule, job.network
     network.to(memory_format=torch.channels_last).train()
     for layer in network.modules():
@@ -131,7 +137,7 @@ def _prepare(job: Job, fabric: Fabric) -> tuple[Objective, torch.optim.Optimizer
     return Objective(network, job.recipe.loss), optimiser
 
 
-def _my_batch(job: Job, step: int, fabric: Fabric) -> list[torch.Tensor]:
+def _load_batch_share(job: TrainingJob, step: int, fabric: Fabric) -> list[torch.Tensor]:
     """Return this process's share of the batch, and seed the step's dropout."""
     rank = fabric.global_rank
     torch.manual_seed(int(np.random.default_rng([job.recipe.seed, step, rank]).integers(2**62)))
@@ -139,7 +145,9 @@ def _my_batch(job: Job, step: int, fabric: Fabric) -> list[torch.Tensor]:
     return [torch.from_numpy(np.ascontiguousarray(part)).to(fabric.device) for part in parts]
 
 
-def _save(job: Job, optimiser: torch.optim.Optimizer, history: History, *, is_check: bool) -> None:
+def _save(
+    job: TrainingJob, optimiser: torch.optim.Optimizer, history: History, *, is_check: bool
+) -> None:
     keep = not job.recipe.validation.checks
     if is_check:
         job.network.eval()
@@ -149,10 +157,10 @@ def _save(job: Job, optimiser: torch.optim.Optimizer, history: History, *, is_ch
         history.checks.append((history.steps, score))
     if keep:
         save_checkpoint(
-            job.folder / WEIGHTS, job.network, None, {**job.facts, "step": history.steps}
+            job.folder / WEIGHTS, job.network, None, {**job.metadata, "step": history.steps}
         )
-    facts = {**job.facts, "history": asdict(history)}
-    save_checkpoint(job.folder / CHECKPOINT, job.network, optimiser, facts)
+    metadata = {**job.metadata, "history": asdict(history)}
+    save_checkpoint(job.folder / CHECKPOINT, job.network, optimiser, metadata)
 
 
 def _diverged(history: History) -> CracktraceError:

@@ -11,11 +11,11 @@ BACKGROUND, UNKNOWN, CRACK, FALSE_ALARM = 0, 1, 2, 3
 _MIN_DEPTH_LEVELS = 10
 
 
-def tight_label(mask: Mask) -> Grey:
+def label_mask(mask: Mask) -> Grey:
     return np.where(mask, CRACK, BACKGROUND).astype(np.uint8)
 
 
-def narrowed_label(rgb: Rgb, loose: Mask) -> Grey:
+def label_dark_pixels(rgb: Rgb, loose: Mask) -> Grey:
     """Keep the dark pixels inside a loosely drawn mask.
 
     Where the mask holds nothing dark, the crack is somewhere in it, so its pixels are unknown.
@@ -28,7 +28,19 @@ def narrowed_label(rgb: Rgb, loose: Mask) -> Grey:
     dark: Grey = ((depth > 0.45 * deepest) & (deepest > _MIN_DEPTH_LEVELS)).astype(np.uint8)
     dark = cv2.morphologyEx(dark, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
 
-    label = tight_label(dark > 0)
+    label = label_mask(dark > 0)
     beside_dark = cv2.dilate(dark, np.ones((9, 9), np.uint8)) > 0
     label[loose & ~beside_dark] = UNKNOWN
+    return label
+
+
+def label_stroke_middles(strokes: Mask) -> Grey:
+    """Keep the middle of pen strokes that are wider than their cracks, which may be pale.
+
+    The rest of each stroke is unknown.
+    """
+    inset_px = cv2.distanceTransform(strokes.view(np.uint8), cv2.DIST_L2, 5)
+    is_middle = inset_px > 0.55 * cv2.dilate(inset_px, np.ones((11, 11), np.uint8))
+    label = label_mask(is_middle)
+    label[strokes & ~is_middle] = UNKNOWN
     return label

@@ -8,9 +8,9 @@ from cracktrace.segment.card import Decision
 from cracktrace.segment.decision import crack_mask, fused
 from cracktrace.segment.segmenter import Segmenter, in_blocks
 from cracktrace.segment.tiling import exact_probability_map
-from cracktrace.training.labels import UNKNOWN, tight_label
+from cracktrace.training.data.labels import UNKNOWN, label_mask
 
-# That a crack is there allows more trust in the teacher than inspection can afford.
+# These photos are known to hold a crack, so the thresholds can be lower than an inspection's.
 _TRUSTING = Decision(
     threshold=0.45, link_threshold=0.15, sure_threshold=0.55, min_sure_extent_px=28
 )
@@ -20,33 +20,35 @@ _COARSE_PASSES = ((2, 7), (4, 5))
 _DEEP_SHADE = 0.3
 
 
-def model_label(teacher: Segmenter, rgb: Rgb) -> Grey:
+def make_pseudo_label(teacher: Segmenter, rgb: Rgb) -> Grey:
     """Return the teacher's cracks. Where it has doubts, or finds none at all, they are unknown."""
-    probability = _averaged(teacher, rgb)
+    probability = _average_turns(teacher, rgb)
     for factor, min_width_px in _COARSE_PASSES:
-        probability = fused(probability, _averaged(teacher, in_blocks(rgb, factor)), min_width_px)
+        probability = fused(
+            probability, _average_turns(teacher, in_blocks(rgb, factor)), min_width_px
+        )
     cracks = crack_mask(probability, _TRUSTING)
     if not cracks.any():
         return np.full(cracks.shape, UNKNOWN, np.uint8)
     grey = cv2.blur(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), (5, 5))
-    # A black gap that the teacher passes over is just what the student must not learn to.
+    # The teacher misses some black gaps. Left as background, they would teach the same mistake.
     is_doubtful = (probability > _DOUBT_LEVEL) | (grey < _DEEP_SHADE * np.percentile(grey, 75))
     is_rim = cv2.dilate(cracks.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
-    label = tight_label(cracks)
+    label = label_mask(cracks)
     label[(cv2.dilate(is_doubtful.view(np.uint8), np.ones((3, 3), np.uint8)) > 0) & ~is_rim] = (
         UNKNOWN
     )
     return label
 
 
-def alarm(teacher: Segmenter, rgb: Rgb) -> float:
+def rate_false_alarm(teacher: Segmenter, rgb: Rgb) -> float:
     """Return from 0 to 1 how nearly a crack-free photo fools the teacher."""
     probability = exact_probability_map(teacher.network, rgb[:512, :512], teacher.tiling).ravel()
     return float(np.sort(probability)[-60:].mean())
 
 
-def _averaged(teacher: Segmenter, rgb: Rgb) -> Grey:
-    """The mean over turned views is better than any one, which is what the student gains by."""
+def _average_turns(teacher: Segmenter, rgb: Rgb) -> Grey:
+    """Average four turned views, which gives better labels than any one of them."""
 
     def seen(quarters: int) -> Floats:
         turned = np.ascontiguousarray(np.rot90(rgb, quarters))

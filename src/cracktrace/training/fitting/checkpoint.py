@@ -21,7 +21,7 @@ def save_checkpoint(
     path: Path,
     network: torch.nn.Module,
     optimiser: torch.optim.Optimizer | None,
-    facts: dict[str, Any],
+    metadata: dict[str, Any],
 ) -> None:
     """Write the file whole or not at all. Without an optimiser it holds the weights alone."""
     tensors = {f"network/{name}": value for name, value in network.state_dict().items()}
@@ -32,24 +32,24 @@ def save_checkpoint(
         save_file(
             {name: value.cpu().contiguous() for name, value in tensors.items()},
             partial,
-            metadata={"cracktrace": json.dumps({"format_version": FORMAT_VERSION, **facts})},
+            metadata={"cracktrace": json.dumps({"format_version": FORMAT_VERSION, **metadata})},
         )
 
 
-def read_facts(path: Path) -> dict[str, Any]:
+def read_metadata(path: Path) -> dict[str, Any]:
     try:
         with safe_open(path, "pt") as file:
-            facts: dict[str, Any] = json.loads((file.metadata() or {})["cracktrace"])
+            metadata: dict[str, Any] = json.loads((file.metadata() or {})["cracktrace"])
     except (SafetensorError, KeyError, ValueError) as error:
         raise UsageError(f"{path} is damaged, or is not a cracktrace checkpoint.") from error
-    if facts["format_version"] > FORMAT_VERSION:
+    if metadata["format_version"] > FORMAT_VERSION:
         raise UsageError(f"{path} was written by a newer cracktrace. Upgrade to read it.")
-    if facts["format_version"] == 1:  # Its way of saying that no pattern was given.
-        for source in facts["recipe"]["sources"]:
+    if metadata["format_version"] == 1:  # Version 1 stored ".+" where no pattern was given.
+        for source in metadata["recipe"]["sources"]:
             source["group_pattern"] = (
                 None if source["group_pattern"] == ".+" else source["group_pattern"]
             )
-    return facts
+    return metadata
 
 
 def restore(

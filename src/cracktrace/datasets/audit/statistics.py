@@ -9,18 +9,18 @@ import numpy as np
 from cracktrace.core.arrays import Grey, Mask
 from cracktrace.core.errors import CracktraceError
 from cracktrace.core.progress import Progress
-from cracktrace.datasets.audit.likeness import thumbnail
+from cracktrace.datasets.audit.likeness import make_thumbnail
 from cracktrace.datasets.audit.misplaced import LabelFits, LineMaps, map_lines
 from cracktrace.datasets.sample import MisfitError, Sample
 from cracktrace.workers.local import Lost, core_count, in_processes
 
 NEARLY_FULL_SHARE = 0.4
-# Less than this is read before workers would have started.
+# Below this, reading in one process is quicker than starting workers.
 _WORTH_WORKERS_BYTES, _WORTH_WORKERS_PHOTOS = 30_000_000, 500
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Facts:
+class SampleStatistics:
     """
     Attributes:
         error: Why the sample cannot be used. Its photo may still be known.
@@ -37,25 +37,27 @@ class Facts:
     error_kind: str = "unreadable"
 
 
-def gather_facts(samples: Sequence[Sample], fits: LabelFits, progress: Progress) -> list[Facts]:
+def gather_statistics(
+    samples: Sequence[Sample], fits: LabelFits, progress: Progress
+) -> list[SampleStatistics]:
     """Read every sample. Its maps of lines, which are too large to keep, go to ``fits``."""
     is_large = len(samples) > _WORTH_WORKERS_PHOTOS or (
         sum(s.photo.path.stat().st_size for s in samples if s.photo.path.exists())
         > _WORTH_WORKERS_BYTES
     )
-    facts: dict[Sample, Facts] = {}
-    for sample, result in in_processes(_facts_of, samples, workers=core_count() * is_large):
+    statistics: dict[Sample, SampleStatistics] = {}
+    for sample, result in in_processes(_measure_sample, samples, workers=core_count() * is_large):
         if isinstance(result, Lost):
-            facts[sample] = Facts(f"{sample.photo.name}: {result.cause}")
+            statistics[sample] = SampleStatistics(f"{sample.photo.name}: {result.cause}")
         else:
-            facts[sample], maps = result
+            statistics[sample], maps = result
             if maps is not None:
                 fits.add(sample, maps)
-        progress(len(facts), len(samples), sample.photo.name)
-    return [facts[sample] for sample in samples]
+        progress(len(statistics), len(samples), sample.photo.name)
+    return [statistics[sample] for sample in samples]
 
 
-def _facts_of(sample: Sample) -> tuple[Facts, LineMaps | None]:
+def _measure_sample(sample: Sample) -> tuple[SampleStatistics, LineMaps | None]:
     try:
         rgb, mask, class_value = sample.read()
         sample.load_edges(rgb)
@@ -63,17 +65,17 @@ def _facts_of(sample: Sample) -> tuple[Facts, LineMaps | None]:
     except CracktraceError as error:
         kind = "size-mismatch" if isinstance(error, MisfitError) else "unreadable"
         try:  # A photo whose label is bad may be a duplicate all the same.
-            small = thumbnail(sample.load_photo())
-            return Facts(str(error), _hash(sample), small, error_kind=kind), None
+            small = make_thumbnail(sample.load_photo())
+            return SampleStatistics(str(error), _hash(sample), small, error_kind=kind), None
         except CracktraceError:
-            return Facts(str(error)), None
+            return SampleStatistics(str(error)), None
     crack_px2 = int(np.count_nonzero(mask))
     outline_px = _outline_px(mask) if crack_px2 else 0
-    facts = Facts(
-        None, _hash(sample), thumbnail(rgb), mask.size, crack_px2, outline_px, class_value
+    statistics = SampleStatistics(
+        None, _hash(sample), make_thumbnail(rgb), mask.size, crack_px2, outline_px, class_value
     )
     is_lines = sample.label is not None and crack_px2 <= NEARLY_FULL_SHARE * mask.size
-    return facts, map_lines(rgb, mask) if is_lines else None
+    return statistics, map_lines(rgb, mask) if is_lines else None
 
 
 def _hash(sample: Sample) -> str:

@@ -6,22 +6,27 @@ from numpy.random import Generator
 from cracktrace.core.arrays import Floats, Grey, Rgb
 from cracktrace.datasets.sample import Sample
 from cracktrace.segment.segmenter import Segmenter
-from cracktrace.synthetic import distractors, finishes, surfaces
+from cracktrace.synthetic import coatings, distractors, finishes, fittings, stains, surfaces
 from cracktrace.synthetic.noise import log_uniform
-from cracktrace.synthetic.random_scenes import add_joint_crack, add_random_cracks
+from cracktrace.synthetic.random_scenes import (
+    add_brittle_crack,
+    add_joint_crack,
+    add_random_cracks,
+    roughness_of,
+)
 from cracktrace.synthetic.transplanting import transplant
-from cracktrace.training.augment import random_crop, random_exposure
-from cracktrace.training.labels import CRACK, UNKNOWN, tight_label
-from cracktrace.training.model_labels import alarm
-from cracktrace.training.photo_cache import PhotoCache
+from cracktrace.training.data.augment import crop_at_random, expose_at_random
+from cracktrace.training.data.labels import CRACK, UNKNOWN, label_mask
+from cracktrace.training.data.photo_cache import PhotoCache
+from cracktrace.training.data.pseudo_labels import rate_false_alarm
+from cracktrace.training.data.split import SplitSource
 from cracktrace.training.recipe import Recipe, Source
-from cracktrace.training.split import SplitSource
 
 # A photo that fools the teacher, or has a rejected crack, is drawn this many times as often.
 _HARD_NEGATIVE_WEIGHT = 6
 
 
-class _Pool:
+class _PhotoPool:
     """Photos of one kind, drawn by their folders' weights."""
 
     def __init__(
@@ -42,7 +47,7 @@ class _Pool:
             weights += [split.source.weight * share / total for share in shares]
         self._photos = PhotoCache(samples, teacher=teacher)
         if teacher is not None and not labelled:
-            alarms = (alarm(teacher, self._photos[n].rgb) for n in range(len(samples)))
+            alarms = (rate_false_alarm(teacher, self._photos[n].rgb) for n in range(len(samples)))
             weights = [
                 w * (1 + (_HARD_NEGATIVE_WEIGHT - 1) * a)
                 for w, a in zip(weights, alarms, strict=True)
@@ -53,14 +58,14 @@ class _Pool:
         return len(self._photos)
 
     def draw(self, rng: Generator) -> tuple[Rgb, Grey]:
-        for _ in range(5):  # A photo in which the teacher found nothing teaches nothing.
+        for _ in range(5):  # Skip photos in which the teacher found no crack.
             photo = self._photos[int(rng.choice(len(self._photos), p=self._shares))]
             if (photo.label != UNKNOWN).any():
                 break
         return photo.rgb, photo.label
 
 
-class Crops:
+class CropSampler:
     """Makes each step's batch from the seed and the step alone, so a run can be resumed."""
 
     def __init__(
@@ -68,8 +73,8 @@ class Crops:
     ) -> None:
         self._recipe = recipe
         self._size_px = recipe.input.crop_px
-        self._labelled = _Pool(splits, teacher, labelled=True)
-        self._clean = _Pool(splits, teacher, labelled=False)
+        self._labelled = _PhotoPool(splits, teacher, labelled=True)
+        self._clean = _PhotoPool(splits, teacher, labelled=False)
 
     def batch(self, step: int, share: slice = slice(None)) -> tuple[Rgb, Grey]:
         """Return (N, H, W, 3) photos and (N, H, W) labels, rendering only the share asked for."""
@@ -90,58 +95,86 @@ class Crops:
 
     def _labelled_crop(self, rng: Generator) -> tuple[Rgb, Grey]:
         zoom = log_uniform(rng, *(0.55, 1.6) if rng.random() < 0.62 else (0.35, 3.2))
-        canvas, label = random_crop(rng, *self._labelled.draw(rng), self._size_px, zoom=zoom)
+        canvas, label = crop_at_random(rng, *self._labelled.draw(rng), self._size_px, zoom=zoom)
         if rng.random() < self._recipe.mix.painted_share:
-            # These leave the crack visible, and keep real photos from meaning "any line".
+            # These leave the crack visible, and teach that not every line in a photo is a crack.
             see_through = (
-                distractors.joint,
-                distractors.moulding,
-                distractors.shadow,
-                distractors.pores,
-                finishes.tine,
+                distractors.paint_joint,
+                distractors.paint_moulding,
+                distractors.paint_shadow,
+                distractors.paint_pores,
+                finishes.paint_tining,
+                fittings.paint_formwork_fin,
+                stains.paint_streak,
+                stains.paint_patches,
             )
             see_through[rng.integers(len(see_through))](rng, canvas)
-        return random_exposure(rng, canvas, blur_px=_blur_px(rng)), label
+        return expose_at_random(rng, canvas, blur_px=_blur_px(rng)), label
 
     def _rendered_crop(self, rng: Generator) -> tuple[Rgb, Grey]:
-        canvas = self._surface(rng)
-        if rng.random() < 0.22:
-            canvas, joints_xy, joint_px = surfaces.brickwork(rng, canvas, self._plain_surface(rng))
+        kind = rng.random()
+        if kind < 0.13:
+            canvas, joints_xy, joint_px = surfaces.brickwork(
+                rng, self._surface(rng), self._plain_surface(rng)
+            )
             mask = add_joint_crack(rng, canvas, joints_xy, joint_px)
+        elif kind < 0.33:
+            canvas, toe_xy = self._steel_or_tile(rng)
+            mask = add_brittle_crack(rng, canvas, toe_xy if rng.random() < 0.7 else None)
         else:
+            canvas = self._surface(rng)
             distractors.paint_distractors(rng, canvas, rng.choice(3, p=[0.5, 0.35, 0.15]))
             mask = add_random_cracks(rng, canvas)
         if rng.random() < 0.15:
-            distractors.shadow(rng, canvas)
-        return random_exposure(rng, canvas, blur_px=rng.uniform(0.35, 1.1)), tight_label(mask)
+            distractors.paint_shadow(rng, canvas)
+        return expose_at_random(rng, canvas, blur_px=_rendered_blur_px(rng)), label_mask(mask)
 
     def _transplanted_crop(self, rng: Generator) -> tuple[Rgb, Grey]:
         zoom = log_uniform(rng, 0.4, 1.8)
-        photo, label = random_crop(rng, *self._labelled.draw(rng), self._size_px, zoom=zoom)
+        photo, label = crop_at_random(rng, *self._labelled.draw(rng), self._size_px, zoom=zoom)
         canvas, crack = self._surface(rng), label == CRACK
         if rng.random() < 0.12:
             canvas, _, _ = surfaces.brickwork(rng, canvas, self._plain_surface(rng))
         distractors.paint_distractors(rng, canvas, rng.choice(2))
         if crack.any():
             transplant(rng, canvas, photo, crack)
-        return random_exposure(rng, canvas, blur_px=_blur_px(rng)), tight_label(crack)
+        return expose_at_random(rng, canvas, blur_px=_blur_px(rng)), label_mask(crack)
 
     def _crack_free_crop(self, rng: Generator) -> tuple[Rgb, Grey]:
-        canvas = self._surface(rng)
-        if rng.random() < 0.1:
+        canvas = self._steel_or_tile(rng)[0] if rng.random() < 0.12 else self._surface(rng)
+        if rng.random() < 0.08:
             canvas, _, _ = surfaces.brickwork(rng, canvas, self._plain_surface(rng))
+        elif roughness_of(canvas) > 0.04 and rng.random() < 0.08:
+            stains.paint_sealant(rng, canvas)
         if rng.random() < 0.15:
-            distractors.other_surface(rng, canvas, self._surface(rng))
+            distractors.paint_other_surface(rng, canvas, self._surface(rng))
         distractors.paint_distractors(rng, canvas, rng.choice(4, p=[0.25, 0.3, 0.3, 0.15]))
-        photo = random_exposure(rng, canvas, blur_px=rng.uniform(0.3, 1.1))
+        photo = expose_at_random(rng, canvas, blur_px=_rendered_blur_px(rng))
         return photo, np.zeros(canvas.shape[:2], np.uint8)
+
+    def _steel_or_tile(self, rng: Generator) -> tuple[Floats, Floats | None]:
+        """Return a surface that cracks smoothly, and the toe of its weld if it has one."""
+        shape, kind, toe_xy = (self._size_px, self._size_px), rng.random(), None
+        if kind < 0.27:
+            canvas = coatings.render_tiles(rng, self._plain_surface(rng))
+        else:
+            render = finishes.render_metal if kind < 0.45 else coatings.render_painted_steel
+            canvas = render(rng, shape)
+            if rng.random() < 0.5:
+                toe_xy = coatings.paint_weld(rng, canvas)
+        if rng.random() < 0.4:
+            marks = (distractors.paint_handwriting, fittings.paint_plate, fittings.paint_round_hole)
+            marks[rng.choice(3, p=[0.6, 0.2, 0.2])](rng, canvas)
+        return canvas, toe_xy
 
     def _surface(self, rng: Generator) -> Floats:
         if rng.random() < 0.06:
-            return finishes.metal(rng, (self._size_px, self._size_px))
+            return finishes.render_metal(rng, (self._size_px, self._size_px))
         canvas = self._plain_surface(rng)
         if rng.random() < 0.07:
-            finishes.tine(rng, canvas)
+            finishes.paint_tining(rng, canvas)
+        elif rng.random() < 0.2:
+            canvas = coatings.paint_over(rng, canvas)
         return canvas
 
     def _plain_surface(self, rng: Generator) -> Floats:
@@ -151,8 +184,13 @@ class Crops:
         rgb, label = self._clean.draw(rng)
         # The coarse pass sees surfaces shrunk, so show them shrunk where the photo is large enough.
         zoom = log_uniform(rng, float(np.clip(160 / min(label.shape), 0.3, 1)), 1.9)
-        return random_crop(rng, rgb, label, self._size_px, zoom=zoom)[0]
+        return crop_at_random(rng, rgb, label, self._size_px, zoom=zoom)[0]
 
 
 def _blur_px(rng: Generator) -> float:
     return log_uniform(rng, 0.4, 1.8) if rng.random() < 0.35 else 0.0
+
+
+def _rendered_blur_px(rng: Generator) -> float:
+    """A camera's full-size photo is softer than a crop that was shrunk."""
+    return rng.uniform(0.35, 1.1) if rng.random() < 0.8 else rng.uniform(1.1, 1.8)

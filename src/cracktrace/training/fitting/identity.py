@@ -6,31 +6,33 @@ from typing import Any
 
 from cracktrace.core.errors import UsageError
 from cracktrace.files.settings import validated
-from cracktrace.training.checkpoint import CHECKPOINT, WEIGHTS, read_facts
-from cracktrace.training.curves import CURVES_CSV, CURVES_PNG
+from cracktrace.training.fitting.checkpoint import CHECKPOINT, WEIGHTS, read_metadata
+from cracktrace.training.fitting.curves import CURVES_CSV, CURVES_PNG
 from cracktrace.training.recipe import Recipe
 
 MODEL = "model.onnx"
 
 
-def earlier_facts(out: Path) -> dict[str, Any] | None:
-    """Return what the run in a folder says of itself, or None if there is none yet."""
+def read_run_metadata(out: Path) -> dict[str, Any] | None:
+    """Return the metadata of the run in a folder, or None if there is none yet."""
     if out.exists() and not out.is_dir():
-        raise UsageError(f"{out} is a file. --out takes a folder.")
+        raise UsageError(f"{out} is a file. `out` takes a folder.")
     if not (out / CHECKPOINT).exists():
         for name in (MODEL, CURVES_CSV, CURVES_PNG):
             if (out / name).exists():
-                raise UsageError(f"{out} already holds {name}. Choose another --out.")
+                raise UsageError(f"{out} already holds {name}. Choose another `out`.")
     own = [out / name for name in (CHECKPOINT, WEIGHTS) if (out / name).exists()]
-    return read_facts(own[0]) if own else None
+    return read_metadata(own[0]) if own else None
 
 
-def earlier_recipe(out: Path) -> Recipe | None:
-    facts = earlier_facts(out)
-    return None if facts is None else validated(Recipe, facts["recipe"], f"The recipe in {out}")
+def read_run_recipe(out: Path) -> Recipe | None:
+    metadata = read_run_metadata(out)
+    return (
+        None if metadata is None else validated(Recipe, metadata["recipe"], f"The recipe in {out}")
+    )
 
 
-def run_identity(recipe: Recipe, fingerprints: list[str]) -> str:
+def hash_run(recipe: Recipe, fingerprints: list[str]) -> str:
     """Hash what decides the weights. Thresholds and credits may change without retraining."""
     credits = {"__all__": {"authors", "licence", "note"}}
     unrelated = dict.fromkeys(("decision", "pick_thresholds", "licence", "rebuild"), True)

@@ -9,9 +9,9 @@ from PIL import Image
 
 from cracktrace.core.errors import CracktraceError
 from cracktrace.core.progress import Progress
-from cracktrace.datasets.sample import Reading, Sample
+from cracktrace.datasets.sample import LoadedSample, Sample
 from cracktrace.sources.discovery import PhotoFile
-from cracktrace.training.split import SplitSource, TrainingData
+from cracktrace.training.data.split import SplitSource, TrainingData
 from cracktrace.workers.local import Lost, core_count, in_processes
 
 _LARGE_PX2 = 2_500_000
@@ -23,19 +23,21 @@ _CRACK_SHARE = 0.75
 class _Piece(Sample):
     """Its files are our own and need no checks: a piece may well be mostly crack."""
 
-    def read(self) -> Reading:
+    def read(self) -> LoadedSample:
         rgb = np.asarray(Image.open(self.photo.path))
         if self.label_path is None:
-            return Reading(rgb, np.zeros(rgb.shape[:2], bool))
-        return Reading(rgb, np.asarray(Image.open(self.label_path).convert("L")) > 0)
+            return LoadedSample(rgb, np.zeros(rgb.shape[:2], bool))
+        return LoadedSample(rgb, np.asarray(Image.open(self.label_path).convert("L")) > 0)
 
 
 class Pieces:
     """Stands pieces in for a set's large photos, and leaves the others as they are."""
 
     def __init__(self, data: TrainingData, folder: Path, progress: Progress) -> None:
-        self._facts = data.audit.facts
-        large = [s for s in data.training + data.validation if self._facts[s].area_px2 > _LARGE_PX2]
+        self._statistics = data.audit.statistics
+        # Class maps are found by the photo's path, which a piece does not have.
+        training = [s for split in data.splits if not split.source.classes for s in split.training]
+        large = [s for s in training + data.validation if self._statistics[s].area_px2 > _LARGE_PX2]
         jobs = [(sample, folder / str(number)) for number, sample in enumerate(large)]
         self._pieces: dict[Sample, list[tuple[Sample, bool]]] = {}
         for (sample, _), pieces in in_processes(_cut, jobs, workers=core_count() * (len(jobs) > 2)):
@@ -46,7 +48,7 @@ class Pieces:
 
     def of(self, sample: Sample) -> list[tuple[Sample, bool]]:
         """Return a photo's pieces, each with whether it shows a crack or a false alarm."""
-        return self._pieces.get(sample, [(sample, self._facts[sample].crack_px2 > 0)])
+        return self._pieces.get(sample, [(sample, self._statistics[sample].crack_px2 > 0)])
 
     def for_training(self, split: SplitSource) -> SplitSource:
         """Weigh the pieces so that each photo is drawn as often as if it were whole."""

@@ -19,8 +19,8 @@ from cracktrace.datasets.groups import group_of
 from cracktrace.datasets.layout import SPLITS
 from cracktrace.datasets.reader import Dataset, read_dataset
 from cracktrace.datasets.sample import Sample, fingerprint
+from cracktrace.training.data.stored_split import record_split, restore_split
 from cracktrace.training.recipe import Recipe, Source
-from cracktrace.training.stored_split import split_record, stored_split
 
 _LEAKS = ("duplicate", "near-duplicate", "shared-group")
 # With fewer groups than this, the names' common part is a site or a date, not a photo.
@@ -44,7 +44,7 @@ class SplitSource:
 
     @property
     def record(self) -> dict[str, list[str]]:
-        return split_record(self.dataset, self.training, self.validation)
+        return record_split(self.dataset, self.training, self.validation)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,13 +64,13 @@ class TrainingData:
     @property
     def typical_side_px(self) -> float:
         """The side of a square as large as the median training photo."""
-        return float(median(self.audit.facts[s].area_px2 for s in self.training) ** 0.5)
+        return float(median(self.audit.statistics[s].area_px2 for s in self.training) ** 0.5)
 
     def with_cracks(self, samples: Sequence[Sample]) -> int:
-        return sum(self.audit.facts[sample].crack_px2 > 0 for sample in samples)
+        return sum(self.audit.statistics[sample].crack_px2 > 0 for sample in samples)
 
 
-def training_data(
+def load_training_data(
     root: Path,
     recipe: Recipe,
     *,
@@ -81,7 +81,7 @@ def training_data(
     """Read every sample now, so that a bad file does not stop the run an hour in.
 
     Args:
-        earlier: The facts of a checkpoint. A run that is carried on keeps its split.
+        earlier: The metadata of a checkpoint. A run that is carried on keeps its split.
     """
     datasets = [
         read_dataset(
@@ -103,9 +103,9 @@ def training_data(
         if earlier is None:
             splits.append(_split(dataset, source, checked, warn))
         else:
-            training, validation = stored_split(earlier, number, dataset, source)
+            training, validation = restore_split(earlier, number, dataset, source)
             splits.append(SplitSource(source, dataset, training, validation, dataset.part("test")))
-    data = TrainingData(root, splits if earlier else _without_leaks(splits, checked, warn), checked)
+    data = TrainingData(root, splits if earlier else _drop_leaks(splits, checked, warn), checked)
     if not data.with_cracks(data.training):
         raise UsageError("No training mask holds a crack pixel. Run 'cracktrace audit' on the set.")
     return data
@@ -124,8 +124,8 @@ def _stop_on_faults(root: Path, findings: Sequence[Finding]) -> None:
 
 def _warn(checked: Audit, warn: Callable[[str], None]) -> None:
     by_kind: dict[str, list[str]] = {}
-    # What one source passes over may be another.
-    read = {sample.photo.path.parent for sample in checked.facts}
+    # A folder that one source skips may be read as another source.
+    read = {sample.photo.path.parent for sample in checked.statistics}
     for finding in checked.findings:
         if finding.folder not in read and finding.kind not in (
             "duplicate",
@@ -150,7 +150,7 @@ def _split(
         warn(f"{dataset.root} has no training split, so its {used} split is trained on.")
         training, validation, test = (validation, [], test) if validation else (test, [], [])
     if not validation and source.validation_share:
-        held_out = _held_out(training, source, checked)
+        held_out = _hold_out(training, source, checked)
         validation = [sample for sample in training if sample in held_out]
         training = [sample for sample in training if sample not in held_out]
     if source.labels == "model":  # Without labels they cannot be scored.
@@ -158,7 +158,7 @@ def _split(
     return SplitSource(source, dataset, training, validation, test)
 
 
-def _held_out(samples: list[Sample], source: Source, checked: Audit) -> set[Sample]:
+def _hold_out(samples: list[Sample], source: Source, checked: Audit) -> set[Sample]:
     """Hold out whole groups, with and without cracks, picked by a hash of their names."""
     groups = {sample: group_of(sample.photo.name, source.group_pattern) for sample in samples}
     if source.group_pattern is None and len(set(groups.values())) < _MIN_GUESSED_GROUPS:
@@ -177,7 +177,7 @@ def _held_out(samples: list[Sample], source: Source, checked: Audit) -> set[Samp
         kind = [
             cluster
             for cluster in clusters.values()
-            if any(checked.facts[sample].crack_px2 for sample in cluster) == has_crack
+            if any(checked.statistics[sample].crack_px2 for sample in cluster) == has_crack
         ]
         count = min(max(1, round(source.validation_share * len(kind))), len(kind) - 1)
         # One large group must not take most of the photos away from training.
@@ -191,7 +191,7 @@ def _held_out(samples: list[Sample], source: Source, checked: Audit) -> set[Samp
     return held_out
 
 
-def _without_leaks(
+def _drop_leaks(
     splits: list[SplitSource], checked: Audit, warn: Callable[[str], None]
 ) -> list[SplitSource]:
     scored = {sample for split in splits for sample in split.validation + split.test}

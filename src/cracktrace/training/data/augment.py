@@ -6,12 +6,12 @@ from numpy.random import Generator
 
 from cracktrace.core.arrays import Floats, Grey, Rgb
 from cracktrace.synthetic.camera import photograph
-from cracktrace.synthetic.finishes import scan_lines
+from cracktrace.synthetic.finishes import add_scan_lines
 from cracktrace.synthetic.noise import clouds, log_uniform
-from cracktrace.training.labels import BACKGROUND, CRACK, FALSE_ALARM
+from cracktrace.training.data.labels import BACKGROUND, CRACK, FALSE_ALARM
 
 
-def random_crop(
+def crop_at_random(
     rng: Generator, rgb: Rgb, label: Grey, size_px: int, *, zoom: float
 ) -> tuple[Floats, Grey]:
     """Cut a turned, mirrored and zoomed square, more often than not near a crack or false alarm."""
@@ -41,7 +41,7 @@ def random_crop(
     return crop[:, ::step].astype(np.float32), crop_label[:, ::step].copy()
 
 
-def random_exposure(rng: Generator, canvas: Floats, *, blur_px: float) -> Rgb:
+def expose_at_random(rng: Generator, canvas: Floats, *, blur_px: float) -> Rgb:
     """Photograph a canvas in other light, with another camera."""
     grey = cv2.cvtColor(canvas, cv2.COLOR_RGB2GRAY)[..., None]
     saturation = 0.0 if rng.random() < 0.16 else rng.uniform(0.5, 1.4)
@@ -52,13 +52,13 @@ def random_exposure(rng: Generator, canvas: Floats, *, blur_px: float) -> Rgb:
     canvas *= (gain * (1 + 0.04 * rng.standard_normal(3) * saturation)).astype(np.float32)
     canvas *= (1 + rng.uniform(0, 0.12) * clouds(rng, canvas.shape, 200, 1))[..., None]
     if saturation == 0 and rng.random() < 0.5:
-        scan_lines(rng, canvas)
+        add_scan_lines(rng, canvas)
     if rng.random() < 0.2:  # Phones sharpen.
         canvas += rng.uniform(0.3, 1.2) * (canvas - cv2.GaussianBlur(canvas, (0, 0), 1.5))
     return photograph(
         rng,
         canvas,
         blur_px=blur_px,
-        noise_levels=log_uniform(rng, 0.4, 6),
+        noise_levels=log_uniform(rng, 0.4, 6 if rng.random() < 0.4 else 2.5),
         jpeg_quality=int(rng.integers(40, 96)) if rng.random() < 0.5 else None,
     )

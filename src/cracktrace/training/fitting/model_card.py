@@ -4,12 +4,12 @@ from cracktrace.core.wording import counted
 from cracktrace.segment.card import Credit, Decision, ModelCard, Tiling
 from cracktrace.segment.model import Model, bundled_model
 from cracktrace.sources.discovery import printable
+from cracktrace.training.data.split import SplitSource, TrainingData
 from cracktrace.training.networks.tracenet import ENCODER
 from cracktrace.training.recipe import Recipe
-from cracktrace.training.split import SplitSource, TrainingData
 
 
-def model_card(
+def build_model_card(
     data: TrainingData, recipe: Recipe, tiling: Tiling, teacher: Model | None
 ) -> ModelCard:
     credits = tuple(_credit(data, split) for split in data.splits)

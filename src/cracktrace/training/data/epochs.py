@@ -5,13 +5,13 @@ import numpy as np
 from numpy.random import Generator
 
 from cracktrace.core.arrays import Grey, Rgb
-from cracktrace.training.labels import CRACK
-from cracktrace.training.photo_cache import PhotoCache
+from cracktrace.training.data.labels import CRACK
+from cracktrace.training.data.photo_cache import PhotoCache
+from cracktrace.training.data.split import SplitSource
 from cracktrace.training.recipe import Recipe
-from cracktrace.training.split import SplitSource
 
 
-class Epochs:
+class EpochSampler:
     """Makes each step's batch from the seed and the step alone, so a run can be resumed."""
 
     def __init__(self, recipe: Recipe, splits: list[SplitSource]) -> None:

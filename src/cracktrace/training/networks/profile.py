@@ -14,7 +14,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.flop_counter import FlopCounterMode
 
 from cracktrace.core.errors import UsageError
-from cracktrace.training.networks.registry import build_network, entry_of, multiple_px
+from cracktrace.training.networks.registry import build_network, find_network, multiple_px
 from cracktrace.training.recipe import Input, Network
 
 _QUICK_S = 1.5
@@ -48,7 +48,7 @@ def parse_network(text: str) -> Network:
             values[key.strip()] = tomllib.loads(f"value = {value}")["value"]
         except tomllib.TOMLDecodeError:
             values[key.strip()] = value.strip()  # Words need no quotes on a command line.
-    entry_of(name)
+    find_network(name)
     return Network.model_validate({**values, "name": name})
 
 
@@ -57,7 +57,7 @@ def profile(
 ) -> Profile:
     choice = parse_network(text)
     network = build_network(choice, Input()).eval().to(device)
-    size_px = entry_of(choice.name).published_px if size_px is None else size_px
+    size_px = find_network(choice.name).published_px if size_px is None else size_px
     if not 0 < size_px <= _MAX_SIZE_PX or size_px % multiple_px(network):
         raise UsageError(
             f"{choice.name} needs a size up to {_MAX_SIZE_PX} that is a multiple of "

@@ -13,14 +13,14 @@ from cracktrace.datasets.sample import Sample
 from cracktrace.evaluation.protocols import (
     ImageResult,
     Scores,
-    pooled_result,
-    pooled_scores,
+    compare_masks,
+    score_pooled,
     summarise_pooled,
 )
 from cracktrace.segment.card import Decision
 from cracktrace.segment.decision import crack_mask
 from cracktrace.segment.segmenter import Segmenter
-from cracktrace.training.pieces import Pieces
+from cracktrace.training.data.pieces import Pieces
 
 # Each candidate is scored on all of it, so this keeps picking to well under a minute.
 _MOST_PX2 = 12_000_000
@@ -53,13 +53,13 @@ _ROUNDS: tuple[list[dict[str, float]], ...] = (
 )
 
 
-class HeldOut:
+class ValidationSet:
     """The validation photos in memory. Where they are too many or too large, a fixed choice."""
 
     def __init__(self, samples: Sequence[Sample], pieces: Pieces) -> None:
         everything = [piece for sample in samples for piece in pieces.of(sample)]
         self._views, self._names, area_px2 = [], [], 0
-        for piece in _alternating(everything):
+        for piece in _alternate(everything):
             if area_px2 >= _MOST_PX2:
                 break
             self._views.append(piece.load())
@@ -71,7 +71,7 @@ class HeldOut:
             self.description = f"{len(self._views)} {parts} {self.description}"
 
     def scores(self, segmenter: Segmenter) -> Scores:
-        return pooled_scores((segmenter.mask(rgb), label) for rgb, label in self._views)
+        return score_pooled((segmenter.mask(rgb), label) for rgb, label in self._views)
 
     def pick_decision(self, segmenter: Segmenter) -> tuple[Decision, Scores]:
         """Return the best decision, and scores that picking it does not flatter.
@@ -87,7 +87,7 @@ class HeldOut:
         @cache
         def result(view: int, decision: Decision) -> ImageResult:
             seen = probability(view, decision.coarse_factor, decision.coarse_min_width_px)
-            return pooled_result(crack_mask(seen, decision), self._views[view][1])
+            return compare_masks(crack_mask(seen, decision), self._views[view][1])
 
         def pick(views: Sequence[int]) -> Decision:
             if not any(self._views[view][1].any() for view in views):
@@ -130,7 +130,7 @@ def _climb(best: Decision, merit_of: Callable[[Decision], float]) -> Decision:
     return best
 
 
-def _alternating(pieces: list[tuple[Sample, bool]]) -> Iterator[Sample]:
+def _alternate(pieces: list[tuple[Sample, bool]]) -> Iterator[Sample]:
     """Shuffle, and take turns between pieces with cracks and without."""
     shuffled = [pieces[number] for number in np.random.default_rng(0).permutation(len(pieces))]
     kinds = (

@@ -1,0 +1,80 @@
+"""Parts of a structure that cast dark lines, painted onto a float RGB canvas in place."""
+
+import string
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from cracktrace.core.arrays import Floats
+from cracktrace.synthetic.noise import blotches, clouds, log_uniform
+from cracktrace.synthetic.placement import cover, distance_across, pick_built_angle, pick_place
+
+
+def paint_formwork_fin(rng: Generator, canvas: Floats) -> None:
+    """The ridge or step between two boards: straight, crumbly, lit on one side, and broken."""
+    width_px = log_uniform(rng, 1, 9)
+    across_px = distance_across(rng, canvas, pick_built_angle(rng))
+    if rng.random() < 0.4:
+        pitch_px = log_uniform(rng, 50, 300)
+        across_px = (across_px + pitch_px / 2) % pitch_px - pitch_px / 2
+    across_px += rng.uniform(0.2, 0.7 + width_px / 5) * clouds(
+        rng, canvas.shape, log_uniform(rng, 5, 30), 3
+    )
+    place = across_px / width_px
+    relief = rng.uniform(0, 0.9) * np.exp(-((place - 1.3) ** 2)) - np.exp(-2 * place**2)
+    height = rng.uniform(0.3, 1) + 0.5 * clouds(rng, canvas.shape, log_uniform(rng, 15, 120), 4)
+    canvas *= (1 + log_uniform(rng, 0.1, 0.6) * relief * height.clip(0, 1.4))[..., None]
+
+
+def paint_beam_shadow(rng: Generator, canvas: Floats) -> None:
+    """The deep shade under a beam or in an open joint: a straight band with one chipped edge."""
+    width_px = log_uniform(rng, 8, 160)
+    across_px = distance_across(rng, canvas, pick_built_angle(rng))
+    chips_px = rng.uniform(0.3, 1 + width_px / 25) * clouds(
+        rng, canvas.shape, log_uniform(rng, 12, 90), 3
+    )
+    depth = np.clip((across_px + chips_px) / rng.uniform(1, 3), 0, 1)
+    depth *= np.clip((width_px - across_px) / log_uniform(rng, 1, width_px), 0, 1)
+    beyond = rng.uniform(-0.2, 0.7) * np.clip(across_px - width_px / 2, 0, 1)
+    canvas *= (1 - np.where(depth > 0, np.maximum(rng.uniform(0.6, 0.97) * depth, beyond), beyond))[
+        ..., None
+    ]
+
+
+def paint_round_hole(rng: Generator, canvas: Floats) -> None:
+    """A drain, a tie hole, or the shadow round a bolt: a dark disc, crescent or ring."""
+    radius_px = log_uniform(rng, 8, 140)
+    y, x = np.indices(canvas.shape[:2], dtype=np.float32)
+    centre_xy = pick_place(rng, canvas).astype(np.float32)
+    x, y = x - centre_xy[0], (y - centre_xy[1]) * rng.uniform(1, 1.4)
+    chips_px = rng.uniform(0, 0.04) * radius_px * clouds(rng, canvas.shape, radius_px / 2, 3)
+    hole = np.clip(radius_px - np.hypot(x, y) + chips_px, 0, 1)
+    shift_x, shift_y = (radius_px * rng.normal(0, 0.2, 2)).tolist()
+    floor_px = radius_px * rng.uniform(0.7, 1) - np.hypot(x - shift_x, y - shift_y)
+    lit = rng.uniform(0, 1) ** 0.5 * np.clip(floor_px / log_uniform(rng, 1, radius_px / 3), 0, 1)
+    canvas *= (1 - rng.uniform(0.5, 0.95) * hole * (1 - lit))[..., None]
+
+
+def paint_plate(rng: Generator, canvas: Floats) -> None:
+    """A label, a sign or a crack monitor, with its print and its shadow."""
+    width_px, height_px = int(log_uniform(rng, 60, 400)), int(log_uniform(rng, 25, 160))
+    face = np.full((height_px, width_px, 4), 255, np.uint8)
+    face[..., :3] = rng.uniform(90, 230) * rng.uniform(0.92, 1.08, 3)
+    ink = (rng.uniform(10, 70) + rng.choice([0, 110]), *rng.uniform(10, 70, 2), 255)
+    inset_px, line_px = height_px // 10, 1 + int(rng.integers(1 + height_px // 30))
+    cv2.rectangle(face, (inset_px,) * 2, (width_px - inset_px, height_px - inset_px), ink, line_px)
+    text = "".join(rng.choice(list(string.ascii_uppercase + string.digits * 3), 12))
+    origin = (2 * inset_px, int(0.7 * height_px))
+    cv2.putText(
+        face, text, origin, cv2.FONT_HERSHEY_SIMPLEX, height_px / 70, (25, 25, 30, 255), line_px
+    )
+    middle_xy = (width_px / 2, height_px / 2)
+    turn: Floats = cv2.getRotationMatrix2D(middle_xy, np.degrees(pick_built_angle(rng)), 1)
+    turn[:, 2] += pick_place(rng, canvas) - middle_xy
+    placed = cv2.warpAffine(face, turn, (canvas.shape[1], canvas.shape[0])).astype(np.float32)
+    opacity = placed[..., 3] / 255
+    cast = cv2.warpAffine(opacity, np.c_[np.eye(2), rng.normal(0, 4, 2)], opacity.shape[::-1])
+    cast *= np.clip(1 + 0.2 * blotches(rng, canvas.shape, 30), 0, 1)
+    canvas *= (1 - rng.uniform(0.2, 0.9) * cv2.blur(cast, (3, 3)))[..., None]
+    cover(canvas, placed[..., :3], opacity)

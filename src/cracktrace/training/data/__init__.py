@@ -1,0 +1,1 @@
+"""From a recipe's folders to batches: splits, labels, crops and augmentation."""

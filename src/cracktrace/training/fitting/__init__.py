@@ -1,0 +1,1 @@
+"""Fitting weights and thresholds, and what a run's folder keeps of it."""
