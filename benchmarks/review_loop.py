@@ -13,8 +13,8 @@ from pathlib import Path
 from fine_tuning import cracktrace as command
 
 import cracktrace
-from cracktrace.review.desk import Desk
-from cracktrace.review.edits import Step, Verdict
+from cracktrace.review.edits import Judgement, Step
+from cracktrace.review.session import ReviewSession
 
 ROADS = 30
 MINUTES = 3
@@ -26,21 +26,21 @@ def main(data: Path, out: Path) -> None:
     for path in sorted((data / "research/cfd/images").iterdir())[:ROADS]:
         shutil.copy(path, out / "photos/roads")
 
-    def inspected(name: str, model: Path | None = None) -> Desk:
+    def inspected(name: str, model: Path | None = None) -> ReviewSession:
         cracktrace.inspect_files(out / "photos", out / name, model=model)
-        desk = Desk(out / name, None)
-        photos = desk.listing("name")["photos"]
+        session = ReviewSession(out / name, None)
+        photos = session.listing("name")["photos"]
         cracked = [photo["name"] for photo in photos if photo["cracks"]]
         walls = [photo for photo in cracked if photo.startswith("walls")]
         print(f"{name}: cracks in {len(cracked) - len(walls)} of {ROADS} roads, and in", *walls)
-        return desk
+        return session
 
-    desk = inspected("before")
-    for photo in desk.listing("name")["photos"]:
+    session = inspected("before")
+    for photo in session.listing("name")["photos"]:
         rejected = range(1, 1 + photo["cracks"] * photo["name"].startswith("walls"))
-        for edit in (*(Verdict(kind="reject", crack=n) for n in rejected), Step(kind="done")):
-            desk.edit(photo["id"], desk.detail(photo["id"])["revision"], edit)
-    desk.write_outputs()
+        for edit in (*(Judgement(kind="reject", crack=n) for n in rejected), Step(kind="done")):
+            session.edit(photo["id"], session.detail(photo["id"])["revision"], edit)
+    session.write_outputs()
     command("export", out / "before", "--format", "dataset", "--out", out / "corrected")
     command("train", out / "corrected", "--out", out / "run", "--minutes", MINUTES)
     inspected("after", out / "run/model.onnx")

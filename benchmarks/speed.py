@@ -28,6 +28,7 @@ from running import cost_of
 
 from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.pipeline import pictures
+from cracktrace.pipeline.detectors import MaskDetector
 from cracktrace.pipeline.examining import examine
 from cracktrace.segment.decision import crack_mask
 from cracktrace.sources.photo import read_photo
@@ -81,8 +82,8 @@ def stages_ms(frames: list[Path]) -> Counter[str]:
         rgb = timed("decoding", read_photo, path)
         probability = timed("network, both scales", model.segmenter.probability, rgb)
         mask = timed("deciding", crack_mask, probability, model.card.decision)
-        timed("tracing and measuring", examine, rgb, PhotoFacts(), mask)
-        timed("encoding", pictures.mask_png, mask)
+        found = timed("tracing and measuring", examine, rgb, PhotoFacts(), MaskDetector(mask))
+        timed("encoding", cv2.imencode, ".png", found.paint_mask() * np.uint8(255))
         timed("encoding", pictures.preview_jpeg, rgb, pictures.PREVIEW_PX)
     return spent
 

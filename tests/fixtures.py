@@ -10,6 +10,8 @@ from cracktrace.synthetic.camera import photograph
 from cracktrace.synthetic.crack_shapes import grow_line
 from cracktrace.synthetic.strokes import Stroke, draw
 
+HOSTILE = '<img src=x onerror="window.ran=1">.png'
+
 
 def save(path, pixels, **options):
     path.parent.mkdir(parents=True, exist_ok=True)

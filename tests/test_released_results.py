@@ -3,11 +3,14 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from fixtures import table
+from PIL import Image
 
-from cracktrace.review.desk import Desk
+import cracktrace
 from cracktrace.review.edits import Step
+from cracktrace.review.session import ReviewSession
 
 RELEASED = Path(__file__).parent / "released"
 
@@ -40,13 +43,62 @@ def test_results_of_version_1_can_be_graded_and_replaced(cli, tmp_path):
 
 def test_a_review_of_version_2_can_be_undone_to_its_start(tmp_path):
     out = shutil.copytree(RELEASED / "0.2.0/results", tmp_path / "results")
-    desk = Desk(out, RELEASED / "0.2.0/photos")
-    reviewed = desk.detail(2)
+    session = ReviewSession(out, RELEASED / "0.2.0/photos")
+    reviewed = session.detail(2)
     for _ in range(5):
-        undone = desk.edit(2, desk.detail(2)["revision"], Step(kind="undo"))
-    first = desk.edit(2, undone["revision"], Step(kind="undo"))
-    desk.write_outputs()
+        undone = session.edit(2, session.detail(2)["revision"], Step(kind="undo"))
+    first = session.edit(2, undone["revision"], Step(kind="undo"))
+    session.write_outputs()
 
     assert [crack["review"] for crack in reviewed["cracks"]] == ["rejected", "accepted", "added"]
     assert [crack["review"] for crack in undone["cracks"]] == ["rejected", None]
     assert [crack["review"] for crack in first["cracks"]] == [None, None]
+
+
+def files(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("folder", ["0.1.0/results", "0.2.0/results", "0.2.0/survey-results"])
+def test_reading_exporting_and_looking_change_nothing(tmp_path, folder):
+    out = shutil.copytree(RELEASED / folder, tmp_path / "results")
+    before, results = files(out), cracktrace.open_results(out)
+    cracktrace.export_results(out, tmp_path / "a.dxf", format="dxf")
+    ReviewSession(out, None).listing("grade")
+
+    for row, stored in zip(results.crack_rows(), table(out / "cracks.csv"), strict=True):
+        assert row["width_max_px"] == float(stored["width_max_px"])
+    for stored in filter(lambda row: row["mask"], table(out / "images.csv")):
+        mask = np.asarray(Image.open(out / stored["mask"])) > 0
+        assert np.array_equal(results.photo(int(stored["image_id"])).mask, mask)
+    assert files(out) == before
+
+
+@pytest.mark.parametrize("keep_masks", [True, False])
+def test_after_an_upgrade_a_run_keeps_the_reviewed_photo_and_redoes_the_rest(
+    cli, tmp_path, keep_masks
+):
+    out = shutil.copytree(RELEASED / "0.2.0/results", tmp_path / "results")
+    before = [row for row in cracktrace.open_results(out).crack_rows() if row["review"]]
+    if not keep_masks:
+        shutil.rmtree(out / "masks")
+    run = cli(
+        "inspect",
+        RELEASED / "0.2.0/photos",
+        "--out",
+        out,
+        "--mm-per-px",
+        0.1,
+        "--standard",
+        "mbei-rc",
+    )
+    results = cracktrace.open_results(out)
+    mask, stored = (
+        np.asarray(Image.open(one / "masks/reviewed.png")) > 0
+        for one in (out, RELEASED / "0.2.0/results")
+    )
+
+    assert (run.status, "reviewed.jpg" in run.err) == (0, True)
+    assert [row for row in results.crack_rows() if row["image"] == "reviewed.jpg"] == before
+    assert [(photo.id, len(photo.cracks)) for photo in results] == [(1, 0), (2, 2), (3, 1)]
+    assert (mask & stored).sum() >= (1 if keep_masks else 0.8) * (mask | stored).sum()

@@ -8,12 +8,24 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from cracktrace.core.errors import CracktraceError, ImageError, MissingExtraError, UsageError
+from cracktrace.core.errors import (
+    CancelledError,
+    CracktraceError,
+    ImageError,
+    MissingExtraError,
+    UsageError,
+)
 
 if TYPE_CHECKING:
-    from cracktrace.batch.run import inspect_files, report_again
-    from cracktrace.core.results import Branch, Crack, CrackType, Flag, Inspection, PhotoFlag
+    from cracktrace.assessment.inspection import Inspection
+    from cracktrace.batch.options import ReportOptions
+    from cracktrace.batch.run import Summary, inspect_files, report_again
+    from cracktrace.core.cracks import Branch, Crack, CrackType, Flag, PhotoFlag, Stretch, Width
+    from cracktrace.export.exporting import Export, export_results
     from cracktrace.pipeline.inspection import inspect
+    from cracktrace.results.photo import Photo
+    from cracktrace.results.reading import Results, open_results
+    from cracktrace.results.records import Status
     from cracktrace.segment.model import Model
 
 # ONNX Runtime reports to its maker unless this is set before its import. Here it precedes
@@ -23,30 +35,48 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 __version__ = "0.3.0"
 __all__ = [
     "Branch",
+    "CancelledError",
     "Crack",
     "CrackType",
     "CracktraceError",
+    "Export",
     "Flag",
     "ImageError",
     "Inspection",
     "MissingExtraError",
     "Model",
+    "Photo",
     "PhotoFlag",
+    "ReportOptions",
+    "Results",
+    "Status",
+    "Stretch",
+    "Summary",
     "UsageError",
+    "Width",
+    "export_results",
     "inspect",
     "inspect_files",
+    "open_results",
     "report_again",
 ]
 
 # Loaded on first use, so that the command line starts at once.
 _LAZY = {
-    **dict.fromkeys(
-        ("Branch", "Crack", "CrackType", "Flag", "Inspection", "PhotoFlag"),
-        "cracktrace.core.results",
-    ),
-    "Model": "cracktrace.segment.model",
-    "inspect": "cracktrace.pipeline.inspection",
-    **dict.fromkeys(("inspect_files", "report_again"), "cracktrace.batch.run"),
+    name: f"cracktrace.{module}"
+    for module, names in {
+        "assessment.inspection": "Inspection",
+        "batch.options": "ReportOptions",
+        "batch.run": "Summary inspect_files report_again",
+        "core.cracks": "Branch Crack CrackType Flag PhotoFlag Stretch Width",
+        "export.exporting": "Export export_results",
+        "pipeline.inspection": "inspect",
+        "results.photo": "Photo",
+        "results.reading": "Results open_results",
+        "results.records": "Status",
+        "segment.model": "Model",
+    }.items()
+    for name in names.split()
 }
 
 

@@ -9,8 +9,8 @@ from fixtures import bar, cracked_concrete, save, shaded, sound_concrete, table
 from PIL import Image
 
 import cracktrace
-from cracktrace.store.database import open_database
-from cracktrace.store.survey import all_photos
+from cracktrace.results.folder import ResultsFolder
+from cracktrace.results.writer import open_writer
 
 
 @pytest.fixture
@@ -216,9 +216,10 @@ def test_a_stopped_run_calls_no_unseen_photo_crack_free(photos, out):
     assert [row["status"] for row in table(out / "images.csv")] == ["ok", "failed"]
 
 
-def test_a_folder_in_use_or_from_a_newer_version_is_left_alone(cli, photos, out):
+def test_a_folder_in_use_or_from_a_newer_version_is_left_alone(cli, photos, out, monkeypatch):
     cli("inspect", photos, "--out", out)
-    with open_database(out / "inspection.sqlite"):
+    monkeypatch.setattr("cracktrace.results.connection.WRITER_WAIT_S", 0)
+    with open_writer(ResultsFolder(out)):
         assert "Another run" in cli("inspect", photos, "--out", out).err
     with closing(sqlite3.connect(out / "inspection.sqlite")) as database:
         database.execute("PRAGMA user_version = 99")
@@ -230,8 +231,7 @@ def test_a_folder_in_use_or_from_a_newer_version_is_left_alone(cli, photos, out)
 def test_the_database_returns_the_geometry(photos, out):
     cracktrace.inspect_files(photos, out, mm_per_px=2)
     (expected,) = cracktrace.inspect(photos / "deck/cracked.png", mm_per_px=2).cracks
-    with open_database(out / "inspection.sqlite") as database:
-        (crack,) = list(all_photos(database))[1].result.cracks
+    (crack,) = cracktrace.open_results(out).photo("deck/cracked.png").cracks
 
     assert (crack.length_mm, crack.flags) == (expected.length_mm, expected.flags)
     assert np.allclose(crack.branches[0].points_xy, expected.branches[0].points_xy)

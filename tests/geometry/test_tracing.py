@@ -10,13 +10,14 @@ from skimage.measure import euler_number
 from cracktrace import Flag
 from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.geometry.skeleton import thin
+from cracktrace.pipeline.detectors import MaskDetector
 from cracktrace.pipeline.examining import examine
 
 seeds = st.integers(0, 10_000)
 
 
 def traced(mask):
-    return examine(shaded(mask.astype(float)), PhotoFacts(), mask).cracks
+    return examine(shaded(mask.astype(float)), PhotoFacts(), MaskDetector(mask)).tracings
 
 
 def pen(*corners_xy, width_px=5, side_px=400):

@@ -7,11 +7,9 @@ import urllib.request
 
 import numpy as np
 import pytest
-from fixtures import cracked_concrete, save, sound_concrete
+from fixtures import HOSTILE, cracked_concrete, save, sound_concrete
 
 import cracktrace
-
-HOSTILE = '<img src=x onerror="window.ran=1">.png'
 
 
 @pytest.fixture

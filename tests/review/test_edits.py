@@ -5,23 +5,22 @@ import cv2
 import numpy as np
 import pytest
 import rasterio
-from fixtures import cracked_concrete, save, table
+from fixtures import HOSTILE, cracked_concrete, save, sound_concrete, table
 from PIL import Image
 from pydantic import TypeAdapter
 
 import cracktrace
 from cracktrace import UsageError
-from cracktrace.core.errors import ImageError
 from cracktrace.core.polylines import length_px
-from cracktrace.review.desk import Desk, StaleError
 from cracktrace.review.edits import Edit
+from cracktrace.review.session import ReviewSession, StaleError
 
 A = 2
 
 
-def edit(desk, image_id=A, **change):
-    return desk.edit(
-        image_id, desk.detail(image_id)["revision"], TypeAdapter(Edit).validate_python(change)
+def edit(session, image_id=A, **change):
+    return session.edit(
+        image_id, session.detail(image_id)["revision"], TypeAdapter(Edit).validate_python(change)
     )
 
 
@@ -30,8 +29,8 @@ def roughly(line_xy):
     return {"kind": "draw", "points_xy": (line_xy[corners] + (0, 6)).tolist(), "reach_px": 22}
 
 
-def number_at(desk, y):
-    return min(desk.detail(A)["cracks"], key=lambda crack: abs(crack["widest"][1] - y))["number"]
+def number_at(session, y):
+    return min(session.detail(A)["cracks"], key=lambda crack: abs(crack["widest"][1] - y))["number"]
 
 
 def mask_of(out):
@@ -42,14 +41,14 @@ def mask_of(out):
 def reviewed(results):
     """The first crack is rejected, the second accepted with a note, and the third drawn."""
     out, lines = results
-    desk = Desk(out, None)
-    edit(desk, kind="reject", crack=number_at(desk, 80))
-    edit(desk, kind="note", crack=number_at(desk, 240), text="=1+1 <script>")
-    edit(desk, **roughly(lines[2]))
-    edit(desk, kind="scale", points_xy=[(0, 0), (300, 400)], distance_mm="250,0")
-    edit(desk, kind="done")
-    desk.write_outputs()
-    return desk
+    session = ReviewSession(out, None)
+    edit(session, kind="reject", crack=number_at(session, 80))
+    edit(session, kind="note", crack=number_at(session, 240), text="=1+1 <script>")
+    edit(session, **roughly(lines[2]))
+    edit(session, kind="scale", points_xy=[(0, 0), (300, 400)], distance_mm="250,0")
+    edit(session, kind="done")
+    session.write_outputs()
+    return session
 
 
 def test_tables_masks_and_the_report_follow_the_edits(results, reviewed):
@@ -81,9 +80,9 @@ def test_tables_masks_and_the_report_follow_the_edits(results, reviewed):
 
 def test_undoing_everything_gives_the_models_own_result_back(results):
     out, lines = results
-    before, desk = (
+    before, session = (
         (table(out / "cracks.csv"), table(out / "images.csv"), mask_of(out)),
-        Desk(out, None),
+        ReviewSession(out, None),
     )
     for change in (
         {"kind": "reject", "crack": 1},
@@ -91,50 +90,96 @@ def test_undoing_everything_gives_the_models_own_result_back(results):
         {"kind": "reject", "crack": 3},
         {"kind": "done"},
     ):
-        edit(desk, **change)
-        desk.write_outputs()
+        edit(session, **change)
+        session.write_outputs()
     for _ in range(4):
-        edit(desk, kind="undo")
-    desk.write_outputs()
+        edit(session, kind="undo")
+    session.write_outputs()
 
     assert (table(out / "cracks.csv"), table(out / "images.csv")) == before[:2]
     assert np.array_equal(mask_of(out), before[2])
     with pytest.raises(UsageError, match="nothing to undo"):
-        edit(desk, kind="undo")
+        edit(session, kind="undo")
 
 
 def test_a_traced_crack_is_not_drawn_twice_and_a_stale_page_saves_nothing(results):
     out, lines = results
-    desk = Desk(out, None)
-    stale = desk.detail(A)["revision"]
-    edit(desk, kind="accept", crack=1)
+    session = ReviewSession(out, None)
+    stale = session.detail(A)["revision"]
+    edit(session, kind="accept", crack=1)
 
     with pytest.raises(UsageError, match="traced already"):
-        edit(desk, **roughly(lines[0]))
+        edit(session, **roughly(lines[0]))
     with pytest.raises(StaleError):
-        desk.edit(A, stale, TypeAdapter(Edit).validate_python({"kind": "reject", "crack": 1}))
-    assert [crack["review"] for crack in desk.detail(A)["cracks"]] == ["accepted", None]
-    desk.write_outputs()
+        session.edit(A, stale, TypeAdapter(Edit).validate_python({"kind": "reject", "crack": 1}))
+    assert [crack["review"] for crack in session.detail(A)["cracks"]] == ["accepted", None]
+    session.write_outputs()
 
 
-def test_inspecting_again_never_discards_a_review(cli, results, reviewed, tmp_path):
-    out, photo = results[0], tmp_path / "in/a.png"
-    command, before = (
-        ["inspect", tmp_path / "in", "--out", out, "--standard", "ltpp", "--overwrite"],
-        table(out / "cracks.csv"),
-    )
-    masks, content = ["--masks", tmp_path / "masks"], photo.read_bytes()
-    photo.write_bytes(content)  # As copying it back would.
+def rename(root):
+    for folder in ("in", "masks"):
+        (root / folder / "a.png").rename(root / folder / "pier.png")
+    return [], "pier.png"
 
-    assert cli(*command, *masks).status == 0
-    refusals = [cli(*command), cli(*command, *masks, "--marker-mm", 50)]
-    save(photo, cracked_concrete(7, (480, 400))[0])
-    refusals.append(cli(*command, *masks))
-    photo.unlink()
-    refusals.append(cli(*command, *masks))
 
-    assert [(run.status, "of reviewed photos" in run.err) for run in refusals] == [(2, True)] * 4
-    assert table(out / "cracks.csv") == before
+def add_a_folder_with_the_same_names(root):
+    save(root / "more/a.png", sound_concrete())
+    for name in ("a.png", HOSTILE):
+        save(root / "masks/more" / name, np.zeros((120, 160), bool))
+        (root / "masks/in").mkdir(exist_ok=True)
+        (root / "masks" / name).rename(root / "masks/in" / name)
+    return [root / "more"], "in/a.png"
+
+
+def delete_the_masks(root):
+    shutil.rmtree(root / "out/masks")
+    return [], "a.png"
+
+
+def copy_it_back(root):
+    (root / "in/a.png").write_bytes((root / "in/a.png").read_bytes())
+    return [], "a.png"
+
+
+def replace_the_photo(root):
+    save(root / "in/a.png", cracked_concrete(7, (480, 400))[0])
+    return [], "a (reviewed).png"
+
+
+def delete_the_photo(root):
+    (root / "in/a.png").unlink()
+    return ["--overwrite"], "a.png"
+
+
+@pytest.mark.parametrize(
+    ("change", "is_told"),
+    [
+        (rename, True),
+        (add_a_folder_with_the_same_names, True),
+        (delete_the_masks, False),
+        (copy_it_back, False),
+        (replace_the_photo, True),
+        (delete_the_photo, True),
+        (lambda root: (["--marker-mm", 50], "a.png"), False),
+        (lambda root: (["--roi", "0,0,50%,50%"], "a.png"), True),
+    ],
+)
+def test_a_review_neither_blocks_a_run_nor_is_lost(
+    cli, results, reviewed, tmp_path, change, is_told
+):
+    out, mask = results[0], mask_of(results[0])
+    before = [row | {"image": None} for row in table(out / "cracks.csv")]
+    more, name = change(tmp_path)
+    options = ("--out", out, "--standard", "ltpp", "--masks", tmp_path / "masks")
+    for _ in range(2):
+        run = cli("inspect", tmp_path / "in", *more, *options)
+        (image,) = (row for row in table(out / "images.csv") if row["image"] == name)
+        after = [row | {"image": None} for row in table(out / "cracks.csv") if row["image"] == name]
+
+        assert (run.status, "1 reviewed photo stay" in run.err) == (0, is_told)
+        assert (image["reviewed"], after) == ("yes", before)
+        assert np.array_equal(np.asarray(Image.open(out / image["mask"])) > 0, mask)
+        assert len(list((out / "masks").rglob("*.png"))) == len(table(out / "images.csv"))
 
 
 def test_only_the_untraced_part_of_a_drawing_is_added(tmp_path):
@@ -143,23 +188,23 @@ def test_only_the_untraced_part_of_a_drawing_is_added(tmp_path):
     save(tmp_path / "in/a.png", rgb)
     save(tmp_path / "masks/a.png", mask)
     cracktrace.inspect_files(tmp_path / "in", tmp_path / "out", masks=tmp_path / "masks")
-    desk = Desk(tmp_path / "out", None)
-    edit(desk, 1, **roughly(stroke.points_xy))
-    desk.write_outputs()
+    session = ReviewSession(tmp_path / "out", None)
+    edit(session, 1, **roughly(stroke.points_xy))
+    session.write_outputs()
 
     (photo,) = table(tmp_path / "out/images.csv")
     assert float(photo["length_px"]) == pytest.approx(length_px(stroke.points_xy), rel=0.06)
 
 
 def test_a_redrawn_crack_is_neither_counted_twice_nor_taught_as_false(cli, results, tmp_path):
-    desk = Desk(results[0], None)
-    number = number_at(desk, 80)
-    edit(desk, kind="reject", crack=number)
-    edit(desk, **roughly(results[1][0]))
+    session = ReviewSession(results[0], None)
+    number = number_at(session, 80)
+    edit(session, kind="reject", crack=number)
+    edit(session, **roughly(results[1][0]))
     with pytest.raises(UsageError, match="Crack 3 was drawn in its place"):
-        edit(desk, kind="accept", crack=number)
-    edit(desk, kind="done")
-    desk.write_outputs()
+        edit(session, kind="accept", crack=number)
+    edit(session, kind="done")
+    session.write_outputs()
 
     assert cli("export", results[0], "--format", "dataset", "--out", tmp_path / "set").status == 0
     assert not (tmp_path / "set/rejected").exists()
@@ -169,37 +214,36 @@ def test_edits_that_make_no_sense_are_refused(results, tmp_path):
     out, lines = results
     out = out.with_name("top")
     cracktrace.inspect_files(tmp_path / "in", out, masks=tmp_path / "masks", roi="0,0,100%,60%")
-    desk = Desk(out, None)
-    image_id = desk.listing("name")["photos"][1]["id"]
+    session = ReviewSession(out, None)
+    image_id = session.listing("name")["photos"][1]["id"]
     for change, cause in (
         (roughly(lines[2]), "outside the region"),
         ({"kind": "draw", "points_xy": [(0, -50), (300, -50)], "reach_px": 9}, "outside the photo"),
         ({"kind": "scale", "points_xy": [(0, 0), (300, 0)], "distance_mm": "1,000"}, "Type 1000"),
     ):
         with pytest.raises(UsageError, match=cause):
-            edit(desk, image_id, **change)
+            edit(session, image_id, **change)
 
 
 def test_the_tables_catch_up_after_a_kill_whatever_ran_between(cli, results, tmp_path, monkeypatch):
-    monkeypatch.setattr(Desk, "_write_outputs_soon", lambda desk: None)
-    desk = Desk(results[0], None)
-    edit(desk, kind="reject", crack=1)
-    edit(desk, kind="done")
+    monkeypatch.setattr(ReviewSession, "_write_outputs_soon", lambda session: None)
+    session = ReviewSession(results[0], None)
+    edit(session, kind="reject", crack=1)
+    edit(session, kind="done")
     cli("export", results[0], "--format", "dataset", "--out", tmp_path / "set")
-    Desk(results[0], None)
+    ReviewSession(results[0], None)
 
     assert [crack["crack"] for crack in table(results[0] / "cracks.csv")] == ["2"]
 
 
-def test_deleted_masks_cost_no_table(cli, results, reviewed):
-    before = table(results[0] / "cracks.csv")
+def test_deleted_masks_cost_nothing(results, reviewed):
+    before = mask_of(results[0])
     shutil.rmtree(results[0] / "masks")
-    edit(reviewed, kind="note", crack=3, text="wet")
+    edit(reviewed, kind="reject", crack=number_at(reviewed, 240))
     reviewed.write_outputs()
 
-    assert len(table(results[0] / "cracks.csv")) == len(before)
-    with pytest.raises(ImageError, match=r"a\.png"):
-        edit(reviewed, kind="reject", crack=number_at(reviewed, 240))
+    assert len(table(results[0] / "cracks.csv")) == 1
+    assert np.array_equal(mask_of(results[0]), before & (np.arange(480) >= 320)[:, None])
 
 
 def test_another_photo_of_the_same_name_and_size_is_noticed(tmp_path):
@@ -209,16 +253,16 @@ def test_another_photo_of_the_same_name_and_size_is_noticed(tmp_path):
     cracktrace.inspect_files(tmp_path / "in", tmp_path / "out", masks=tmp_path / "masks")
     save(tmp_path / "in/a.bmp", rgb[::-1])
 
-    assert "has changed" in Desk(tmp_path / "out", None).detail(1)["missing"]
+    assert "has changed" in ReviewSession(tmp_path / "out", None).detail(1)["missing"]
 
 
 def test_a_photo_that_has_moved_says_how_to_point_to_it(results, tmp_path):
     shutil.move(tmp_path / "in", tmp_path / "elsewhere")
-    lost, found = Desk(results[0], None), Desk(results[0], tmp_path / "elsewhere")
+    lost, found = ReviewSession(results[0], None), ReviewSession(results[0], tmp_path / "elsewhere")
 
-    assert "--photos" in lost.detail(A)["missing"]
+    assert "`photos`" in lost.detail(A)["missing"]
     assert "missing" not in found.detail(A)
-    assert {Image.open(io.BytesIO(desk.tile(A, 0, 0, 0))).size for desk in (lost, found)} == {
+    assert {Image.open(io.BytesIO(session.tile(A, 0, 0, 0))).size for session in (lost, found)} == {
         (400, 480)
     }
 
@@ -246,10 +290,10 @@ def test_a_mosaic_is_shown_corrected_and_exported(cli, tmp_path):
         file.write(np.moveaxis(rgb, -1, 0))
     save(tmp_path / "masks/m.png", mask)
     cracktrace.inspect_files(tmp_path / "m.tif", tmp_path / "out", masks=tmp_path / "masks")
-    desk = Desk(tmp_path / "out", None)
-    edit(desk, 1, kind="reject", crack=1)
-    edit(desk, 1, kind="done")
-    desk.write_outputs()
+    session = ReviewSession(tmp_path / "out", None)
+    edit(session, 1, kind="reject", crack=1)
+    edit(session, 1, kind="done")
+    session.write_outputs()
     cli("export", tmp_path / "out", "--format", "dataset", "--out", tmp_path / "set")
     pieces = [np.asarray(Image.open(path)) for path in (tmp_path / "set/rejected").iterdir()]
 
@@ -260,7 +304,7 @@ def test_a_mosaic_is_shown_corrected_and_exported(cli, tmp_path):
         )
         assert (
             np.abs(
-                np.asarray(Image.open(io.BytesIO(desk.tile(1, halvings, column, 0))), int)
+                np.asarray(Image.open(io.BytesIO(session.tile(1, halvings, column, 0))), int)
                 - expected
             ).mean()
             < 5

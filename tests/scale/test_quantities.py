@@ -7,8 +7,8 @@ from fixtures import cracked_concrete, save, shaded, table
 
 import cracktrace
 from cracktrace import Flag
-from cracktrace.review.desk import Desk
-from cracktrace.review.edits import Step, Verdict
+from cracktrace.review.edits import Judgement, Step
+from cracktrace.review.session import ReviewSession
 from cracktrace.segment import segmenter
 
 
@@ -78,7 +78,7 @@ def doubted(tmp_path, monkeypatch):
         return segmenter.Passes(believed[rgb.tobytes()], [(believed[rgb.tobytes()], 1)])
 
     monkeypatch.setattr(segmenter.Segmenter, "run_passes", run_passes)
-    monkeypatch.setattr("cracktrace.pipeline.examining.crack_mask", lambda levels, _: levels > 0)
+    monkeypatch.setattr("cracktrace.pipeline.detectors.crack_mask", lambda levels, _: levels > 0)
     options = {"mm_per_px": 0.1, "standard": "ec2-xc2"}
     return cracktrace.inspect_files(tmp_path / "in", tmp_path / "out", **options), tmp_path / "out"
 
@@ -105,17 +105,17 @@ def test_doubt_is_listed_and_flagged_but_sets_no_figure(doubted):
 @pytest.mark.parametrize(
     ("edit", "grades", "to_check"),
     [
-        (Verdict(kind="accept", crack=1), ["over limit", "over limit"], "0"),
-        (Verdict(kind="dismiss", crack=1), ["within limit", ""], "0"),
+        (Judgement(kind="accept", crack=1), ["over limit", "over limit"], "0"),
+        (Judgement(kind="dismiss", crack=1), ["within limit", ""], "0"),
         (Step(kind="done"), ["within limit", ""], "1"),
     ],
 )
 def test_only_a_verdict_on_a_doubtful_width_lets_it_count(doubted, edit, grades, to_check):
     out = doubted[1]
-    desk = Desk(out, None)
+    session = ReviewSession(out, None)
     for image_id in (1, 2):
-        desk.edit(image_id, desk.detail(image_id)["revision"], edit)
-    desk.write_outputs()
+        session.edit(image_id, session.detail(image_id)["revision"], edit)
+    session.write_outputs()
     images = table(out / "images.csv")
 
     assert [image["grade"] for image in images] == grades

@@ -5,8 +5,8 @@ import shutil
 import pytest
 from fixtures import cracked_concrete, save, table
 
-from cracktrace.store.finding_photos import current_path
-from cracktrace.store.folder import ResultsFolder
+import cracktrace
+from cracktrace.results.originals import find_original
 
 
 def stored(out):
@@ -71,7 +71,7 @@ def test_moved_photos_are_found_by_their_folders_and_content(cli, tmp_path, new_
     cli("inspect", tmp_path / "in", "--out", tmp_path / "out")
     moved = tmp_path / "drive" / new_place
     shutil.move(tmp_path / "in", moved)
-    with ResultsFolder(tmp_path / "out").finished_results() as database:
-        found = [current_path(row, tmp_path / "drive") for row in database.images()]
+    results = cracktrace.open_results(tmp_path / "out")
+    found = [find_original(photo.record, tmp_path / "drive") for photo in results]
 
     assert found == [moved / "north/a.png", moved / "south/a.png"]

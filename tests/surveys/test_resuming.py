@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from dying import DyingExaminer
 from fixtures import cracked_concrete, save, sound_concrete, table
 
 import cracktrace
@@ -21,6 +23,10 @@ def outputs(out):
     return {path.relative_to(out): path.read_bytes() for path in paths}
 
 
+def without_image_ids(files):
+    return {path: re.sub(rb"\n\d+,", b"\n,", content) for path, content in files.items()}
+
+
 @pytest.fixture(scope="module")
 def survey(tmp_path_factory):
     root = tmp_path_factory.mktemp("survey")
@@ -33,8 +39,10 @@ def survey(tmp_path_factory):
 
 @pytest.fixture
 def examined(monkeypatch):
-    names, photo = [], Examiner._photo
-    monkeypatch.setattr(Examiner, "_photo", lambda s, job: names.append(job.name) or photo(s, job))
+    names, photo = [], Examiner._examine_file
+    monkeypatch.setattr(
+        Examiner, "_examine_file", lambda s, job: names.append(job.name) or photo(s, job)
+    )
     return names
 
 
@@ -101,9 +109,11 @@ def test_only_what_has_changed_is_inspected_again(tmp_path, examined):
         tmp_path / "in", tmp_path / "out", mm_per_px=2, standard="ltpp", overwrite=True
     )
 
-    assert examined == ["a.png", "c.png", "e.png"]
+    assert examined == ["a.png", "c.png"]
     cracktrace.inspect_files(tmp_path / "in", tmp_path / "fresh", mm_per_px=2, standard="ltpp")
-    assert outputs(tmp_path / "out") == outputs(tmp_path / "fresh")
+    ours, fresh = (without_image_ids(outputs(tmp_path / name)) for name in ("out", "fresh"))
+    assert ours == fresh
+    assert [row["image_id"] for row in table(tmp_path / "out/images.csv")] == ["5", "1", "2", "4"]
 
 
 def test_another_model_region_or_mask_is_never_mixed_with_old_results(tmp_path, examined):
@@ -130,15 +140,19 @@ def kill_a_worker_at(count, is_worker):
     return progress
 
 
-def test_a_worker_that_dies_costs_one_photo_which_the_next_run_makes_good(survey, tmp_path):
+def test_a_worker_that_dies_costs_one_photo_which_the_next_run_makes_good(
+    survey, tmp_path, monkeypatch
+):
     photos, whole = survey
-    kill = kill_a_worker_at(10, lambda process: "popen_loky" in " ".join(process.cmdline()))
-    summary = cracktrace.inspect_files(photos, tmp_path, workers=2, progress=kill)
+    with monkeypatch.context() as patch:
+        patch.setattr("cracktrace.batch.run.Examiner", DyingExaminer)
+        summary = cracktrace.inspect_files(photos, tmp_path, workers=2)
 
-    assert len(summary.failed) <= 1
-    assert all("worker process died" in row.error for row in summary.failed)
-    assert [row["status"] for row in table(tmp_path / "images.csv")].count("ok") >= COUNT - 1
-    assert cracktrace.inspect_files(photos, tmp_path).reused >= COUNT - 1
+    assert [(row.name, "worker process died" in row.error) for row in summary.failed] == [
+        ("07.jpg", True)
+    ]
+    assert [row["status"] for row in table(tmp_path / "images.csv")].count("ok") == COUNT - 1
+    assert cracktrace.inspect_files(photos, tmp_path).reused == COUNT - 1
     assert outputs(tmp_path) == whole
 
 

@@ -9,9 +9,10 @@ import numpy as np
 from cracktrace.assessment.sizes import apply_scale, split_stretches
 from cracktrace.calibration.scale import Scale
 from cracktrace.calibration.scaling import Scaling
+from cracktrace.core.cracks import Crack, CrackType, Flag, PhotoFlag, Tracing, Width, find_widest
 from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.core.readings import accept_widths
-from cracktrace.core.results import Crack, CrackType, Flag, PhotoFlag, Width, find_widest
+from cracktrace.core.review import UNREVIEWED, Review
 from cracktrace.grading.grades import DEFAULT_AXIS_DEG, assign_grade, coarsest_mm_per_px, crack_type
 from cracktrace.grading.standard import Standard
 
@@ -21,6 +22,7 @@ _NOTES = {
     PhotoFlag.DARK: "The photo is dark: cracks may be missed, and widths are less sure.",
     PhotoFlag.OVEREXPOSED: "The photo is overexposed: thin cracks may be missed or read narrow.",
     PhotoFlag.OCCLUDED: "The photo is listed as occluded.",
+    PhotoFlag.KEPT: "Its reviewed result is from an earlier run, whose files or model differed.",
 }
 # Beyond this, a mosaic shows only the cracks that a finger fits into.
 _COARSE_MAP_MM_PER_PX = 10
@@ -33,6 +35,7 @@ class Assessment:
     scale: Scale | None
     cracks: tuple[Crack, ...]
     notes: dict[PhotoFlag, str]
+    standard: Standard | None
 
     @property
     def is_surveyed(self) -> bool:
@@ -68,9 +71,16 @@ class Assessment:
     def width_max(self) -> Width | None:
         return widest.width_max if (widest := self.widest) else None
 
-    def worst_rank(self, standard: Standard | None) -> int:
-        """Return the number of the worst grade among its cracks, or -1 if none has one."""
-        names = standard.names if standard else []
+    @property
+    def grade(self) -> str | None:
+        return (
+            self.standard.names[self.worst_rank] if self.standard and self.worst_rank >= 0 else None
+        )
+
+    @property
+    def worst_rank(self) -> int:
+        """The number of the worst grade among its cracks, or -1 if none has one."""
+        names = self.standard.names if self.standard else []
         return max((names.index(crack.grade) for crack in self.cracks if crack.grade), default=-1)
 
 
@@ -80,32 +90,43 @@ class Assessor:
     standard: Standard | None = None
     axis_deg: float = DEFAULT_AXIS_DEG
 
-    def assess(
+    def find_scale(
         self,
-        cracks: Sequence[Crack],
         facts: PhotoFacts,
         size_px: tuple[int, int],
+        review: Review,
+        listed_mm_per_px: float | None,
+    ) -> Scale | str:
+        """Return a photo's scale, or a sentence on why it has none. A reviewer's comes first."""
+        if review.scale is not None:
+            return Scale("reviewer", *review.scale)
+        return self.scaling.scale_of(facts, size_px, listed_mm_per_px)
+
+    def assess(
+        self,
+        tracings: Sequence[Tracing],
+        facts: PhotoFacts,
+        size_px: tuple[int, int],
+        review: Review = UNREVIEWED,
         *,
         listed_mm_per_px: float | None = None,
-        is_occluded: bool = False,
-        reviewers_scale: tuple[float, float] | None = None,
+        more_flags: Sequence[PhotoFlag] = (),
+        with_rejected: bool = False,
     ) -> Assessment:
-        flags = [*map(PhotoFlag, facts.faults), *[PhotoFlag.OCCLUDED] * is_occluded]
-        notes = {flag: _NOTES[flag] for flag in flags}
-        scale = self.scaling.scale_of(facts, size_px, listed_mm_per_px)
-        if reviewers_scale is not None:
-            scale = Scale("reviewer", *reviewers_scale)
+        cracks = review.apply(tracings, with_rejected=with_rejected)
+        notes = {flag: _NOTES[flag] for flag in (*map(PhotoFlag, facts.faults), *more_flags)}
+        scale = self.find_scale(facts, size_px, review, listed_mm_per_px)
         if isinstance(scale, str):
             if self.scaling.is_asked_for or facts.map_fault:
                 notes[PhotoFlag.NO_SCALE] = f"The photo has no scale. {scale}"
                 cracks = [replace(crack, flags=(*crack.flags, Flag.NO_SCALE)) for crack in cracks]
-            return Assessment(None, self._assess_cracks(cracks, None), notes)
+            return Assessment(None, self._assess_cracks(cracks, None), notes, self.standard)
         if note := self._resolution_note(scale, size_px):
             notes[PhotoFlag.LOW_RESOLUTION] = note
-        return Assessment(scale, self._assess_cracks(cracks, scale), notes)
+        return Assessment(scale, self._assess_cracks(cracks, scale), notes, self.standard)
 
     def _assess_crack(self, crack: Crack, scale: Scale | None) -> Crack:
-        crack, standard = self._typed(crack, scale), self.standard
+        crack, standard = self._assign_type(crack, scale), self.standard
         if scale is None:
             return replace(crack, stretches=split_stretches(crack))
         crack, profile = apply_scale(crack, scale)
@@ -134,7 +155,7 @@ class Assessor:
 
         return tuple(map(flag, stored, assessed))
 
-    def _typed(self, crack: Crack, scale: Scale | None) -> Crack:
+    def _assign_type(self, crack: Crack, scale: Scale | None) -> Crack:
         angles_deg = [crack.direction_deg, self.axis_deg]
         if scale is not None and scale.to_mm is not None:  # Tilt changes angles.
             turns = np.radians(angles_deg)

@@ -7,12 +7,12 @@ import numpy as np
 
 from cracktrace.calibration.scale import Scale
 from cracktrace.core.arrays import Floats, Ints
-from cracktrace.core.results import UNKNOWN, Crack, Interval, Stretch, Width
+from cracktrace.core.cracks import UNKNOWN, Crack, Interval, Stretch, Width
 from cracktrace.grading.standard import Standard
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Profile:
+class WidthProfile:
     """The readings at all of a crack's points, branch after branch, in millimetres.
 
     Attributes:
@@ -37,7 +37,7 @@ class Profile:
         return best, (low, high)
 
 
-def apply_scale(crack: Crack, scale: Scale) -> tuple[Crack, Profile]:
+def apply_scale(crack: Crack, scale: Scale) -> tuple[Crack, WidthProfile]:
     lines_xy = [branch.points_xy for branch in crack.branches]
     table = np.concatenate([branch.to_table() for branch in crack.branches]).astype(float)
     points_xy, is_sound = table[:, :2], np.concatenate([b.is_sound for b in crack.branches])
@@ -78,11 +78,11 @@ def apply_scale(crack: Crack, scale: Scale) -> tuple[Crack, Profile]:
         width_doubtful=in_mm(crack.width_doubtful),
         mm_per_px=float(across[nearest(crack.widest_xy)]),
     )
-    return crack, Profile(steps_mm, widths_mm)
+    return crack, WidthProfile(steps_mm, widths_mm)
 
 
 def split_stretches(
-    crack: Crack, profile: Profile | None = None, standard: Standard | None = None
+    crack: Crack, profile: WidthProfile | None = None, standard: Standard | None = None
 ) -> tuple[Stretch, ...]:
     """Cut the branches wherever the class changes, or the width becomes known or unknown."""
     is_sound = np.concatenate([branch.is_sound for branch in crack.branches])

@@ -6,16 +6,17 @@ import numpy as np
 from PIL import Image
 from scipy.spatial import KDTree
 
+from cracktrace.batch.publishing import publish
 from cracktrace.batch.run import Summary, inspect_files
+from cracktrace.core.cracks import Crack
 from cracktrace.core.errors import UsageError
-from cracktrace.core.results import Crack
 from cracktrace.export.marker_card import card_picture
-from cracktrace.export.outputs import write_outputs
 from cracktrace.export.report import Comparison
 from cracktrace.export.units import Units
 from cracktrace.grading.standard import Standard, load_standard
-from cracktrace.store.folder import DATABASE, ResultsFolder
-from cracktrace.store.survey import all_photos
+from cracktrace.results.folder import DATABASE, ResultsFolder
+from cracktrace.results.reading import Results
+from cracktrace.results.writer import open_writer
 from cracktrace.synthetic.demo_scenes import SURFACE_MM_PER_PX, Scene, TrueCrack, demo_scenes
 
 MARKER_MM = 30
@@ -47,17 +48,16 @@ def run_demo(out: Path) -> tuple[Summary, Comparison]:
         overwrite=True,
     )
     comparison: list[tuple[str, ...]] = [_HEADER]
-    with folder.finished_results() as database:
-        for photo in all_photos(database):
-            found = photo.result.cracks if photo.result else ()
-            for truth in scenes[photo.row.name].cracks:
-                name = photo.row.name.removeprefix("rendered-").removesuffix(".jpg")
-                comparison.append(_compared(name, truth, found, load_standard(_STANDARD)))
-        write_outputs(database, folder, comparison)
+    with open_writer(folder) as writer:
+        for photo in Results(writer, folder):
+            for truth in scenes[photo.name].cracks:
+                name = photo.name.removeprefix("rendered-").removesuffix(".jpg")
+                comparison.append(_compare(name, truth, photo.cracks, load_standard(_STANDARD)))
+        publish(writer, comparison)
     return summary, comparison
 
 
-def _compared(
+def _compare(
     photo: str, truth: TrueCrack, cracks: tuple[Crack, ...], standard: Standard
 ) -> tuple[str, ...]:
     near = KDTree(truth.points_xy)

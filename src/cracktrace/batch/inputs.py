@@ -10,14 +10,15 @@ from pathlib import Path
 from cracktrace.core.errors import CracktraceError, UsageError
 from cracktrace.core.wording import first_few
 from cracktrace.files.subtitles import subtitles_of
+from cracktrace.results.folder import is_our_output
+from cracktrace.results.plan import PlannedItem
 from cracktrace.sources.decoding import IMAGE_SUFFIXES
 from cracktrace.sources.discovery import PhotoFile, find_photos, printable, walk_photos
 from cracktrace.sources.georeference import sidecar_files
 from cracktrace.sources.mosaic import mosaic_pixels
+from cracktrace.sources.originals import Kind, Source
 from cracktrace.sources.pairing import MaskFolder, is_named_as_mask
 from cracktrace.sources.video import VIDEO_SUFFIXES, frame_stamps
-from cracktrace.store.folder import is_our_output
-from cracktrace.store.plan import Planned
 
 _SEVERAL_TILES_PX2 = 5_000_000
 
@@ -49,13 +50,13 @@ class Inputs:
                 f"There are no photos in {', '.join(map(str, paths))}. "
                 "cracktrace reads JPEG, PNG, TIFF, BMP, WebP, HEIC and video."
             )
-        self._items: Iterator[Planned] = (
-            i for f in chain([first], files) for i in self._planned(f)
+        self._items: Iterator[PlannedItem] = (
+            i for f in chain([first], files) for i in self._plan_file(f)
         )
         if masks is not None:
             self._items = iter(self._with_masks(list(self._items), masks))
 
-    def __iter__(self) -> Iterator[Planned]:
+    def __iter__(self) -> Iterator[PlannedItem]:
         yield from self._items
         self._tell_what_was_passed_over()
 
@@ -81,7 +82,7 @@ class Inputs:
         self._others.subtract(map(_kind, sidecars))
         return "".join(f"+{_stamp(path)[0].replace(' ', '+')}" for path in sidecars)
 
-    def _planned(self, file: PhotoFile) -> Iterator[Planned]:
+    def _plan_file(self, file: PhotoFile) -> Iterator[PlannedItem]:
         stamp, size = _stamp(file.path)
         self.total_bytes += size
         if file.path.suffix.lower() not in VIDEO_SUFFIXES:
@@ -90,23 +91,29 @@ class Inputs:
             self.largest_bytes = max(self.largest_bytes, size)
             if pixels:
                 stamp += self._note_sidecars(sidecar_files(file.path))
-            yield Planned(file.name, file.path, stamp, is_mosaic=pixels > 0)
+            yield PlannedItem(
+                file.name, Source(file.path, Kind.MOSAIC if pixels else Kind.PHOTO), stamp
+            )
             return
         if subtitles := subtitles_of(file.path):
             stamp += self._note_sidecars([subtitles])
         try:
             frames, lost = frame_stamps(file.path)
         except CracktraceError as error:
-            yield Planned(file.name, file.path, stamp, error=printable(str(error)))
+            yield PlannedItem(file.name, Source(file.path), stamp, error=printable(str(error)))
             return
         for number in range(0, len(frames), self._frame_step):
-            yield Planned(f"{file.name}/{number:06}", file.path, stamp, frames[number])
+            yield PlannedItem(
+                f"{file.name}/{number:06}", Source(file.path, Kind.FRAME, frames[number]), stamp
+            )
         if lost:
             cause = f"The video is cut short: its last {lost:,} frames are missing."
-            yield Planned(f"{file.name}/{len(frames):06}", file.path, stamp, error=cause)
+            yield PlannedItem(
+                f"{file.name}/{len(frames):06}", Source(file.path), stamp, error=cause
+            )
 
-    def _with_masks(self, items: list[Planned], folder: Path) -> list[Planned]:
-        photos = [PhotoFile(item.name, item.path) for item in items]
+    def _with_masks(self, items: list[PlannedItem], folder: Path) -> list[PlannedItem]:
+        photos = [PhotoFile(item.name, item.source.path) for item in items]
         self.masks = MaskFolder(folder, photos)
         stamped = []
         for item, photo in zip(items, photos, strict=True):

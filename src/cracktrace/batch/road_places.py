@@ -10,38 +10,35 @@ from cracktrace.core.arrays import Floats
 from cracktrace.core.errors import UsageError
 from cracktrace.core.wording import counted
 from cracktrace.files.photo_rows import PhotoRows
+from cracktrace.results.run_info import RunInfo
+from cracktrace.results.writer import Writer
 from cracktrace.roads.clocks import times_on_track_s
 from cracktrace.roads.frame_times import Frame
 from cracktrace.roads.route import chainages_m, local_metres
 from cracktrace.roads.track import Track
-from cracktrace.store.database import Database
-from cracktrace.store.run_info import RunInfo
 
-_COLUMNS = ("latitude", "longitude", "chainage_m")
 _MAX_SECTIONS = 200_000
 
 
 def place_frames(
-    database: Database,
+    writer: Writer,
     run: RunInfo,
     track: Track | None,
     start_time: str | None,
     warn: Callable[[str], None],
 ) -> None:
-    database.connection.execute(
-        "UPDATE images SET latitude = NULL, longitude = NULL, chainage_m = NULL"
-    )
+    writer.set_road_places([])  # If the frames cannot be placed, their old places must not stay.
     if run.section_m is None:
         return
     has_chainage = track is not None and np.isfinite(track.places[:, 2]).any()
-    ids = np.fromiter((row.id for row in database.images()), int)
+    ids = np.fromiter((row.id for row in writer.records()), int)
     if track is None:
-        places = _by_exif(database)
+        places = _by_exif(writer)
     elif track.seconds is None:
-        places = _by_name(database, track, ids)
+        places = _by_name(writer, track, ids)
     else:
         track = replace(track, places=_with_chainage(track.places, [np.arange(len(track.places))]))
-        frames = [Frame.from_facts(row.source, row.photo_facts()) for row in database.images()]
+        frames = [Frame.from_facts(row.source, row.read_facts()) for row in writer.records()]
         places = track.places_at(times_on_track_s(track, frames, start_time, warn))
     is_placed = np.isfinite(places[:, 2])
     if not is_placed.any():
@@ -58,29 +55,26 @@ def place_frames(
         )
     if not is_placed.all():
         warn(f"In no section, for lack of a position: {counted(int((~is_placed).sum()), 'frame')}.")
-    # SQLite stores NaN as NULL.
-    database.update(
-        _COLUMNS, ((*place.tolist(), int(n)) for place, n in zip(places, ids, strict=True))
-    )
+    writer.set_road_places(zip(ids.tolist(), map(np.ndarray.tolist, places), strict=True))
 
 
-def _by_exif(database: Database) -> Floats:
+def _by_exif(writer: Writer) -> Floats:
     names, times, places = [], [], []
-    for row in database.images():
-        facts = row.photo_facts()
+    for row in writer.records():
+        facts = row.read_facts()
         names.append(_natural(row.name))
         times.append(facts.taken or "")
         places.append((facts.latitude, facts.longitude, None))
     return _with_chainage(np.array(places, float), [np.argsort(names), np.lexsort((names, times))])
 
 
-def _by_name(database: Database, track: Track, ids: Floats) -> Floats:
+def _by_name(writer: Writer, track: Track, ids: Floats) -> Floats:
     names = [_natural(row.cells["photo"]) for row in track.rows]
     listed = _with_chainage(track.places, [np.arange(len(names)), np.argsort(names)])
     number_of = {row.where: number for number, row in enumerate(track.rows)}
     places, order = np.full((len(ids), 3), np.nan), np.argsort(ids)
 
-    for image_id, row in PhotoRows(track.rows).matches(database.images()):
+    for image_id, row in PhotoRows(track.rows).matches(writer.records()):
         places[order[np.searchsorted(ids, image_id, sorter=order)]] = listed[number_of[row.where]]
     return places
 

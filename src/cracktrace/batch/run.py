@@ -9,37 +9,32 @@ from dataclasses import astuple, dataclass
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeAlias
+from threading import Event
+from typing import Unpack
 
-from cracktrace.batch.choices import Choices
 from cracktrace.batch.inputs import Inputs
+from cracktrace.batch.options import AnyPath, CheckedOptions, ReportOptions
+from cracktrace.batch.publishing import claim_tables, publish
 from cracktrace.batch.runners import runner_for
-from cracktrace.batch.working import Work, unfinished
-from cracktrace.core.errors import CracktraceError, UsageError
+from cracktrace.batch.work import Work
+from cracktrace.core.errors import CancelledError, CracktraceError, UsageError
 from cracktrace.core.numbers import checked_number
 from cracktrace.core.progress import Progress, silent
 from cracktrace.core.region import Region
-from cracktrace.core.wording import first_few
-from cracktrace.export.outputs import claim_tables, write_outputs
+from cracktrace.core.wording import counted, first_few
 from cracktrace.export.totals import Totals
 from cracktrace.pipeline.jobs import Examiner
 from cracktrace.pipeline.unused_options import unused_on_mosaic, unused_options
+from cracktrace.results.folder import ResultsFolder
+from cracktrace.results.plan import adopt_plan
+from cracktrace.results.records import PhotoRecord, Status
+from cracktrace.results.run_info import RunInfo
+from cracktrace.results.writer import Writer, open_writer
 from cracktrace.segment.card import DEFAULT_SENSITIVITY
 from cracktrace.segment.model import Model, ModelLike, load_model
 from cracktrace.segment.segmenter import checked_sensitivity
 from cracktrace.sources.discovery import printable
-from cracktrace.store.database import (
-    IS_MOSAIC,
-    WAS_SEARCHED_FOR_MARKER,
-    Database,
-    ImageRow,
-    open_database,
-)
-from cracktrace.store.folder import DATABASE, ResultsFolder
-from cracktrace.store.plan import adopt_plan
-from cracktrace.store.run_info import RunInfo
-
-AnyPath: TypeAlias = str | os.PathLike[str]
+from cracktrace.sources.originals import Kind
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +43,7 @@ class Summary:
 
     run: RunInfo
     totals: Totals
-    failed: list[ImageRow]
+    failed: list[PhotoRecord]
     reused: int
 
     @property
@@ -67,14 +62,15 @@ def inspect_files(
     model: ModelLike | None = None,
     masks: AnyPath | None = None,
     roi: str | Sequence[float] | None = None,
-    sensitivity: float | str = DEFAULT_SENSITIVITY,
+    sensitivity: float = DEFAULT_SENSITIVITY,
     frame_step: int = 1,
     workers: int | None = None,
     ray: str | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
+    cancel: Event | None = None,
     warn: Callable[[str], None] = warnings.warn,
-    **options: Any,
+    **options: Unpack[ReportOptions],
 ) -> Summary:
     """Inspect photos, videos, mosaics and folders of them, and write a results folder.
 
@@ -83,9 +79,14 @@ def inspect_files(
     in the summary's ``failed``.
 
     Args:
+        progress: Called with the items done, the items in all, and the latest one's name.
+        cancel: Once this is set, the run stops after the photo in hand.
         warn: Told of files and rows that were passed over.
+
+    Raises:
+        CancelledError: What was finished is stored and reported, and the same call carries on.
     """
-    choices, region = Choices(options, warn), None if roi is None else Region.typed(roi)
+    choices, region = CheckedOptions(options, warn), None if roi is None else Region.typed(roi)
     _check_call(model, masks, frame_step, workers, ray)
     sensitivity = checked_sensitivity(sensitivity)
     paths = [Path(path) for path in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
@@ -94,76 +95,92 @@ def inspect_files(
     folder.check_usable(read_from=paths if masks is None else [*paths, masks])
     items = Inputs(paths, folder.root, masks, frame_step, warn)
     loaded = load_model(model) if masks is None else None
-    run = choices.laid_over(_new_run(loaded, region, sensitivity))
+    run = choices.apply_to(_new_run(loaded, region, sensitivity))
+
+    def watch(done: int, total: int, note: str) -> None:
+        progress(done, total, note)
+        if cancel is not None and cancel.is_set() and done < total:
+            raise CancelledError(f"The run was cancelled after {done:,} of {total:,} items.")
 
     folder.root.mkdir(parents=True, exist_ok=True)
-    with open_database(folder.root / DATABASE) as database:
-        earlier = database.run()
-        if is_same := earlier.method == run.method:
-            run = run.model_copy(update={"started": earlier.started})
-        elif database.count("error IS NULL") and not database.count("review IS NOT NULL"):
-            warn("The model, its settings or cracktrace has changed, so all is inspected again.")
-        run = claim_tables(run, earlier, folder)
-        where = unfinished(with_marker=run.marker_mm is not None)
-        if run.marker_mm is not None:
-            _refuse_marker_after_review(database)
-        adopt_plan(database, folder, items, keep_results=is_same, overwrite=overwrite)
-        database.set_run(run)
-        database.commit()
-
-        reused = database.count("error IS NULL")
-        examiner = Examiner(loaded, region, run.marker_mm is not None, sensitivity)
+    with open_writer(folder) as writer:
+        _begin_run(writer, run, items, overwrite, warn)
+        reused, with_marker = writer.count(status=Status.OK), run.marker_mm is not None
+        work = Work(writer, items.masks, with_marker=with_marker)
+        examiner = Examiner(loaded, region, with_marker, sensitivity)
         try:
-            choices.match_tables(database, afresh=True)
-            with runner_for(examiner, items, database.count(where), workers, ray) as runner:
-                Work(database, folder, items.masks, where).run(runner, progress)
-            choices.place_frames(database, afresh=True)
+            choices.match_tables(writer, afresh=True)
+            writer.commit()
+            with runner_for(examiner, items, work.count, workers, ray) as runner:
+                work.run(runner, watch)
+            choices.place_frames(writer, afresh=True)
         except (KeyboardInterrupt, CracktraceError):
             # What was done can be seen meanwhile. The first error is the one to tell.
             with suppress(OSError):
-                database.commit()
-                write_outputs(database, folder)
+                publish(writer)
             raise
-        if frame_step != 1 and not database.count("frame IS NOT NULL"):
+        if frame_step != 1 and not writer.count(kind=Kind.FRAME):
             warn("`frame_step` applies only to videos, and there is none.")
-        _warn_of_unused_options(database, warn)
-        return _summary(database, folder, reused)
+        _warn_of_unused_options(writer, warn)
+        return _summarise(writer, reused)
+
+
+def _begin_run(
+    writer: Writer, run: RunInfo, items: Inputs, overwrite: bool, warn: Callable[[str], None]
+) -> None:
+    earlier, run = writer.read_run(), claim_tables(run, writer)
+    is_redone = earlier.method != run.method and writer.count(status=Status.OK, is_reviewed=False)
+    adopt_plan(writer, items, run.method, overwrite=overwrite)
+    started = earlier.started if earlier.method == run.method else run.started
+    last_id = writer.read_run().last_image_id
+    writer.set_run(run.model_copy(update={"started": started, "last_image_id": last_id}))
+    writer.commit()
+    if is_redone:
+        warn("The model, its settings or cracktrace has changed, so photos are inspected again.")
+    if kept := [record.name for record in writer.records(is_kept=True)]:
+        warn(
+            f"The results of {counted(len(kept), 'reviewed photo')} stay as they are, although the "
+            f"files or the model have changed: {first_few(kept)}. To inspect such a photo afresh, "
+            "choose another `out`."
+        )
 
 
 def report_again(
-    results: AnyPath, *, warn: Callable[[str], None] = warnings.warn, **options: Any
+    results: AnyPath,
+    *,
+    warn: Callable[[str], None] = warnings.warn,
+    **options: Unpack[ReportOptions],
 ) -> Summary:
     """Write a results folder's tables and report again, without the photos or the model.
 
     The arguments are the options of ``cracktrace report``. Those not given stay as they were.
     """
-    choices, folder = Choices(options, warn), ResultsFolder(Path(results))
-    with folder.finished_results() as database:
-        earlier = database.run()
-        run = claim_tables(choices.laid_over(earlier), earlier, folder)
-        if run.marker_mm and not database.count(WAS_SEARCHED_FOR_MARKER):
-            _refuse_marker_after_review(database)
+    choices, folder = CheckedOptions(options, warn), ResultsFolder(Path(results))
+    folder.check_has_results()
+    with open_writer(folder) as writer:
+        run = claim_tables(choices.apply_to(writer.read_run()), writer)
+        if run.marker_mm and not writer.count(was_searched=True):
             raise UsageError(
                 "These photos have not been searched for a marker card. Run the same 'cracktrace "
                 "inspect' command with `marker_mm`: it reads the photos again, but runs no model."
             )
-        database.set_run(run)
-        choices.match_tables(database, afresh=False)
-        choices.place_frames(database, afresh=False)
+        writer.set_run(run)
+        choices.match_tables(writer, afresh=False)
+        choices.place_frames(writer, afresh=False)
         if choices.changes_scale:
-            _warn_of_unused_options(database, warn)
-        return _summary(database, folder, reused=0)
+            _warn_of_unused_options(writer, warn)
+        return _summarise(writer, reused=0)
 
 
-def _warn_of_unused_options(database: Database, warn: Callable[[str], None]) -> None:
-    run, has_any_map = database.run(), False
+def _warn_of_unused_options(writer: Writer, warn: Callable[[str], None]) -> None:
+    run, has_any_map = writer.read_run(), False
     scaling = run.assessor.scaling
     names: dict[str, list[str]] = {}
-    for row in database.images(f"error IS NULL AND {IS_MOSAIC}"):
-        has_map = row.photo_facts().map is not None
+    for record in writer.records(status=Status.OK, kind=Kind.MOSAIC):
+        has_map = record.read_facts().map is not None
         has_any_map |= has_map
         for sentence in unused_on_mosaic(scaling, has_region=bool(run.region), has_map=has_map):
-            names.setdefault(sentence, []).append(row.name)
+            names.setdefault(sentence, []).append(record.name)
     for sentence, mosaics in names.items():
         warn(f"{first_few(mosaics)}: {sentence}")
     has_masks = run.model is None
@@ -173,10 +190,9 @@ def _warn_of_unused_options(database: Database, warn: Callable[[str], None]) -> 
         warn(sentence)
 
 
-def _summary(database: Database, folder: ResultsFolder, reused: int) -> Summary:
-    database.commit()
-    totals = write_outputs(database, folder)
-    return Summary(database.run(), totals, list(database.images("error IS NOT NULL")), reused)
+def _summarise(writer: Writer, reused: int) -> Summary:
+    totals = publish(writer)
+    return Summary(writer.read_run(), totals, list(writer.records(is_inspected=False)), reused)
 
 
 def _check_call(
@@ -203,13 +219,3 @@ def _new_run(model: Model | None, region: Region | None, sensitivity: float) -> 
         sensitivity=sensitivity,
         method=json.dumps(method),
     )
-
-
-def _refuse_marker_after_review(database: Database) -> None:
-    """The search takes away what was traced on the card, and numbers the cracks anew."""
-    if database.count(f"review IS NOT NULL AND ({unfinished(with_marker=True)})"):
-        raise UsageError(
-            "Searching for a marker card would replace the results of reviewed photos, so nothing "
-            "was changed. Inspect them into another `out`, or set each photo's scale in "
-            "'cracktrace review' from two corners of the card."
-        )

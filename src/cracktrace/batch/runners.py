@@ -8,7 +8,7 @@ from functools import partial
 import psutil
 
 from cracktrace.batch.inputs import Inputs
-from cracktrace.batch.working import Runner
+from cracktrace.batch.work import Runner
 from cracktrace.pipeline.jobs import Examiner
 from cracktrace.sources.video import close_videos
 from cracktrace.workers.local import core_count, in_processes

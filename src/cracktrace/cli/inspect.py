@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from cracktrace.cli.options import ReportFlags
 from cracktrace.cli.terminal import aligned, progress_shown, say
-from cracktrace.core.options import ReportOptions
 from cracktrace.core.wording import counted
 
 if TYPE_CHECKING:
     from cracktrace.batch.run import Summary
 
 Options = Annotated[
-    ReportOptions | None, Parameter(name="*", group="Scale, grades, roads and report")
+    ReportFlags | None, Parameter(name="*", group="Scale, grades, roads and report")
 ]
 
 _FAILURES_SHOWN = 10
@@ -51,6 +51,7 @@ def inspect(
         overwrite: Replace the results of other photos that the folder holds.
     """
     from cracktrace.batch.run import inspect_files
+    from cracktrace.segment.segmenter import checked_sensitivity
 
     with progress_shown("Inspecting") as progress:
         summary = inspect_files(
@@ -58,7 +59,7 @@ def inspect(
             out,
             model=model,
             masks=masks,
-            sensitivity=sensitivity,
+            sensitivity=checked_sensitivity(sensitivity),
             roi=roi,
             frame_step=frame_step,
             workers=workers,
@@ -88,7 +89,7 @@ def demo(*, out: Path = Path("cracktrace-demo")) -> int:
 
 def tell(summary: "Summary", out: Path) -> None:
     from cracktrace.export.units import Units
-    from cracktrace.store.folder import REPORT, SECTIONS_CSV
+    from cracktrace.results.folder import REPORT, SECTIONS_CSV
 
     totals, run = summary.totals, summary.run
     if summary.reused:
@@ -113,7 +114,7 @@ def tell(summary: "Summary", out: Path) -> None:
             f"The report lists {counted(totals.to_check, 'reading')} to check."
         )
     for count, name, note in totals.notes.values():
-        say(f"Warning for {name}{f' and {count - 1:,} more' * (count > 1)}: {note}")
+        say(f"Warning for {name}{f' and {count - 1:,} more' if count > 1 else ''}: {note}")
     if run.section_m is not None:
         say(f"Road sections: {(out / SECTIONS_CSV).absolute()}")
     elif totals.has_positions and totals.inspected > 9:

@@ -8,7 +8,6 @@ from cyclopts import Parameter
 
 from cracktrace.cli.inspect import Options, tell
 from cracktrace.cli.terminal import say
-from cracktrace.core.errors import UsageError, needs_extra
 from cracktrace.core.wording import counted
 
 
@@ -43,58 +42,19 @@ def export(
         overwrite: Replace the file, with all its layers, if it exists.
         photos: For a data set: the folder that holds the photos now, if they have moved.
     """
-    from cracktrace.files.writing import written_whole
-    from cracktrace.store.folder import ResultsFolder
+    from cracktrace.export.exporting import export_results
 
-    if kind == "dataset":
-        return _export_training_set(results, out, photos)
-    with needs_extra("geo", "Exporting"):
-        from cracktrace.export import dxf, gis
-    if out.is_dir():
-        out = out / f"cracks.{kind}"
-    if out.suffix.lower() not in (f".{kind}", ".json" if kind == "geojson" else None):
-        raise UsageError(f"--out must end in .{kind}.")
-    if out.exists() and not overwrite:
-        raise UsageError(f"{out} exists. Choose another --out, or pass --overwrite.")
-    if kind == "gpkg":
-        _refuse_open_geopackage(out)
-    with ResultsFolder(results).finished_results() as database:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with written_whole(out) as path:
-            if kind == "dxf":
-                written, left_out, coordinates = dxf.write_dxf(database, path)
-                say(f"Coordinates are {coordinates}.")
-            else:
-                written, left_out = gis.write_gis(database, path, kind)
-        failed = database.count("error IS NOT NULL")
-    if left_out:
-        say(f"Left out {counted(left_out, 'crack')} in photos without a position or scale.")
-    if failed:
-        say(f"Nothing is known of {counted(failed, 'file')} that failed; see images.csv.")
-    say(f"Wrote {counted(written, 'crack')} to {out.absolute()}")
-    return 0
-
-
-def _refuse_open_geopackage(path: Path) -> None:
-    """SQLite would replay the other program's journal onto the new file, and ruin it."""
-    for suffix in ("-wal", "-shm", "-journal"):
-        if (journal := path.with_name(path.name + suffix)).exists():
-            raise UsageError(
-                f"{path} is open in another program, such as QGIS. Close it there, or choose "
-                f"another --out. If no program has it open, delete {journal.name}."
-            )
-
-
-def _export_training_set(results: Path, out: Path, photos: Path | None) -> int:
-    from cracktrace.export.training_set import write_training_set
-    from cracktrace.store.folder import ResultsFolder
-
-    folder = ResultsFolder(results)
-    with folder.finished_results() as database:
-        written, partly = write_training_set(database, folder, out, photos)
-    if partly:
-        say(f"Left out as only partly reviewed: {counted(partly, 'photo')}.")
-    say(f"Wrote {counted(written, 'reviewed photo')} to {out.absolute()}")
+    done = export_results(results, out, format=kind, overwrite=overwrite, photos=photos)
+    if done.coordinates:
+        say(f"Coordinates are {done.coordinates}.")
+    if done.left_out and kind == "dataset":
+        say(f"Left out as only partly reviewed: {counted(done.left_out, 'photo')}.")
+    elif done.left_out:
+        say(f"Left out {counted(done.left_out, 'crack')} in photos without a position or scale.")
+    if done.failed:
+        say(f"Nothing is known of {counted(done.failed, 'file')} that failed; see images.csv.")
+    written = counted(done.written, "reviewed photo" if kind == "dataset" else "crack")
+    say(f"Wrote {written} to {done.path.absolute()}")
     return 0
 
 

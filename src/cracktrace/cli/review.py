@@ -30,7 +30,7 @@ def review(
 
     with needs_extra("review", "Reviewing"):
         from cracktrace.review.server import serve
-    from cracktrace.review.desk import Desk
+    from cracktrace.review.session import ReviewSession
 
     if photos is not None and not photos.is_dir():
         raise UsageError(f"{photos} is not a folder.")
@@ -40,6 +40,6 @@ def review(
         if sys.stderr.isatty() if browser is None else browser:
             webbrowser.open(address)
 
-    serve(Desk(results, photos), port, announce)
+    serve(ReviewSession(results, photos), port, announce)
     say("The tables, the masks and the report show every edit.")
     return 0

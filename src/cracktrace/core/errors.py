@@ -21,6 +21,10 @@ class MissingExtraError(CracktraceError):
     """An optional part of cracktrace is not installed."""
 
 
+class CancelledError(CracktraceError):
+    """A run was cancelled. What it had finished is stored, and the same call carries it on."""
+
+
 def did_you_mean(typed: str, choices: Iterable[str]) -> str:
     """Return a sentence to append to a message, or nothing if no choice is close."""
     nearest = get_close_matches(typed.lower(), list(choices), n=1)

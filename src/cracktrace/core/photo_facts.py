@@ -40,6 +40,7 @@ class PhotoFacts:
         video_time_s: How far into its video a frame is.
         video_duration_s: How long that video is.
         map_fault: Why a mosaic's coordinates give it no scale.
+        grid: A mosaic's coordinate system, if any, and transform, which its mask takes too.
     """
 
     faults: Sequence[str] = ()
@@ -62,3 +63,4 @@ class PhotoFacts:
     video_duration_s: float | None = None
     map: MapFacts | None = None
     map_fault: str | None = None
+    grid: tuple[str | None, Sequence[float]] | None = None

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from cracktrace.core.arrays import Floats, Mask
-from cracktrace.core.results import SOUND_CERTAINTY, Branch, Crack, Flag, Width
+from cracktrace.core.cracks import SOUND_CERTAINTY, AnyTracing, Branch, Flag, Tracing, Width
 
 LocalScale: TypeAlias = Callable[[Floats], Floats]
 """Gives the size of a pixel across a line at each of its points, in any unit."""
@@ -24,7 +24,7 @@ _WIDTH_FLAGS = {
 }
 
 
-def summarise_widths(crack: Crack, local_scale: LocalScale | None = None) -> Crack:
+def summarise_widths(crack: Tracing, local_scale: LocalScale | None = None) -> Tracing:
     """Give a crack its widths. In a tilted photo, ``local_scale`` finds where it is widest."""
     table = _table_of(crack.branches)
     sizes, is_sound = table[:, 2], table[:, 5] >= SOUND_CERTAINTY
@@ -39,7 +39,7 @@ def summarise_widths(crack: Crack, local_scale: LocalScale | None = None) -> Cra
     )
 
 
-def accept_widths(crack: Crack) -> Crack:
+def accept_widths(crack: AnyTracing) -> AnyTracing:
     """Return the crack as it is if all its readings are true."""
     if all((b.is_sound | np.isnan(b.width_px)).all() for b in crack.branches):
         return crack
@@ -53,7 +53,7 @@ def accept_widths(crack: Crack) -> Crack:
     )
 
 
-def dismiss_widths(crack: Crack) -> Crack:
+def dismiss_widths(crack: Tracing) -> Tracing:
     """Return the crack as it is if its doubtful readings are false, and so unknown."""
     if crack.width_doubtful is None:
         return crack
@@ -85,8 +85,8 @@ def _widest(table: Floats, sizes: Floats, chosen: Mask) -> Width | None:
 
 
 def _with_widths(
-    crack: Crack, mean: Width | None, greatest: Width | None, doubtful: Width | None
-) -> Crack:
+    crack: AnyTracing, mean: Width | None, greatest: Width | None, doubtful: Width | None
+) -> AnyTracing:
     applies = {Flag.DOUBTFUL_WIDTH: doubtful is not None, Flag.WIDTH_UNKNOWN: greatest is None}
     if mean is not None and greatest is not None:
         reach_px = greatest.interval_px[1] - greatest.px

@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import Field
 
+from cracktrace.core.cracks import Crack, Flag, Tracing, Verdict
 from cracktrace.core.readings import accept_widths, dismiss_widths
-from cracktrace.core.results import Crack, Flag
 from cracktrace.core.settings import Settings
 
 
@@ -36,22 +36,22 @@ class Review(Settings):
         """Say whether the photo is reviewed: marked as done, or with a verdict on every crack."""
         if self.is_done or (self.verdicts and all(crack.review for crack in standing)):
             return "yes"
-        return "no" if self == Review() else "partly"
+        return "no" if self == UNREVIEWED else "partly"
 
-    def laid_over(self, stored: Sequence[Crack]) -> list[Crack]:
-        """Return the cracks with their verdicts and notes, the rejected ones included."""
-        return [self._judge(c) for c in stored if c.review is None or c.number in self.added]
+    def apply(self, tracings: Sequence[Tracing], *, with_rejected: bool = False) -> list[Crack]:
+        """Return the cracks that stand, with their verdicts and notes."""
+        cracks = [self._judge(t) for t in tracings if not t.is_drawn or t.number in self.added]
+        return [crack for crack in cracks if with_rejected or crack.review != "rejected"]
 
-    def _judge(self, crack: Crack) -> Crack:
-        verdict, flags = self.verdicts.get(crack.number), crack.flags
+    def _judge(self, tracing: Tracing) -> Crack:
+        verdict: Verdict | None = self.verdicts.get(tracing.number)
         if verdict == "accepted":
-            flags = tuple(flag for flag in flags if flag != Flag.DOUBTFUL)
-        crack = replace(
-            crack,
-            flags=flags,
-            review="rejected" if verdict == "rejected" else crack.review or verdict,
-            note=self.notes.get(crack.number, ""),
-        )
-        if (on_widths := self.width_verdicts.get(crack.number)) is None:
-            return crack
-        return accept_widths(crack) if on_widths == "accepted" else dismiss_widths(crack)
+            tracing = replace(tracing, flags=tuple(f for f in tracing.flags if f != Flag.DOUBTFUL))
+        if (on_widths := self.width_verdicts.get(tracing.number)) is not None:
+            tracing = accept_widths(tracing) if on_widths == "accepted" else dismiss_widths(tracing)
+        if tracing.is_drawn and verdict != "rejected":
+            verdict = "added"
+        return Crack.from_tracing(tracing, verdict, self.notes.get(tracing.number, ""))
+
+
+UNREVIEWED = Review()

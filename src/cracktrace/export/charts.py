@@ -8,7 +8,7 @@ import numpy as np
 
 from cracktrace.calibration.scale import Scale
 from cracktrace.core.arrays import Floats
-from cracktrace.core.results import Branch, Crack
+from cracktrace.core.cracks import Branch, Crack
 from cracktrace.export.totals import WIDTH_STEPS_PER_E, Totals
 from cracktrace.export.units import Units
 

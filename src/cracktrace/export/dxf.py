@@ -13,19 +13,20 @@ from ezdxf.enums import InsertUnits
 from ezdxf.filemanagement import new
 
 from cracktrace.core.arrays import Floats
-from cracktrace.core.results import UNKNOWN
-from cracktrace.export.gis import reprojected
+from cracktrace.core.cracks import UNKNOWN
+from cracktrace.core.photo_facts import MapFacts
+from cracktrace.export.gis import reproject
 from cracktrace.export.map_features import (
     TEXT_FIELDS,
     Feature,
     features,
-    first_crs,
+    first_map,
     number_fields,
     simplify,
 )
-from cracktrace.export.palette import DOUBTFUL, grade_colours
 from cracktrace.export.units import Units
-from cracktrace.store.database import Database
+from cracktrace.grading.palette import DOUBTFUL, grade_colours
+from cracktrace.results.reading import Results
 
 _APPLICATION = "CRACKTRACE"
 _TEXT_PX = 14
@@ -36,22 +37,22 @@ _OTHER_LAYERS, _DOUBTFUL_LAYER = (
 _UNITS = {1.0: InsertUnits.Meters, 0.3048: InsertUnits.Feet, 0.3048006: InsertUnits.USSurveyFeet}
 
 
-def write_dxf(database: Database, path: Path) -> tuple[int, int, str]:
+def write_dxf(results: Results, path: Path) -> tuple[int, int, str]:
     """Return how many cracks were drawn, how many could not be, and what the coordinates are.
 
     Mosaics lie at their map coordinates. Without one, photos lie side by side, in millimetres if
     any has a scale.
     """
-    run, crs = database.run(), first_crs(database)
+    run, first = results.run, first_map(results)
     place: Callable[[Feature, Floats], Floats | None]
-    if crs is not None:
-        target = _flat_crs(database, crs)
+    if first is not None:
+        target = _flat_crs(first)
         unit = _UNITS.get(
             round(target.axis_info[0].unit_conversion_factor, 7), InsertUnits.Unitless
         )
         place, described = _map_placer(target.to_wkt()), f"in {target.name}"
     else:
-        is_scaled = database.count("mm_per_px IS NOT NULL") > 0
+        is_scaled = results.database.count(has_scale=True) > 0
         unit = InsertUnits.Millimeters if is_scaled else InsertUnits.Unitless
         place, described = _row_placer(is_scaled), "in millimetres" if is_scaled else "in pixels"
 
@@ -64,7 +65,7 @@ def write_dxf(database: Database, path: Path) -> tuple[int, int, str]:
     document.layers.add(_DOUBTFUL_LAYER, true_color=int(DOUBTFUL[1:], 16))
     document.layers.add("CRACK_LABELS")
     space, units, drawn, left_out = document.modelspace(), Units(run.shown_units), 0, 0
-    for feature in features(database):
+    for feature in features(results):
         crack = feature.crack
         anchors = place(feature, np.add(crack.widest_xy, [[_TEXT_PX, 0], [_TEXT_PX, _TEXT_PX]]))
         if anchors is None:
@@ -96,15 +97,14 @@ def _plain(text: str, filler: str) -> str:
     return re.sub(r"[^\w .+\-]" if filler == "_" else r"[\x00-\x1f%^\\]", filler, text)
 
 
-def _flat_crs(database: Database, wkt: str) -> pyproj.CRS:
+def _flat_crs(facts: MapFacts) -> pyproj.CRS:
     """Lengths in a drawing must be true, so degrees and Web Mercator give way to UTM."""
-    crs = pyproj.CRS(wkt)
-    facts = next(m for row in database.images("error IS NULL") if (m := row.photo_facts().map))
+    crs = pyproj.CRS(facts.crs)
     a, b, x, d, e, y = facts.transform
     drawn_mm2 = abs(a * e - b * d) * (1000 * crs.axis_info[0].unit_conversion_factor) ** 2
     if not crs.is_geographic and abs(drawn_mm2 / abs(np.linalg.det(facts.to_mm)) - 1) < 0.006:
         return crs
-    origin = reprojected(shapely.Point(x, y), wkt, "EPSG:4326")
+    origin = reproject(shapely.Point(x, y), facts.crs, "EPSG:4326")
     return pyproj.CRS((32601 if origin.y >= 0 else 32701) + int((origin.x + 180) % 360 // 6))
 
 
@@ -115,7 +115,7 @@ def _map_placer(target: str) -> Callable[[Feature, Floats], Floats | None]:
         if _is_same(facts.crs, target):
             return feature.on_map(points_xy)
         points = shapely.MultiPoint(feature.on_map(points_xy))
-        return np.asarray(shapely.get_coordinates(reprojected(points, facts.crs, target)))
+        return np.asarray(shapely.get_coordinates(reproject(points, facts.crs, target)))
 
     return place
 
@@ -131,18 +131,17 @@ def _row_placer(is_scaled: bool) -> Callable[[Feature, Floats], Floats | None]:
 
     def place(feature: Feature, points_xy: Floats) -> Floats | None:
         nonlocal next_x
-        row, result = feature.photo.row, feature.photo.result
-        scale = result and result.scale
+        record, scale = feature.photo.record, feature.photo.assessment.scale
         if is_scaled and scale is None:
             return None
 
         def flat(pixels_xy: Floats) -> Floats:
             return np.asarray((scale.on_surface(pixels_xy) if scale else pixels_xy) * (1, -1))
 
-        if row.id not in offsets:
-            outline = flat(np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]]) * row.size_px)
-            offsets[row.id] = (next_x, 0) - outline.min(axis=0)
+        if record.id not in offsets:
+            outline = flat(np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]]) * record.size_px)
+            offsets[record.id] = (next_x, 0) - outline.min(axis=0)
             next_x += 1.1 * float(np.ptp(outline[:, 0]))
-        return np.asarray(flat(points_xy) + offsets[row.id])
+        return np.asarray(flat(points_xy) + offsets[record.id])
 
     return place

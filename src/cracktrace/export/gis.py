@@ -14,8 +14,8 @@ import pyproj
 import shapely
 
 from cracktrace.core.errors import UsageError
-from cracktrace.export.map_features import TEXT_FIELDS, Feature, features, first_crs, number_fields
-from cracktrace.store.database import Database
+from cracktrace.export.map_features import TEXT_FIELDS, Feature, features, first_map, number_fields
+from cracktrace.results.reading import Results
 
 _WGS84 = "EPSG:4326"
 _FEATURES_AT_ONCE = 50_000
@@ -23,36 +23,36 @@ _FEATURES_AT_ONCE = 50_000
 _GEOJSON = {"RFC7946": "YES", "COORDINATE_PRECISION": 10}
 
 
-def write_gis(database: Database, path: Path, kind: Literal["geojson", "gpkg"]) -> tuple[int, int]:
+def write_gis(results: Results, path: Path, kind: Literal["geojson", "gpkg"]) -> tuple[int, int]:
     """Return how many cracks were written, and how many have no place on a map."""
     # pyogrio reads a path as a URL, in which ! and ; have a meaning. Give it a plain one.
     with TemporaryDirectory() as folder:
         plain_path = Path(folder, f"cracks.{kind}")
-        counts = _write_layer(database, plain_path, kind)
+        counts = _write_layer(results, plain_path, kind)
         shutil.copyfile(plain_path, path)
     return counts
 
 
-def _write_layer(database: Database, path: Path, kind: str) -> tuple[int, int]:
-    map_crs = first_crs(database)
-    has_points = database.count("latitude IS NOT NULL OR facts LIKE '%\"latitude\"%'") > 0
+def _write_layer(results: Results, path: Path, kind: str) -> tuple[int, int]:
+    map_crs = facts.crs if (facts := first_map(results)) else None
+    has_points = results.database.count(has_position=True) > 0
     if map_crs is None and not has_points:
         raise UsageError(
             "These results have no place on a map: there is no orthomosaic, track or EXIF GPS. "
-            "`format` dxf needs none."
+            "DXF needs none."
         )
     crs = map_crs if kind == "gpkg" and map_crs else _WGS84
     unplaced = 0
 
-    def placed() -> Iterator[tuple[bytes, dict[str, Any]]]:
+    def place() -> Iterator[tuple[bytes, dict[str, Any]]]:
         nonlocal unplaced
-        for feature in features(database):
+        for feature in features(results):
             shape = _shape(feature, crs)
             unplaced += shape is None
             if shape is not None:
                 yield shape.wkb, feature.cells
 
-    rows, written, numbers = placed(), 0, number_fields(database.run().standard)
+    rows, written, numbers = place(), 0, number_fields(results.run.standard)
     # A GeoJSON file is read whole to append to it, so it is written in one go.
     while (
         batch := list(islice(rows, _FEATURES_AT_ONCE if kind == "gpkg" else None))
@@ -88,11 +88,11 @@ def _write_layer(database: Database, path: Path, kind: str) -> tuple[int, int]:
 def _shape(feature: Feature, crs: str) -> Any:
     if (facts := feature.photo.facts.map) is not None:
         shape = shapely.MultiLineString(list(map(feature.on_map, feature.lines_xy())))
-        return reprojected(shape, facts.crs, crs)
-    return feature.position and reprojected(shapely.Point(feature.position), _WGS84, crs)
+        return reproject(shape, facts.crs, crs)
+    return feature.position and reproject(shapely.Point(feature.position), _WGS84, crs)
 
 
-def reprojected(shape: Any, source: str, target: str) -> Any:
+def reproject(shape: Any, source: str, target: str) -> Any:
     if source == target:
         return shape
     return shapely.transform(shape, _transformer(source, target).transform, interleaved=False)

@@ -6,14 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from cracktrace.core.arrays import Floats
-from cracktrace.core.results import Crack
-from cracktrace.export.tables import Cells, class_columns, crack_cells
+from cracktrace.core.cracks import Crack
+from cracktrace.core.photo_facts import MapFacts
 from cracktrace.grading.standard import Standard
-from cracktrace.store.database import IS_MOSAIC, Database
-from cracktrace.store.survey import Photo, all_photos
+from cracktrace.results.photo import Photo
+from cracktrace.results.reading import Results
+from cracktrace.results.records import Status
+from cracktrace.results.rows import Cells, class_columns, crack_cells
+from cracktrace.sources.originals import Kind
 
 TEXT_FIELDS = (
     "image",
+    "crack_id",
     "type",
     "standard",
     "grade",
@@ -39,7 +43,7 @@ class Feature:
     @property
     def position(self) -> tuple[float, float] | None:
         """The longitude and latitude of the camera."""
-        known = self.photo.row if self.photo.row.latitude is not None else self.photo.facts
+        known = self.photo.record if self.photo.record.latitude is not None else self.photo.facts
         if known.longitude is None or known.latitude is None:
             return None
         return known.longitude, known.latitude
@@ -64,16 +68,13 @@ def simplify(points_xy: Floats) -> Floats:
     return np.asarray(shapely.get_coordinates(shapely.LineString(points_xy).simplify(0.05)))
 
 
-def features(database: Database) -> Iterator[Feature]:
-    standard = database.run().standard
-    for photo in all_photos(database):
-        for crack in photo.result.cracks if photo.result else ():
-            yield Feature(
-                photo, crack, crack_cells(photo.row, crack, standard) | {"image": photo.row.name}
-            )
+def features(results: Results) -> Iterator[Feature]:
+    for photo in results:
+        for crack in photo.cracks:
+            yield Feature(photo, crack, crack_cells(photo, crack))
 
 
-def first_crs(database: Database) -> str | None:
-    """Return the coordinate system of the first mosaic, into which all others are put."""
-    maps = (row.photo_facts().map for row in database.images(f"error IS NULL AND {IS_MOSAIC}"))
-    return next((facts.crs for facts in maps if facts is not None), None)
+def first_map(results: Results) -> MapFacts | None:
+    """Return the first mosaic's place. All others are put into its coordinate system."""
+    mosaics = results.database.records(kind=Kind.MOSAIC, status=Status.OK)
+    return next(filter(None, (record.read_facts().map for record in mosaics)), None)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from cracktrace.core.arrays import Floats
-from cracktrace.core.results import Crack
+from cracktrace.core.cracks import Crack
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,12 +51,12 @@ def overlay(
     radius_px = max(size_px[0], 1.4 * size_px[1]) / 68
     labels: list[Label] = []
     for crack in numbered:
-        labels.append(_placed(crack, labels, radius_px, np.array(size_px)))
+        labels.append(_place_label(crack, labels, radius_px, np.array(size_px)))
     paths = {grade: "".join(own) for grade, own in moves.items()}
     return Overlay(paths, "".join(doubtful), labels, radius_px)
 
 
-def _placed(crack: Crack, others: list[Label], radius_px: float, size_px: Floats) -> Label:
+def _place_label(crack: Crack, others: list[Label], radius_px: float, size_px: Floats) -> Label:
     """Set a number beside its crack, clear of the crack and of the numbers already placed."""
     line_xy = max((branch.points_xy for branch in crack.branches), key=len) + 0.5
     anchors_xy = line_xy[(np.array([0.5, 0.3, 0.7, 0.1, 0.9]) * len(line_xy)).astype(int)]

@@ -6,16 +6,16 @@ import numpy as np
 
 from cracktrace.assessment.assessor import Assessment
 from cracktrace.calibration.scale import Scale
-from cracktrace.core.outcome import CloseUps, close_up_side_px, doubtful_side_px, listed
+from cracktrace.core.cracks import Crack, Width
+from cracktrace.core.measurement import CloseUps, close_up_side_px, doubtful_side_px, select_listed
 from cracktrace.core.polylines import tangents
-from cracktrace.core.results import Crack, Width
 from cracktrace.export.charts import WidthPlot, round_step, width_plot
 from cracktrace.export.overlay import Overlay, overlay
 from cracktrace.export.pages import inline_jpeg
 from cracktrace.export.units import Units
-from cracktrace.store.database import ImageRow
-from cracktrace.store.folder import ResultsFolder, preview_name
-from cracktrace.store.survey import Photo
+from cracktrace.results.folder import ResultsFolder, preview_name
+from cracktrace.results.photo import Photo
+from cracktrace.results.records import PhotoRecord
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +39,7 @@ class PhotoView:
     """``scale_bar`` is its label and its share of the photo's width."""
 
     rank: int
-    row: ImageRow
+    record: PhotoRecord
     result: Assessment
     reviewed: str
     source: str
@@ -58,16 +58,15 @@ def photo_view(
     *,
     embed: bool,
 ) -> PhotoView:
-    row, result = photo.row, photo.result
-    assert result is not None
-    source, path = preview_name(row.id), folder.preview_path(row.id)
+    record, result = photo.record, photo.assessment
+    source, path = preview_name(record.id), folder.preview_path(record.id)
     if embed:
         source = inline_jpeg(path.read_bytes() if path.is_file() else b"")
-    shown = listed(result.cracks)
+    shown = select_listed(result.cracks)
     has_marker = result.scale is not None and result.scale.source == "marker"
     return PhotoView(
         rank,
-        row,
+        record,
         result,
         photo.reviewed,
         source,
@@ -79,11 +78,11 @@ def photo_view(
             )
             for c in shown
         ],
-        overlay(result.cracks, shown, row.size_px),
+        overlay(result.cracks, shown, record.size_px),
         " ".join(
             f"{x + 0.5:.1f},{y + 0.5:.1f}" for x, y in photo.facts.marker_xy or () if has_marker
         ),
-        _scale_bar(result.scale, row.size_px, units) if result.scale else None,
+        _scale_bar(result.scale, record.size_px, units) if result.scale else None,
     )
 
 

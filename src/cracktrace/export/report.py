@@ -4,26 +4,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from cracktrace.core.results import Crack, CrackType, Flag, PhotoFlag, Width
+from cracktrace.core.cracks import Crack, CrackType, Flag, PhotoFlag, Width
 from cracktrace.export import road_charts
 from cracktrace.export.charts import round_step, width_histogram
 from cracktrace.export.pages import page_templates
-from cracktrace.export.palette import DOUBTFUL, grade_colours
 from cracktrace.export.photo_view import CloseUp, PhotoView, close_up, photo_view
 from cracktrace.export.road import Road
 from cracktrace.export.totals import Totals
 from cracktrace.export.units import Units
-from cracktrace.files.writing import written_whole
-from cracktrace.store.database import Database
-from cracktrace.store.folder import (
+from cracktrace.files.writing import write_atomically
+from cracktrace.grading.palette import DOUBTFUL, grade_colours
+from cracktrace.results.folder import (
     INDEX_PAGE,
     PHOTOS_PER_PAGE,
     REPORT,
     REPORT_FILES,
-    ResultsFolder,
     page_name,
 )
-from cracktrace.store.survey import assessed
+from cracktrace.results.reading import Results
 
 Comparison: TypeAlias = Sequence[Sequence[str]]
 """A table that sets results beside what is known to be true, with its header."""
@@ -74,6 +72,7 @@ FLAG_NOTES = {
 _PHOTO_FLAG_NAMES = {
     PhotoFlag.BLURRED: "Blurred",
     PhotoFlag.DARK: "Dark",
+    PhotoFlag.KEPT: "Kept from before",
     PhotoFlag.LOW_RESOLUTION: "Too coarse",
     PhotoFlag.NO_SCALE: "No scale",
     PhotoFlag.OCCLUDED: "Occluded",
@@ -104,14 +103,13 @@ class _Doubt:
 
 
 def write_report(
-    database: Database,
-    folder: ResultsFolder,
+    results: Results,
     totals: Totals,
     road: Road | None,
     comparison: Comparison | None = None,
 ) -> None:
-    run, ids = database.run(), totals.pictured_ids()
-    assessor, units = run.assessor, Units(run.shown_units)
+    run, folder, ids = results.run, results.folder, totals.pictured_ids()
+    units = Units(run.shown_units)
     pages = max(1, -(-len(ids) // PHOTOS_PER_PAGE))
     templates = page_templates()
     templates.globals.update(
@@ -134,22 +132,22 @@ def write_report(
 
     def write(template: str, path: str, **values: object) -> None:
         page = templates.get_template(template).render(path=path, **values)
-        with written_whole(folder.root / path) as partial:
+        with write_atomically(folder.root / path) as partial:
             partial.write_text(page, encoding="utf-8")
 
     index: list[_IndexRow] = []
     for number in range(1, pages + 1):
         views = []
         for image_id in ids[len(index) : len(index) + PHOTOS_PER_PAGE]:
-            photo = assessed(database, assessor, database.image(image_id))
-            close_ups = database.close_ups(image_id)
+            photo = results.photo(image_id)
+            close_ups = results.database.close_ups(photo.record.id)
             views.append(
                 photo_view(photo, len(index) + 1, folder, close_ups, units, embed=number == 1)
             )
-            index.append(_index_row(views[-1], totals, units))
+            index.append(_index_row(views[-1], units))
         summary = {}
         if number == 1:
-            summary = _summary(totals, road, units) | {"doubts": _doubts(database, totals)}
+            summary = _summary(totals, road, units) | {"doubts": _doubts(results, totals)}
         write(
             "page.html",
             _page_path(number),
@@ -180,25 +178,24 @@ def _summary(totals: Totals, road: Road | None, units: Units) -> dict[str, objec
     return values
 
 
-def _doubts(database: Database, totals: Totals) -> list[_Doubt]:
-    assessor, wanted = database.run().assessor, totals.doubts()
+def _doubts(results: Results, totals: Totals) -> list[_Doubt]:
+    wanted = totals.doubts()
     ranks = {image_id: rank for rank, image_id in enumerate(totals.pictured_ids(), start=1)}
     found = {}
     for image_id in {image_id for image_id, _ in wanted}:
-        photo = assessed(database, assessor, database.image(image_id))
-        close_ups = database.close_ups(image_id)
-        for crack in photo.result.cracks if photo.result else ():
+        photo = results.photo(image_id)
+        close_ups = results.database.close_ups(photo.record.id)
+        for crack in photo.cracks:
             if (image_id, crack.number) in wanted:
                 picture = close_up(crack, crack.width_doubtful, close_ups)
                 found[image_id, crack.number] = _Doubt(
-                    photo.row.name, ranks.get(image_id), crack, picture
+                    photo.record.name, ranks.get(image_id), crack, picture
                 )
     return [found[key] for key in wanted]
 
 
-def _index_row(view: PhotoView, totals: Totals, units: Units) -> _IndexRow:
-    row, result = view.row, view.result
-    worst = result.worst_rank(totals.standard)
+def _index_row(view: PhotoView, units: Units) -> _IndexRow:
+    row, result = view.record, view.result
     return _IndexRow(
         view.rank,
         row.name,
@@ -206,6 +203,6 @@ def _index_row(view: PhotoView, totals: Totals, units: Units) -> _IndexRow:
         len(result.cracks) - len(result.sound_cracks),
         units.length(result.length_mm or row.length_px or 0, result.mm_per_px),
         result.width_max,
-        totals.standard.names[worst] if totals.standard and worst >= 0 else None,
+        result.grade,
         result.is_surveyed,
     )

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from cracktrace.core.arrays import Floats
-from cracktrace.core.results import UNKNOWN, CrackType
-from cracktrace.export.tables import Cells
+from cracktrace.core.cracks import UNKNOWN, CrackType
 from cracktrace.grading.standard import Standard
+from cracktrace.results.photo import Photo
+from cracktrace.results.rows import Cells
 from cracktrace.roads.route import stretches
-from cracktrace.roads.sections import Kind, Sections
-from cracktrace.store.database import Database
-from cracktrace.store.survey import Photo
+from cracktrace.roads.sections import CrackClass, Sections
 
 _ROUTE_POINTS = 3000
 
@@ -23,12 +22,7 @@ class Road:
         route: (N, 3) latitude, longitude and chainage, in order along the road and thinned.
     """
 
-    def __init__(self, database: Database, section_m: float) -> None:
-        rows = database.connection.execute(
-            "SELECT coalesce(latitude, 'nan'), coalesce(longitude, 'nan'), chainage_m FROM images"
-            " WHERE chainage_m IS NOT NULL ORDER BY position"
-        )
-        places: Floats = np.fromiter(rows, np.dtype((float, 3)))
+    def __init__(self, places: Floats, section_m: float) -> None:
         self._stretches, self._next = stretches(places[:, 2]), 0
         self.sections = Sections(float(places[:, 2].min()), float(places[:, 2].max()), section_m)
         route = places[np.argsort(places[:, 2], kind="stable")]
@@ -40,13 +34,13 @@ class Road:
 
     def add(self, photo: Photo) -> None:
         """Take the run's photos, all and in order."""
-        row, result = photo.row, photo.result
-        if row.chainage_m is None:
+        record, result = photo.record, photo.assessment
+        if record.chainage_m is None:
             return
-        densities: dict[Kind, float] | None = None
-        if result is not None and result.scale is not None:
-            width_px, height_px = row.size_px
-            grid_xy = (np.indices((4, 4)).reshape(2, -1).T + 0.5) / 4 * row.size_px
+        densities: dict[CrackClass, float] | None = None
+        if result.scale is not None:
+            width_px, height_px = record.size_px
+            grid_xy = (np.indices((4, 4)).reshape(2, -1).T + 0.5) / 4 * record.size_px
             pixel_mm2 = float(result.scale.pixel_area_mm2(grid_xy).mean())
             area_mm2 = (photo.facts.area_px2 or width_px * height_px) * pixel_mm2
             densities = defaultdict(float)
@@ -58,11 +52,11 @@ class Road:
         own, at = self._stretches, self._next
         self._next += 1
         self.sections.add(
-            row.chainage_m,
+            record.chainage_m,
             (float(own.start_m[at]), float(own.end_m[at])),
             int(own.sharing[at]),
-            is_surveyed=result is not None and result.is_surveyed,
-            has_cracks=result is not None and bool(result.sound_cracks),
+            is_surveyed=photo.is_surveyed,
+            has_cracks=bool(result.sound_cracks),
             densities=densities,
         )
 

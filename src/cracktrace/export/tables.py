@@ -1,177 +1,63 @@
-"""The columns and rows of images.csv, cracks.csv and grades.csv."""
+"""The CSV tables of a results folder."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import chain
+from pathlib import Path
 
-from cracktrace.core.results import UNKNOWN, Crack, Flag, Width
-from cracktrace.export.text_tables import is_formula
+from cracktrace.core.cracks import UNKNOWN
+from cracktrace.export.text_tables import csv_writer, is_formula, write_csv
 from cracktrace.export.totals import Totals
-from cracktrace.export.units import MM_PER_FOOT, Units
-from cracktrace.grading.standard import MM_PER_INCH, Standard
-from cracktrace.store.database import ImageRow
-from cracktrace.store.run_info import RunInfo
-from cracktrace.store.survey import Photo
-
-Cells = dict[str, object]
-
-GRADE_COLUMNS = ("standard", "grade", "widths", "cracks", "uncertain_cracks", "length_mm")
-_INTERVALS = [f"width_{which}_{end}" for which in ("mean", "max") for end in ("low", "high")]
+from cracktrace.export.units import Units
+from cracktrace.files.writing import write_atomically
+from cracktrace.grading.standard import Standard
+from cracktrace.results import rows
+from cracktrace.results.folder import CRACKS_CSV, IMAGES_CSV
+from cracktrace.results.photo import Photo
+from cracktrace.results.run_info import RunInfo
 
 
-def image_columns(run: RunInfo) -> list[str]:
-    return [
-        *("image_id", "image", "status", "error", "mask", "cracks", "mm_per_px"),
-        *("image_width_px", "image_height_px", "length_px", "width_max_px"),
-        *("length_mm", "width_max_mm", "surveyed", "flags", "notes", "scale_source", "grade"),
-        *("reviewed", "rejected_cracks"),
-        *class_columns(run.standard),
-        *("doubtful_cracks", "doubtful_length_px", "doubtful_length_mm", "to_check"),
-        *(f"width_max_{end}_{unit}" for unit in ("px", "mm") for end in ("low", "high")),
-        *(("length_ft", "width_max_in") if run.shown_units == "in" else ()),
-        *(("chainage_m", "latitude", "longitude") if run.section_m else ()),
-    ]
+@contextmanager
+def photo_writer(folder: Path, run: RunInfo) -> Iterator[Callable[[Photo], None]]:
+    """Give a function that adds a photo to images.csv, and its cracks to cracks.csv."""
+    with ExitStack() as stack:
+        write_image, write_crack = (
+            stack.enter_context(
+                csv_writer(stack.enter_context(write_atomically(folder / name)), columns)
+            )
+            for name, columns in (
+                (IMAGES_CSV, rows.image_columns(run)),
+                (CRACKS_CSV, rows.crack_columns(run)),
+            )
+        )
+
+        def write(photo: Photo) -> None:
+            # "./" keeps a spreadsheet from running the name, and it is still the same path.
+            name = {"image": f"./{photo.name}" if is_formula(photo.name) else photo.name}
+            write_image(rows.image_cells(photo) | name)
+            for crack in photo.cracks:
+                write_crack(rows.crack_cells(photo, crack) | name)
+
+        yield write
 
 
-def crack_columns(run: RunInfo) -> list[str]:
-    return [
-        *("image_id", "image", "crack", "length_px", "width_mean_px", "width_max_px"),
-        *("length_mm", "width_mean_mm", "width_max_mm", "grade", "flags"),
-        *("direction_deg", "branches", "widest_x_px", "widest_y_px"),
-        *("confidence", "type", "standard", "grade_low", "grade_high", "review", "note"),
-        *(f"{name}_{unit}" for unit in ("px", "mm") for name in _INTERVALS),
-        *class_columns(run.standard),
-        *(
-            "width_doubtful_px",
-            "width_doubtful_mm",
-            "doubtful_x_px",
-            "doubtful_y_px",
-            "grade_if_accepted",
-        ),
-        *(("length_ft", "width_mean_in", "width_max_in") if run.shown_units == "in" else ()),
-    ]
+def write_table(path: Path, cells: Iterator[rows.Cells]) -> None:
+    first = next(cells)
+    with write_atomically(path) as partial:
+        write_csv(partial, list(first), chain([first], cells))
 
 
-def class_columns(standard: Standard | None) -> list[str]:
-    return list(_class_lengths({}, standard))
-
-
-def image_cells(photo: Photo, standard: Standard | None) -> Cells:
-    row, result = photo.row, photo.result
-    place = {"chainage_m": row.chainage_m and round(row.chainage_m, 2)}
-    place |= {key: (d := getattr(row, key)) and round(d, 8) for key in ("latitude", "longitude")}
-    if result is None:
-        return {**_identity(row), "status": "failed", "error": row.error, "surveyed": "no", **place}
-    doubtful = [crack for crack in result.cracks if crack.is_doubtful]
-    cells: Cells = {
-        **_identity(row),
-        "status": "ok",
-        "mask": row.mask,
-        "cracks": row.cracks,
-        "mm_per_px": result.mm_per_px and float(f"{result.mm_per_px:.10g}"),
-        "image_width_px": row.width_px,
-        "image_height_px": row.height_px,
-        **_size("length", row.length_px, result.length_mm),
-        **_width("width_max", result.width_max),
-        "doubtful_cracks": len(doubtful),
-        **_size(
-            "doubtful_length",
-            sum(crack.length_px for crack in doubtful),
-            sum(crack.length_mm or 0 for crack in doubtful) if result.scale else None,
-        ),
-        "to_check": sum(Flag.TO_CHECK in crack.flags for crack in result.cracks),
-        "surveyed": "yes" if result.is_surveyed else "no",
-        "flags": " ".join(result.notes),
-        "notes": " ".join(result.notes.values()),
-        "reviewed": photo.reviewed,
-        "rejected_cracks": len(row.photo_review().rejected),
-        "scale_source": result.scale and result.scale.source,
-        **place,
-    }
-    if standard is not None and result.scale is not None:
-        cells |= _class_lengths(result.length_mm_by_grade, standard)
-        if (rank := result.worst_rank(standard)) >= 0:
-            cells["grade"] = standard.names[rank]
-    return cells
-
-
-def crack_cells(row: ImageRow, crack: Crack, standard: Standard | None) -> Cells:
-    cells: Cells = {
-        **_identity(row),
-        "crack": crack.number,
-        **_size("length", crack.length_px, crack.length_mm),
-        **_width("width_mean", crack.width_mean),
-        **_width("width_max", crack.width_max),
-        **_width("width_doubtful", crack.width_doubtful),
-        "grade_if_accepted": crack.grade_if_accepted,
-        "flags": " ".join(crack.flags),
-        "direction_deg": crack.direction_deg,
-        "branches": len(crack.branches),
-        "widest_x_px": round(crack.widest_xy[0]),
-        "widest_y_px": round(crack.widest_xy[1]),
-        "confidence": crack.confidence,
-        "review": crack.review,
-        "note": crack.note,
-        "type": crack.type and str(crack.type),
-    }
-    if crack.width_doubtful is not None and crack.width_doubtful.xy is not None:
-        cells["doubtful_x_px"], cells["doubtful_y_px"] = map(round, crack.width_doubtful.xy)
-    if crack.length_mm is not None:
-        cells |= _class_lengths(crack.length_mm_by_grade, standard)
-    if standard is not None and crack.grade is not None:
-        low, high = crack.possible_grades[0], crack.possible_grades[-1]
-        cells |= {
-            "standard": standard.name,
-            "grade": crack.grade,
-            "grade_low": low,
-            "grade_high": high,
-        }
-    return cells
-
-
-def grade_cells(totals: Totals, standard: Standard, units: Units) -> Iterator[Cells]:
+def grade_cells(totals: Totals, standard: Standard, units: Units) -> Iterator[rows.Cells]:
     classes = [*zip(standard.names, units.class_ranges(standard), strict=True)]
     if totals.by_grade[UNKNOWN].length_mm:
         classes.append((UNKNOWN, "no sound width"))
     for name, widths in classes:
         amount = totals.by_grade[name]
-        values = (
-            standard.name,
-            name,
-            widths,
-            amount.cracks,
-            amount.uncertain,
-            _rounded(amount.length_mm),
-        )
-        yield dict(zip(GRADE_COLUMNS, values, strict=True))
-
-
-def _identity(row: ImageRow) -> Cells:
-    # "./" keeps a spreadsheet from running the name as a formula, and it is still the same path.
-    return {"image_id": row.position, "image": "./" * is_formula(row.name) + row.name}
-
-
-def _class_lengths(lengths_mm: Mapping[str, float], standard: Standard | None) -> Cells:
-    names = [*standard.names, UNKNOWN] if standard else []
-    return {f"length_mm_{name}": _rounded(lengths_mm.get(name, 0)) for name in names}
-
-
-def _width(name: str, width: Width | None) -> Cells:
-    if width is None:
-        return {}
-    low_mm, high_mm = width.interval_mm or (None, None)
-    return {
-        **_size(name, width.px, width.mm),
-        **_size(f"{name}_low", width.interval_px[0], low_mm),
-        **_size(f"{name}_high", width.interval_px[1], high_mm),
-    }
-
-
-def _size(name: str, size_px: float | None, size_mm: float | None) -> Cells:
-    cells: Cells = {} if size_px is None else {f"{name}_px": round(size_px, 3)}
-    if size_mm is not None:
-        unit, mm = ("ft", MM_PER_FOOT) if name == "length" else ("in", MM_PER_INCH)
-        cells |= {f"{name}_mm": _rounded(size_mm), f"{name}_{unit}": _rounded(size_mm / mm)}
-    return cells
-
-
-def _rounded(value: float) -> float:
-    return float(f"{value:.6g}") if value < 1e6 else round(value)
+        yield {
+            "standard": standard.name,
+            "grade": name,
+            "widths": widths,
+            "cracks": amount.cracks,
+            "uncertain_cracks": amount.uncertain,
+            "length_mm": rows.round_size(amount.length_mm),
+        }

@@ -6,11 +6,11 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from cracktrace.core.results import UNKNOWN, Crack, Flag, PhotoFlag, Width
+from cracktrace.core.cracks import UNKNOWN, Crack, Flag, PhotoFlag, Width
 from cracktrace.grading.standard import Standard
-from cracktrace.store.database import ImageRow
-from cracktrace.store.folder import MOST_PICTURED
-from cracktrace.store.survey import Photo
+from cracktrace.results.folder import MOST_PICTURED
+from cracktrace.results.photo import Photo
+from cracktrace.results.records import PhotoRecord, Status
 
 _FAILURES_KEPT = 100
 # As many as fill four pages. The tables flag all.
@@ -66,7 +66,7 @@ class Totals:
     to_check: int = 0
     has_frames: bool = False
     has_positions: bool = False
-    first_failures: list[ImageRow] = field(default_factory=list)
+    first_failures: list[PhotoRecord] = field(default_factory=list)
     all: Amount = field(default_factory=Amount)
     doubtful: Amount = field(default_factory=Amount)
     by_grade: dict[str | None, Amount] = field(default_factory=lambda: defaultdict(Amount))
@@ -98,33 +98,34 @@ class Totals:
         return [(image_id, number) for _, image_id, number in sorted(self._doubts, reverse=True)]
 
     def add(self, photo: Photo) -> None:
-        row, result = photo.row, photo.result
-        self.has_frames |= row.frame is not None
+        record, result = photo.record, photo.assessment
+        self.has_frames |= record.frame is not None
         self.has_positions |= photo.facts.latitude is not None
-        if result is None:
+        if photo.status != Status.OK:
             self.failed += 1
-            self.first_failures += [row] * (self.failed <= _FAILURES_KEPT)
+            if self.failed <= _FAILURES_KEPT:
+                self.first_failures.append(record)
             return
-        if row.review is not None:
+        if record.review is not None:
             self.reviewed += photo.reviewed == "yes"
-            self.rejected += len(row.photo_review().rejected)
+            self.rejected += len(record.read_review().rejected)
             self.added += sum(crack.review == "added" for crack in result.cracks)
         for flag, note in result.notes.items():
-            count, *first = self.notes.get(flag, (0, row.name, note))
+            count, *first = self.notes.get(flag, (0, record.name, note))
             self.notes[flag] = (count + 1, first[0], first[1])
         if result.scale is not None:
             scales = (result.scale.mm_per_px, *(self.mm_per_px or ()))
             self.mm_per_px = min(scales), max(scales)
             self.scale_sources.add(result.scale.source)
-        grade = result.worst_rank(self.standard)
+        grade = result.worst_rank
         for crack in result.cracks:
             self._add_crack(crack)
             if Flag.TO_CHECK in crack.flags:
-                self._add_doubt(row, crack, grade)
+                self._add_doubt(record, crack, grade)
 
         widest, size = result.widest, size_rank(result.width_max)
         if widest and (self.widest is None or size > size_rank(self.widest[0].width_max)):
-            self.widest = widest, row.name
+            self.widest = widest, record.name
         if result.sound_cracks:
             self.cracked += 1
             urgency = 3
@@ -137,16 +138,16 @@ class Totals:
         else:
             self.crack_free += 1
             urgency = 0
-        if result.cracks or row.position <= MOST_PICTURED:  # Only these have a preview.
-            key = urgency, grade, *size, row.length_px or 0, -row.position
-            _keep_greatest(self._worst, (key, row.id), MOST_PICTURED)
+        if result.cracks or record.sequence <= MOST_PICTURED:  # Only these have a preview.
+            key = urgency, grade, *size, record.length_px or 0, -record.sequence
+            _keep_greatest(self._worst, (key, record.image_id), MOST_PICTURED)
 
-    def _add_doubt(self, row: ImageRow, crack: Crack, photo_grade: int) -> None:
+    def _add_doubt(self, record: PhotoRecord, crack: Crack, photo_grade: int) -> None:
         self.to_check += 1
         names = self.standard.names if self.standard else []
         grade = names.index(crack.grade_if_accepted) if crack.grade_if_accepted else -1
-        key = grade > photo_grade, grade, *size_rank(crack.width_doubtful), -row.position
-        _keep_greatest(self._doubts, (key, row.id, crack.number), _DOUBTS_SHOWN)
+        key = grade > photo_grade, grade, *size_rank(crack.width_doubtful), -record.sequence
+        _keep_greatest(self._doubts, (key, record.image_id, crack.number), _DOUBTS_SHOWN)
 
     def _add_crack(self, crack: Crack) -> None:
         self.flags.update(crack.flags)

@@ -4,10 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from cracktrace.core.results import UNKNOWN, Width
-from cracktrace.grading.standard import MM_PER_INCH, Standard
-
-MM_PER_FOOT = 12 * MM_PER_INCH
+from cracktrace.core.cracks import UNKNOWN, Width
+from cracktrace.grading.standard import MM_PER_FOOT, MM_PER_INCH, Standard
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,7 @@ PHOTO_COLUMN = (
 )
 
 
-class Photo(Protocol):
+class NamedPhoto(Protocol):
     @property
     def id(self) -> int: ...
     @property
@@ -42,7 +42,7 @@ class PhotoRows:
         self._rows = [row for row in rows if row.cells.get("photo")]
         self._unused: Iterable[int] = range(len(self._rows))
 
-    def matches(self, photos: Iterable[Photo]) -> Iterator[tuple[int, Row]]:
+    def matches(self, photos: Iterable[NamedPhoto]) -> Iterator[tuple[int, Row]]:
         """Yield the photos' ids with their rows."""
         frame_ids: dict[str, list[int]] = defaultdict(list)
         pairing = pair_names(
@@ -74,7 +74,9 @@ class PhotoRows:
         return [self._rows[number].cells["photo"] for number in self._unused]
 
 
-def _targets(photos: Iterable[Photo], frame_ids: dict[str, list[int]]) -> Iterator[Named[_Target]]:
+def _targets(
+    photos: Iterable[NamedPhoto], frame_ids: dict[str, list[int]]
+) -> Iterator[Named[_Target]]:
     """Yield each photo, frame and video once, and list each video's frames on the way."""
     for photo in photos:
         file_name = photo.name if photo.frame is None else photo.name.rpartition("/")[0]

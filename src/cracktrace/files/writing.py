@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 @contextmanager
-def written_whole(path: Path) -> Iterator[Path]:
+def write_atomically(path: Path) -> Iterator[Path]:
     """Give a path to write to, which takes the real one's place only if all goes well."""
     partial = path.with_name(f".{path.stem[:200]}.partial{path.suffix}")
     try:

@@ -7,9 +7,10 @@ import cv2
 import numpy as np
 
 from cracktrace.core.arrays import Floats, Grey, Mask
+from cracktrace.core.cracks import Branch, Flag, Tracing
+from cracktrace.core.outline import Outline, split_pixels
 from cracktrace.core.polylines import length_px, pixels_under
 from cracktrace.core.readings import LocalScale, summarise_widths
-from cracktrace.core.results import Branch, Crack, Flag
 from cracktrace.geometry.centre_line import centre_line
 from cracktrace.geometry.course import course_of
 from cracktrace.geometry.graph import trace_skeleton
@@ -19,12 +20,12 @@ from cracktrace.geometry.width import Gauge, Support, admit_narrower, read_width
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Piece:
-    """One connected piece of a mask. ``inside_xy`` is a pixel of it, or of a flaw filled in it."""
+    """One connected piece of a mask."""
 
     lines_xy: list[Floats]
     mask_widths_px: list[Floats]
     leaves_photo: bool
-    inside_xy: tuple[int, int]
+    outline: Outline
 
     def measure(self, grey: Grey, gauge: Gauge, support: Support | None = None) -> list[Branch]:
         return read_widths(grey, self.lines_xy, self.mask_widths_px, gauge, support)
@@ -41,11 +42,13 @@ def trace_pieces(mask: Mask, hidden: Mask | None = None) -> list[Piece]:
         beside = cv2.dilate(hidden.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
         at_border.update(labels[beside & solid].tolist())
     half_width_px = half_widths_px(solid)
-    pieces: dict[int, Piece] = {}
+    places = np.flatnonzero(mask)
+    pixels_xy = np.column_stack(np.divmod(places, mask.shape[1])[::-1])
+    outlines, pieces = split_pixels(pixels_xy, labels.ravel()[places]), dict[int, Piece]()
     for path in trace_skeleton(thin(solid), half_width_px):
         x, y = path.pixels_xy[0].tolist()
         label, line_xy = int(labels[y, x]), centre_line(path, solid, half_width_px)
-        piece = pieces.setdefault(label, Piece([], [], label in at_border, (x, y)))
+        piece = pieces.setdefault(label, Piece([], [], label in at_border, outlines[label]))
         piece.lines_xy.append(line_xy)
         piece.mask_widths_px.append(2 * half_width_px[pixels_under(line_xy, mask.shape)].clip(0.5))
     return list(pieces.values())
@@ -53,11 +56,11 @@ def trace_pieces(mask: Mask, hidden: Mask | None = None) -> list[Piece]:
 
 def build_crack(
     branches: Sequence[Branch], *, leaves_photo: bool, local_scale: LocalScale | None = None
-) -> Crack:
+) -> Tracing:
     """Return the crack, unnumbered."""
     lines_xy = [branch.points_xy for branch in branches]
     direction_deg, is_pattern = course_of(lines_xy)
-    crack = Crack(
+    crack = Tracing(
         number=0,
         branches=tuple(admit_narrower(branches)),
         length_px=sum(map(length_px, lines_xy)),
@@ -71,6 +74,10 @@ def build_crack(
     return summarise_widths(crack, local_scale)
 
 
-def number_cracks(cracks: Iterable[Crack]) -> tuple[Crack, ...]:
-    ordered = sorted(cracks, key=lambda crack: -crack.length_px)
-    return tuple(replace(crack, number=number) for number, crack in enumerate(ordered, start=1))
+def number_cracks(
+    found: Iterable[tuple[Tracing, Outline]],
+) -> tuple[tuple[Tracing, ...], dict[int, Outline]]:
+    """Number the cracks from the longest, and return them with their outlines by number."""
+    ordered = dict(enumerate(sorted(found, key=lambda pair: -pair[0].length_px), start=1))
+    tracings = tuple(replace(tracing, number=number) for number, (tracing, _) in ordered.items())
+    return tracings, {number: outline for number, (_, outline) in ordered.items()}

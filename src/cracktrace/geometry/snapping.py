@@ -5,8 +5,9 @@ import numpy as np
 from scipy import ndimage
 
 from cracktrace.core.arrays import Floats, Grey, Mask
+from cracktrace.core.cracks import Tracing
+from cracktrace.core.outline import Outline
 from cracktrace.core.polylines import resample, tangents
-from cracktrace.core.results import Crack
 
 # How far the crack may swing across the drawn line, per pixel along it.
 _MAX_SWING = 2
@@ -15,7 +16,7 @@ _SWING_COST, _STRAYING_COST = 1.5, 5.0
 _LINE_PX = 3
 
 
-def snapped(grey: Grey, rough_xy: Floats, reach_px: float) -> Floats:
+def snap_line(grey: Grey, rough_xy: Floats, reach_px: float) -> Floats:
     """Return the darkest smooth path that stays within reach of the line."""
     guide_xy = resample(rough_xy)
     # Near a sharp corner, sections across the guide would cross each other.
@@ -42,16 +43,20 @@ def line_mask(line_xy: Floats, shape: tuple[int, ...]) -> Mask:
     return pixels.view(bool)
 
 
-def opening_mask(crack: Crack, shape: tuple[int, ...]) -> Mask:
-    """Paint a crack at its measured width."""
-    pixels = np.zeros(shape, np.uint8)
-    for branch in crack.branches:
-        widths_px = np.where(branch.is_sound, branch.width_px, crack.width_mean_px or 0)
-        for point_xy, width_px in zip(branch.points_xy, widths_px, strict=True):
-            # In sixteenths of a pixel.
-            centre = np.rint(16 * point_xy).astype(int).tolist()
-            cv2.circle(pixels, centre, round(8 * max(width_px - 1, 1.5)), 1, cv2.FILLED, shift=4)
-    return pixels.view(bool)
+def paint_opening(crack: Tracing, size_px: tuple[int, int]) -> Outline:
+    """Return a crack's pixels at its measured width, within a picture of this size."""
+    points_xy = np.concatenate([branch.points_xy for branch in crack.branches])
+    widths_px = np.concatenate(
+        [np.where(b.is_sound, b.width_px, crack.width_mean_px or 0) for b in crack.branches]
+    )
+    first_xy = np.maximum(points_xy.min(axis=0) - widths_px.max() - 2, 0).astype(int)
+    last_xy = np.minimum(points_xy.max(axis=0) + widths_px.max() + 3, size_px).astype(int)
+    pixels = np.zeros((last_xy - first_xy)[::-1], np.uint8)
+    # In sixteenths of a pixel.
+    centres = np.rint(16 * (points_xy - first_xy)).astype(int).tolist()
+    for centre, width_px in zip(centres, widths_px.tolist(), strict=True):
+        cv2.circle(pixels, centre, round(8 * max(width_px - 1, 1.5)), 1, cv2.FILLED, shift=4)
+    return Outline.from_pixels(np.argwhere(pixels)[:, ::-1] + first_xy)
 
 
 def _cheapest_path(costs: Floats) -> Floats:

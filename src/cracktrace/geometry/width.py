@@ -14,8 +14,8 @@ from scipy import ndimage
 from scipy.special import expit, logit
 
 from cracktrace.core.arrays import Floats, Grey
+from cracktrace.core.cracks import Branch
 from cracktrace.core.polylines import resample
-from cracktrace.core.results import Branch
 from cracktrace.geometry.chains import chain_branches
 from cracktrace.geometry.strips import STATION_PX, straighten
 

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from cracktrace.core.cracks import Crack, CrackType, Flag, Interval
 from cracktrace.core.numbers import checked_number
-from cracktrace.core.results import Crack, CrackType, Flag, Interval
 from cracktrace.grading.standard import Standard
 
 # Up the photo: the direction of travel in a vehicle's frames, and north in a mosaic.

@@ -16,6 +16,7 @@ from cracktrace.core.settings import Settings
 from cracktrace.files.settings import read_table, validated
 
 MM_PER_INCH = 25.4
+MM_PER_FOOT = 12 * MM_PER_INCH
 
 _BUILT_IN = Path(__file__).with_name("standards.toml")
 _SECONDARY = "These classes were read in secondary sources: check the edition that binds you."

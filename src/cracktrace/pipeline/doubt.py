@@ -9,9 +9,9 @@ from scipy.spatial import KDTree
 from scipy.special import logit
 
 from cracktrace.core.arrays import Floats
+from cracktrace.core.cracks import Branch, Flag, Tracing
 from cracktrace.core.polylines import length_px
 from cracktrace.core.readings import LocalScale, summarise_widths
-from cracktrace.core.results import Branch, Crack, Flag
 from cracktrace.geometry.cracks import build_crack
 from cracktrace.geometry.width import HOLD_PX, shift_certainty
 from cracktrace.segment.decision import confidence
@@ -40,7 +40,7 @@ def build_rated_crack(
     *,
     leaves_photo: bool,
     local_scale: LocalScale | None = None,
-) -> Crack:
+) -> Tracing:
     """Return a model's crack, whose confidence as a whole bears on each of its readings."""
     rating = confidence(mean_probability, sum(length_px(b.points_xy) for b in branches), mask_px)
     log_odds = _CONFIDENCE * logit(np.clip(rating, 0.01, _SURE_CONFIDENCE))
@@ -53,14 +53,14 @@ def build_rated_crack(
 
 
 def inherit_doubts(
-    cracks: Sequence[Crack], earlier: Sequence[Crack], local_scale: LocalScale | None
-) -> list[Crack]:
+    cracks: Sequence[Tracing], earlier: Sequence[Tracing], local_scale: LocalScale | None
+) -> list[Tracing]:
     """Give cracks that were measured again from their mask the doubts that the model had."""
     owners = [crack for crack in earlier for branch in crack.branches for _ in branch.certainty]
     table = np.concatenate([branch.to_table() for crack in earlier for branch in crack.branches])
     places = KDTree(table[:, :2])
 
-    def inherit(crack: Crack) -> Crack:
+    def inherit(crack: Tracing) -> Tracing:
         nearest = [places.query(branch.points_xy)[1] for branch in crack.branches]
         source = owners[np.sort(np.concatenate(nearest))[sum(map(len, nearest)) // 2]]
         branches = tuple(

@@ -1,8 +1,6 @@
-"""Segment, trace and measure one picture, in pixels."""
+"""Detect and measure the cracks in one photo or frame, in pixels."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -11,46 +9,29 @@ from cracktrace.calibration.marker import find_markers
 from cracktrace.calibration.scaling import Scaling
 from cracktrace.core.arrays import Floats, Grey, Mask, Rgb
 from cracktrace.core.errors import ImageError
+from cracktrace.core.measurement import Measurement
 from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.core.pieces import connected_pieces
-from cracktrace.core.polylines import pixels_under
 from cracktrace.core.region import Region
-from cracktrace.core.results import Crack
-from cracktrace.geometry.cracks import build_crack, number_cracks, trace_pieces
-from cracktrace.pipeline.doubt import build_rated_crack, inherit_doubts, support_along
-from cracktrace.segment.decision import crack_mask
-from cracktrace.segment.gauge import read_strip
-from cracktrace.segment.segmenter import Passes, Segmenter
+from cracktrace.pipeline.detectors import Detector
+from cracktrace.pipeline.measuring import measure_cracks
 from cracktrace.sources.quality import picture_window, quality_faults
 
 # What a card leaves of a piece is no crack if it is shorter than this.
 _REMNANT_PX = 32
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Examined:
-    mask: Mask
-    cracks: tuple[Crack, ...]
-    facts: PhotoFacts
-
-
 def examine(
     rgb: Rgb,
     facts: PhotoFacts,
-    finder: Segmenter | Mask,
+    detector: Detector,
     *,
     region: Region | None = None,
     with_marker: bool = False,
-    earlier: Sequence[Crack] = (),
-) -> Examined:
-    """Find the cracks with a network, or take them from a mask, with their earlier doubts."""
+) -> Measurement:
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
-    inside = _inside(grey, region)
-    if isinstance(finder, Segmenter):
-        passes = finder.run_passes(rgb) if inside is None else _passes_within(finder, rgb, inside)
-        mask = crack_mask(passes.probability, finder.decision)
-    else:
-        mask, passes = finder if inside is None else finder & inside, None
+    size_px, inside = (grey.shape[1], grey.shape[0]), _inside(grey, region)
+    detection = detector.detect(rgb, inside)
     area_px2 = grey.size if inside is None else int(np.count_nonzero(inside))
     hidden, local_scale = None if inside is None else ~inside, None
 
@@ -61,27 +42,14 @@ def examine(
             facts, marker_xy=corners_xy, marker_fault=markers.fault, marker_code=markers.code
         )
         if markers.outlines_xy:
-            cards = _filled(markers.outlines_xy, grey.shape)
-            mask, hidden = _without(mask, cards), cards if hidden is None else hidden | cards
-        scale = Scaling(marker_mm=1).scale_of(facts, (grey.shape[1], grey.shape[0]))
+            cards = _fill_outlines(markers.outlines_xy, grey.shape)
+            detection = replace(detection, mask=_without(detection.mask, cards))
+            hidden = cards if hidden is None else hidden | cards
+        scale = Scaling(marker_mm=1).scale_of(facts, size_px)
         local_scale = None if isinstance(scale, str) else scale.across
 
     facts = replace(facts, faults=list(map(str, quality_faults(grey, inside))), area_px2=area_px2)
-    cracks, support = [], partial(support_along, passes) if passes else None
-    for piece in trace_pieces(mask, hidden):
-        branches = piece.measure(grey, read_strip, support)
-        if passes is None:
-            build = partial(build_crack, branches)
-        else:
-            under = pixels_under(np.concatenate(piece.lines_xy), grey.shape)
-            mask_px = float(np.concatenate(piece.mask_widths_px).mean())
-            build = partial(
-                build_rated_crack, branches, passes.probability[under].mean() / 255, mask_px
-            )
-        cracks.append(build(leaves_photo=piece.leaves_photo, local_scale=local_scale))
-    if earlier:
-        cracks = inherit_doubts(cracks, earlier, local_scale)
-    return Examined(mask, number_cracks(cracks), facts)
+    return Measurement(size_px, facts, *measure_cracks(grey, detection, hidden, local_scale))
 
 
 def _inside(grey: Grey, region: Region | None) -> Mask | None:
@@ -96,15 +64,7 @@ def _inside(grey: Grey, region: Region | None) -> Mask | None:
     return inside
 
 
-def _passes_within(segmenter: Segmenter, rgb: Rgb, inside: Mask) -> Passes:
-    left, top, width, height = cv2.boundingRect(inside.view(np.uint8))
-    window = np.s_[top : top + height, left : left + width]
-    passes, probability = segmenter.run_passes(rgb[window]), np.zeros(inside.shape, np.uint8)
-    probability[window] = passes.probability * inside[window]
-    return Passes(probability, passes.maps, (left, top))
-
-
-def _filled(outlines_xy: list[Floats], shape: tuple[int, ...]) -> Mask:
+def _fill_outlines(outlines_xy: list[Floats], shape: tuple[int, ...]) -> Mask:
     covered = np.zeros(shape, np.uint8)
     for outline_xy in outlines_xy:
         cv2.fillPoly(covered, [np.rint(outline_xy.clip(-1e6, 1e6)).astype(np.int32)], 1)

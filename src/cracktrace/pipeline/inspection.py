@@ -3,25 +3,27 @@
 import os
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from cracktrace.assessment.assessor import Assessor
+from cracktrace.assessment.inspection import Inspection
 from cracktrace.calibration.camera_file import CameraLike
 from cracktrace.calibration.scaling import Scaling
-from cracktrace.core.arrays import Mask, Rgb
-from cracktrace.core.errors import UsageError
+from cracktrace.core.errors import ImageError, UsageError
+from cracktrace.core.measurement import Measurement
 from cracktrace.core.region import Region
-from cracktrace.core.results import Inspection
 from cracktrace.grading.grades import DEFAULT_AXIS_DEG, checked_axis_deg
 from cracktrace.grading.standard import load_standard
-from cracktrace.pipeline.examining import examine
-from cracktrace.pipeline.mosaics import examine_mosaic
+from cracktrace.pipeline.jobs import Examiner, tile_jobs
+from cracktrace.pipeline.pictures import PREVIEW_PX, preview_jpeg
+from cracktrace.pipeline.stitching import stitch_tiles
 from cracktrace.pipeline.unused_options import unused_on_mosaic, unused_options
 from cracktrace.segment.card import DEFAULT_SENSITIVITY
 from cracktrace.segment.model import ModelLike, load_model
 from cracktrace.segment.segmenter import checked_sensitivity
-from cracktrace.sources.mask import check_alignment, read_mask
-from cracktrace.sources.mosaic import mosaic_pixels, open_mosaic
+from cracktrace.sources.decoding import MAX_PIXELS
+from cracktrace.sources.mosaic import Mosaic, mosaic_pixels, open_mosaic
 from cracktrace.sources.photo import ImageLike, read_photo_and_facts
 
 
@@ -64,27 +66,33 @@ def inspect(
         raise UsageError("Give a model or a mask, not both.")
     sensitivity = checked_sensitivity(sensitivity)
     region = None if roi is None else Region.typed(roi)
-    segmenter = load_model(model).segmenter.at_sensitivity(sensitivity) if mask is None else None
+    loaded = load_model(model) if mask is None else None
+    examiner = Examiner(loaded, region, marker_mm is not None, sensitivity)
     scaling, unused = assessor.scaling, []
     if isinstance(image, str | os.PathLike) and mosaic_pixels(Path(image)):
-        outcome, found_mask = examine_mosaic(open_mosaic(Path(image)), segmenter, mask)
-        cracks, facts = outcome.cracks, outcome.facts
-        unused = list(unused_on_mosaic(scaling, has_region=bool(region), has_map=bool(facts.map)))
+        found = _examine_mosaic(examiner, open_mosaic(Path(image)), mask)
+        unused = [
+            *unused_on_mosaic(scaling, has_region=bool(region), has_map=bool(found.facts.map))
+        ]
     else:
         rgb, facts = read_photo_and_facts(image)
-        finder = segmenter if mask is None else mask_for(image, rgb, mask)
-        assert finder is not None
-        found = examine(rgb, facts, finder, region=region, with_marker=marker_mm is not None)
-        cracks, facts, found_mask = found.cracks, found.facts, found.mask
-    unused += unused_options(scaling, sensitivity, has_masks=not segmenter, has_map=bool(facts.map))
+        found = examiner.examine_pixels(rgb, facts, mask, image)
+        found = replace(found, preview_jpeg=preview_jpeg(rgb, PREVIEW_PX))
+    unused += unused_options(
+        scaling, sensitivity, has_masks=not loaded, has_map=bool(found.facts.map)
+    )
     for sentence in unused:
         warnings.warn(sentence, stacklevel=2)
-    result = assessor.assess(cracks, facts, (found_mask.shape[1], found_mask.shape[0]))
-    notes = result.notes
-    return Inspection(found_mask, result.cracks, result.mm_per_px, (*notes,), (*notes.values(),))
+    assessment = assessor.assess(found.tracings, found.facts, found.size_px)
+    return Inspection(assessment, found.size_px, found.paint_mask(), found.preview_jpeg or b"")
 
 
-def mask_for(photo: ImageLike, rgb: Rgb, mask: ImageLike) -> Mask:
-    cracks = read_mask(mask, rgb.shape)
-    check_alignment(cracks, rgb, photo)
-    return cracks
+def _examine_mosaic(examiner: Examiner, mosaic: Mosaic, mask: ImageLike | None) -> Measurement:
+    if mosaic.width_px * mosaic.height_px > MAX_PIXELS:
+        raise ImageError(
+            f"The mosaic is over {MAX_PIXELS // 1_000_000} megapixels, too large to return its "
+            "mask. Use cracktrace.inspect_files."
+        )
+    return stitch_tiles(
+        mosaic, map(examiner.examine_tile, tile_jobs(0, mosaic.path.name, mosaic, mask))
+    )

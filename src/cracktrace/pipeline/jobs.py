@@ -1,55 +1,48 @@
-"""The one function that every item of a run goes through: here, in a worker or on Ray."""
+"""The one function that every picture goes through: here, in a worker or on Ray."""
 
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, replace
 
-import cv2
-import numpy as np
-
-from cracktrace.core.arrays import Mask
+from cracktrace.core.arrays import Rgb
+from cracktrace.core.cracks import Tracing
 from cracktrace.core.errors import CracktraceError
-from cracktrace.core.outcome import Outcome
+from cracktrace.core.measurement import Measurement
+from cracktrace.core.outline import Outline
+from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.core.region import Region
-from cracktrace.core.results import Crack
 from cracktrace.pipeline import pictures
+from cracktrace.pipeline.detectors import Detector, MaskDetector, ModelDetector
 from cracktrace.pipeline.examining import examine
-from cracktrace.pipeline.inspection import mask_for
-from cracktrace.pipeline.tiles import TileJob, examine_tile
+from cracktrace.pipeline.tiles import TileJob, examine_tile, tile_grid
 from cracktrace.segment.card import DEFAULT_SENSITIVITY
 from cracktrace.segment.model import Model
-from cracktrace.segment.segmenter import Segmenter
 from cracktrace.sources.discovery import printable
-from cracktrace.sources.mask import read_mask
-from cracktrace.sources.originals import content_mark
-from cracktrace.sources.photo import read_photo_and_facts
-from cracktrace.sources.video import read_frame
+from cracktrace.sources.mask import check_alignment, read_mask
+from cracktrace.sources.mosaic import Mosaic, mask_windows
+from cracktrace.sources.originals import Kind, Source, content_mark
+from cracktrace.sources.photo import ImageLike
 
 
 @dataclass(frozen=True, slots=True)
-class Earlier:
+class StoredCracks:
     """What a run has stored of a photo, from which it can be measured again without the model."""
 
-    mask_png: bytes
-    cracks: list[Crack]
-
-    def decode_mask(self) -> Mask:
-        return np.array(cv2.imdecode(np.frombuffer(self.mask_png, np.uint8), 0), bool)
+    outline: Outline
+    tracings: Sequence[Tracing]
 
 
 @dataclass(frozen=True, slots=True)
 class PhotoJob:
     """
     Attributes:
-        frame: The timestamp of a video's frame.
-        mask: A user's mask file, or an earlier run's result, to measure in place of a model's.
+        mask: A user's mask, or an earlier run's result, to measure in place of a model's.
         always_preview: Make a preview even if there is no crack to show.
     """
 
-    image_id: int
+    record_id: int
     name: str
-    path: Path
-    frame: int | None = None
-    mask: Path | Earlier | None = None
+    source: Source
+    mask: ImageLike | StoredCracks | None = None
     always_preview: bool = True
 
 
@@ -67,55 +60,58 @@ class Examiner:
     with_marker: bool = False
     sensitivity: float = DEFAULT_SENSITIVITY
 
-    @property
-    def _segmenter(self) -> Segmenter | None:
-        return None if self.model is None else self.model.segmenter.at_sensitivity(self.sensitivity)
-
-    def __call__(self, job: PhotoJob | TileJob) -> Outcome | bytes | Failure:
+    def __call__(self, job: PhotoJob | TileJob) -> Measurement | bytes | Failure:
         try:
-            if isinstance(job, TileJob):
-                return examine_tile(job, self._segmenter)
-            return self._photo(job)
+            return self.examine_tile(job) if isinstance(job, TileJob) else self._examine_file(job)
         except CracktraceError as error:
             return Failure(printable(str(error)))
         except Exception as error:  # One strange photo must not cost the rest of the survey.
             return Failure(printable(f"The inspection failed: {error!r}"))
 
-    def _photo(self, job: PhotoJob) -> Outcome:
-        is_photo = job.frame is None
-        rgb, facts = (
-            read_photo_and_facts(job.path) if job.frame is None else read_frame(job.path, job.frame)
+    def examine_tile(self, job: TileJob) -> bytes:
+        return examine_tile(
+            job, self._model_detector() if job.mask is None else MaskDetector(job.mask)
         )
-        finder: Segmenter | Mask
-        earlier: list[Crack] = []
-        if isinstance(job.mask, Earlier):
-            finder, earlier = job.mask.decode_mask(), job.mask.cracks
-        elif job.mask is not None:
-            finder = (
-                mask_for(job.path, rgb, job.mask) if is_photo else read_mask(job.mask, rgb.shape)
-            )
+
+    def examine_pixels(
+        self, rgb: Rgb, facts: PhotoFacts, mask: ImageLike | StoredCracks | None, photo: ImageLike
+    ) -> Measurement:
+        """``photo`` is what the pixels were read from, which tells how a mask may be turned."""
+        detector: Detector
+        if mask is None:
+            detector = self._model_detector()
+        elif isinstance(mask, StoredCracks):
+            detector = MaskDetector(mask.outline.paint(*map(range, rgb.shape[:2])), mask.tracings)
         else:
-            assert self._segmenter is not None
-            finder = self._segmenter
-        found = examine(
-            rgb,
-            facts,
-            finder,
-            region=self.region,
-            with_marker=self.with_marker,
-            earlier=earlier,
-        )
-        preview = None
-        if found.cracks or job.always_preview:
-            longest_px = pictures.PREVIEW_PX if found.cracks else pictures.CRACK_FREE_PREVIEW_PX
+            detector = MaskDetector(given := read_mask(mask, rgb.shape))
+            check_alignment(given, rgb, photo)
+        return examine(rgb, facts, detector, region=self.region, with_marker=self.with_marker)
+
+    def _examine_file(self, job: PhotoJob) -> Measurement:
+        rgb, facts = job.source.read()
+        photo = job.source.path if job.source.kind == Kind.PHOTO else rgb
+        found, preview = self.examine_pixels(rgb, facts, job.mask, photo), None
+        if found.tracings or job.always_preview:
+            longest_px = pictures.PREVIEW_PX if found.tracings else pictures.CRACK_FREE_PREVIEW_PX
             preview = pictures.preview_jpeg(rgb, longest_px)
-        size_px = rgb.shape[1], rgb.shape[0]
-        return Outcome(
-            size_px,
-            found.facts,
-            found.cracks,
-            pictures.mask_png(found.mask),
-            preview,
-            pictures.cut_listed(found.cracks, pictures.window_reader(rgb), size_px),
-            content_mark(job.path),
+        close_ups = pictures.cut_listed(found.tracings, pictures.window_reader(rgb), found.size_px)
+        return replace(
+            found,
+            preview_jpeg=preview,
+            close_ups=close_ups,
+            content_mark=content_mark(job.source.path),
         )
+
+    def _model_detector(self) -> ModelDetector:
+        assert self.model is not None
+        return ModelDetector(self.model.segmenter.at_sensitivity(self.sensitivity))
+
+
+def tile_jobs(
+    record_id: int, name: str, mosaic: Mosaic, mask: ImageLike | None, finished: Container[int] = ()
+) -> Iterator[TileJob]:
+    read_window = None if mask is None else mask_windows(mask, mosaic)
+    for number, (rows, columns) in enumerate(tile_grid(mosaic)):
+        if number not in finished:
+            job = TileJob(record_id, name, mosaic, number, rows, columns)
+            yield job if read_window is None else replace(job, mask=read_window(*job.window))

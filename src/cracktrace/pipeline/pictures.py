@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 import simplejpeg
 
-from cracktrace.core.arrays import Mask, Rgb
-from cracktrace.core.outcome import CloseUps, close_up_side_px, doubtful_side_px, listed
-from cracktrace.core.results import Crack
+from cracktrace.core.arrays import Rgb
+from cracktrace.core.cracks import Tracing
+from cracktrace.core.measurement import CloseUps, close_up_side_px, doubtful_side_px, select_listed
 
 PREVIEW_PX, CRACK_FREE_PREVIEW_PX = 1400, 640
 _CLOSE_UP_PX = 200
@@ -18,22 +18,17 @@ WindowReader: TypeAlias = Callable[[range, range], Rgb]
 """Gives the pixels in these rows and columns."""
 
 
-def mask_png(mask: Mask) -> bytes:
-    options = [cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_RLE]
-    return cv2.imencode(".png", mask.view(np.uint8) * np.uint8(255), options)[1].tobytes()
-
-
 def preview_jpeg(rgb: Rgb, longest_px: int) -> bytes:
-    return jpeg(fitted(rgb, longest_px), quality=82)
+    return encode_jpeg(shrink_to_fit(rgb, longest_px), quality=82)
 
 
 def cut_listed(
-    cracks: Sequence[Crack], read: WindowReader, size_px: tuple[int, int]
+    cracks: Sequence[Tracing], read: WindowReader, size_px: tuple[int, int]
 ) -> dict[int, CloseUps]:
-    return {crack.number: cut_close_ups(crack, read, size_px) for crack in listed(cracks)}
+    return {crack.number: cut_close_ups(crack, read, size_px) for crack in select_listed(cracks)}
 
 
-def cut_close_ups(crack: Crack, read: WindowReader, size_px: tuple[int, int]) -> CloseUps:
+def cut_close_ups(crack: Tracing, read: WindowReader, size_px: tuple[int, int]) -> CloseUps:
     """Picture a crack at its greatest width, and at its doubtful one."""
 
     def cut(centre_xy: tuple[float, float], side_px: int) -> bytes:
@@ -45,7 +40,7 @@ def cut_close_ups(crack: Crack, read: WindowReader, size_px: tuple[int, int]) ->
         square = np.full((side_px, side_px, 3), 238, np.uint8)
         place = square[rows.start - top :, columns.start - left :]
         place[: len(rows), : len(columns)] = read(rows, columns)
-        return jpeg(fitted(square, _CLOSE_UP_PX), quality=92)
+        return encode_jpeg(shrink_to_fit(square, _CLOSE_UP_PX), quality=92)
 
     sound = cut(crack.widest_xy, close_up_side_px(crack.width_max))
     if (width := crack.width_doubtful) is None or width.xy is None:
@@ -57,7 +52,7 @@ def window_reader(rgb: Rgb) -> WindowReader:
     return lambda rows, columns: rgb[rows.start : rows.stop, columns.start : columns.stop]
 
 
-def fitted(rgb: Rgb, longest_px: int) -> Rgb:
+def shrink_to_fit(rgb: Rgb, longest_px: int) -> Rgb:
     shrink = longest_px / max(rgb.shape[:2])
     if shrink >= 1:
         return rgb
@@ -65,6 +60,6 @@ def fitted(rgb: Rgb, longest_px: int) -> Rgb:
     return cv2.resize(rgb, size, interpolation=cv2.INTER_AREA)
 
 
-def jpeg(rgb: Rgb, *, quality: int) -> bytes:
+def encode_jpeg(rgb: Rgb, *, quality: int) -> bytes:
     pixels = np.ascontiguousarray(rgb)
     return bytes(simplejpeg.encode_jpeg(pixels, quality, colorsubsampling="420"))

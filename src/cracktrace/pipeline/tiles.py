@@ -2,24 +2,18 @@
 
 import io
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
-from functools import partial
+from dataclasses import dataclass, fields
 from itertools import product
 
 import cv2
 import numpy as np
 
-from cracktrace.core.arrays import Floats, Grey, Ints, Mask, Rgb
+from cracktrace.core.arrays import Floats, Ints, Mask, Rgb
 from cracktrace.core.pieces import connected_pieces
-from cracktrace.core.polylines import pixels_under
-from cracktrace.geometry.cracks import trace_pieces
 from cracktrace.geometry.skeleton import without_pinholes
-from cracktrace.pipeline.doubt import support_along
+from cracktrace.pipeline.detectors import Detector, MaskDetector
+from cracktrace.pipeline.measuring import TABLE_COLUMNS, measure_pieces
 from cracktrace.pipeline.pictures import PREVIEW_PX
-from cracktrace.segment.card import Decision
-from cracktrace.segment.decision import candidate_chains
-from cracktrace.segment.gauge import read_strip
-from cracktrace.segment.segmenter import Segmenter
 from cracktrace.sources.mosaic import Mosaic, read_window
 from cracktrace.sources.quality import quality_faults
 
@@ -31,7 +25,7 @@ TILE_PX, MARGIN_PX = 1536, 144
 class TileJob:
     """``mask`` is a user's mask of the tile with its margin."""
 
-    image_id: int
+    record_id: int
     name: str
     mosaic: Mosaic
     number: int
@@ -70,7 +64,7 @@ class Tile:
     area_px2: Ints
     faults: Floats
 
-    def packed(self) -> bytes:
+    def pack(self) -> bytes:
         file = io.BytesIO()
         np.savez_compressed(
             file, **{field.name: getattr(self, field.name) for field in fields(self)}
@@ -78,7 +72,7 @@ class Tile:
         return file.getvalue()
 
     @classmethod
-    def unpacked(cls, content: bytes) -> "Tile":
+    def unpack(cls, content: bytes) -> "Tile":
         return cls(**np.load(io.BytesIO(content), allow_pickle=False))
 
 
@@ -96,7 +90,7 @@ def in_preview(mosaic: Mosaic, span: range) -> slice:
     return slice(start, max(start + 1, int(span.stop * shrink)))
 
 
-def examine_tile(job: TileJob, segmenter: Segmenter | None) -> bytes:
+def examine_tile(job: TileJob, detector: Detector) -> bytes:
     rows, columns = job.window
     rgb, valid = read_window(job.mosaic, rows, columns)
     origin_xy = np.array([columns.start, rows.start])
@@ -104,31 +98,23 @@ def examine_tile(job: TileJob, segmenter: Segmenter | None) -> bytes:
         job.rows.start - rows.start : job.rows.stop - rows.start,
         job.columns.start - columns.start : job.columns.stop - columns.start,
     ]
-    probability = support = None
-    if job.mask is not None or segmenter is None or not valid[own].any():
-        mask = sure = valid & (False if job.mask is None else job.mask)
-    else:
-        passes = _in_one_piece(segmenter, valid.shape).run_passes(rgb)
-        probability, support = passes.probability * valid, partial(support_along, passes)
-        mask, sure = _likely_and_sure(probability, segmenter.decision)
+    if not valid[own].any():
+        detector = MaskDetector(np.zeros_like(valid))
+    detection = detector.detect_in_tile(rgb, valid, MARGIN_PX)
+    mask = detection.mask
 
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     labels, boxes = connected_pieces(without_pinholes(mask))
     pieces = np.zeros((len(boxes), 2), bool)
-    pieces[labels[sure], 0] = True
+    pieces[labels[detection.sure], 0] = True
     pieces[labels[own][(mask & _beside_no_data(valid))[own]], 1] = True
-    points, fragments = [np.empty((0, 8))], []
-    for piece in trace_pieces(mask):
-        label = int(labels[piece.inside_xy[::-1]])
-        branches = piece.measure(grey, read_strip, support)
-        for branch, mask_px in zip(branches, piece.mask_widths_px, strict=True):
-            under = pixels_under(branch.points_xy, valid.shape)
-            share = (
-                np.full(len(mask_px), np.nan) if probability is None else probability[under] / 255
-            )
-            table = np.column_stack([branch.to_table(), mask_px, share])
+    points, fragments = [np.empty((0, TABLE_COLUMNS))], []
+    for piece, tables in measure_pieces(grey, detection):
+        label = int(labels[piece.outline.runs[0, 1], piece.outline.runs[0, 0]])
+        for table in tables:
+            spans = _spans_inside(table[:, :2], own)
             table[:, :2] += origin_xy
-            for start, stop in _spans_inside(branch.points_xy, own):
+            for start, stop in spans:
                 points.append(table[start:stop])
                 fragments.append((stop - start, label, start > 0, stop < len(table)))
 
@@ -145,28 +131,7 @@ def examine_tile(job: TileJob, segmenter: Segmenter | None) -> bytes:
         thumbnail=cv2.resize(shown, size, interpolation=cv2.INTER_AREA),
         area_px2=np.array(np.count_nonzero(valid[own])),
         faults=np.array(quality_faults(grey[own], valid[own]), str),
-    ).packed()
-
-
-def _in_one_piece(segmenter: Segmenter, shape: tuple[int, ...]) -> Segmenter:
-    """Where the network's own tiles overlap widely, cutting the window up doubles the work."""
-    tiling = segmenter.tiling
-    if tiling.context_px < MARGIN_PX or tiling.fixed_size:
-        return segmenter
-    return replace(
-        segmenter, tiling=tiling.model_copy(update={"tile_px": max(*shape, tiling.tile_px)})
-    )
-
-
-def _likely_and_sure(probability: Grey, decision: Decision) -> tuple[Mask, Mask]:
-    """A faint piece that leaves the window may belong to a crack that is clear elsewhere."""
-    likely, chains, is_sure = candidate_chains(probability, decision)
-    is_kept = is_sure.copy()
-    is_kept[chains[[0, -1]]] = is_kept[chains[:, [0, -1]]] = True
-    sure = likely.copy()
-    sure[likely] = is_sure[chains[likely]]
-    likely[likely] = is_kept[chains[likely]]
-    return likely, sure
+    ).pack()
 
 
 def _beside_no_data(valid: Mask) -> Mask:

@@ -9,18 +9,18 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from cracktrace.core.arrays import Floats, Ints, Mask
+from cracktrace.core.cracks import Tracing
 from cracktrace.core.errors import UsageError
-from cracktrace.core.outcome import CloseUps
+from cracktrace.core.measurement import CloseUps
+from cracktrace.core.outline import Outline
 from cracktrace.core.polylines import length_px, pixels_under, resample
 from cracktrace.core.readings import summarise_widths
 from cracktrace.core.region import Region
-from cracktrace.core.results import Crack
-from cracktrace.geometry.cracks import build_crack, trace_pieces
-from cracktrace.geometry.snapping import line_mask, opening_mask, snapped
+from cracktrace.geometry.snapping import line_mask, paint_opening, snap_line
+from cracktrace.pipeline.detectors import MaskDetector
+from cracktrace.pipeline.measuring import measure_cracks
 from cracktrace.pipeline.pictures import cut_close_ups, window_reader
-from cracktrace.segment.gauge import read_strip
 from cracktrace.sources.originals import Original
-from cracktrace.store.mask_edits import MaskReader
 
 _MIN_LINE_PX, _MAX_LINE_PX = 10, 30_000
 _MAX_WINDOW_PX2 = 64_000_000
@@ -30,17 +30,17 @@ _LOOK_PX = 130
 _NEAR_PX, _CROSSING_PX = 2, 20
 
 
-class Drawn(NamedTuple):
-    """``pixels_xy`` are those that it adds to the mask."""
+class DrawnCrack(NamedTuple):
+    """``outline`` holds the pixels that it adds to the mask."""
 
-    crack: Crack
+    tracing: Tracing
+    outline: Outline
     close_ups: CloseUps
-    pixels_xy: Ints
 
 
-def drawn_cracks(
-    rough_xy: Floats, reach_px: float, original: Original, read: MaskReader, region: Region | None
-) -> list[Drawn]:
+def measure_drawing(
+    rough_xy: Floats, reach_px: float, original: Original, traced: Outline, region: Region | None
+) -> list[DrawnCrack]:
     size_px, reach_px = np.array(original.size_px), float(np.clip(reach_px, 6, 120))
     rough_xy = _on_photo(rough_xy, size_px)
     first_xy = np.maximum(rough_xy.min(axis=0) - reach_px - _LOOK_PX, 0).astype(int)
@@ -48,12 +48,12 @@ def drawn_cracks(
     if np.prod(last_xy - first_xy) > _MAX_WINDOW_PX2:
         raise _too_long()
     columns, rows = map(range, first_xy, last_xy)
-    rgb, marked = original.window(rows, columns), read(rows, columns) > 0
+    rgb, marked = original.window(rows, columns), traced.paint(rows, columns)
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
-    line_xy = snapped(grey, rough_xy - first_xy, reach_px)
+    line_xy = snap_line(grey, rough_xy - first_xy, reach_px)
 
     near = cv2.dilate(marked.view(np.uint8), np.ones((2 * _NEAR_PX + 1,) * 2, np.uint8))
-    is_new = _lasting(near[pixels_under(line_xy, grey.shape)] == 0, _MIN_LINE_PX)
+    is_new = _drop_short_runs(near[pixels_under(line_xy, grey.shape)] == 0, _MIN_LINE_PX)
     is_new |= ndimage.binary_closing(is_new, np.ones(_CROSSING_PX, bool))
     if region is not None:
         shape = original.size_px[::-1]
@@ -61,22 +61,20 @@ def drawn_cracks(
         if not is_inside.any():
             raise UsageError("That line lies outside the region of interest.")
         is_new &= is_inside
-    if not (is_new := _lasting(is_new, _MIN_LINE_PX)).any():
+    if not (is_new := _drop_short_runs(is_new, _MIN_LINE_PX)).any():
         raise UsageError("That crack is traced already.")
 
     lines = np.any([line_mask(line_xy[part], grey.shape) for part in _stretches(is_new)], axis=0)
-    cracks = (
-        build_crack(piece.measure(grey, read_strip), leaves_photo=piece.leaves_photo)
-        for piece in trace_pieces(np.asarray(lines))
-    )
-    return [
-        Drawn(
-            _moved(crack, first_xy),
-            cut_close_ups(crack, window_reader(rgb), (len(columns), len(rows))),
-            np.argwhere(opening_mask(crack, grey.shape) & ~marked)[:, ::-1] + first_xy,
+    tracings, _ = measure_cracks(grey, MaskDetector(np.asarray(lines)).detect(rgb, None))
+    drawn, window_px = [], (len(columns), len(rows))
+    for tracing in tracings:
+        pixels_xy = paint_opening(tracing, window_px).pixels_xy
+        outline = Outline.from_pixels(
+            pixels_xy[~marked[pixels_xy[:, 1], pixels_xy[:, 0]]] + first_xy
         )
-        for crack in cracks
-    ]
+        close_ups = cut_close_ups(tracing, window_reader(rgb), window_px)
+        drawn.append(DrawnCrack(_move_to_photo(tracing, first_xy), outline, close_ups))
+    return drawn
 
 
 def runs_along(one_xy: Ints, other_xy: Ints) -> bool:
@@ -106,7 +104,7 @@ def _too_long() -> UsageError:
     return UsageError("That line is too long. Zoom in, and draw it in parts.")
 
 
-def _lasting(flags: Mask, length: int) -> Mask:
+def _drop_short_runs(flags: Mask, length: int) -> Mask:
     return np.asarray(ndimage.binary_opening(flags, np.ones(length, bool)))
 
 
@@ -114,6 +112,6 @@ def _stretches(flags: Mask) -> list[slice]:
     return [part for (part,) in ndimage.find_objects(ndimage.label(flags)[0])]
 
 
-def _moved(crack: Crack, offset_xy: Ints) -> Crack:
+def _move_to_photo(crack: Tracing, offset_xy: Ints) -> Tracing:
     branches = tuple(replace(b, points_xy=b.points_xy + offset_xy) for b in crack.branches)
-    return summarise_widths(replace(crack, branches=branches, review="added"))
+    return summarise_widths(replace(crack, branches=branches, is_drawn=True))

@@ -1,7 +1,7 @@
 """What a reviewer can do to a photo. Each edit is one transaction, and can be undone."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -9,19 +9,19 @@ import numpy as np
 from pydantic import Field
 
 from cracktrace.calibration.scale import MM_PER_PX_RANGE
+from cracktrace.core.cracks import Crack
 from cracktrace.core.errors import UsageError
 from cracktrace.core.numbers import checked_number
+from cracktrace.core.outline import Outline
 from cracktrace.core.polylines import length_px
-from cracktrace.core.results import Crack
 from cracktrace.core.review import Review
 from cracktrace.core.settings import Settings
-from cracktrace.files.writing import written_whole
 from cracktrace.pipeline import pictures
+from cracktrace.results.masks import read_outlines
+from cracktrace.results.records import PhotoRecord
+from cracktrace.results.writer import Writer
 from cracktrace.review import drawing
-from cracktrace.sources.originals import Original
-from cracktrace.store import mask_edits
-from cracktrace.store.database import Database, ImageRow
-from cracktrace.store.folder import ResultsFolder
+from cracktrace.sources.originals import Kind, Original
 
 Point = tuple[float, float]
 
@@ -36,7 +36,7 @@ _THOUSANDS_OR_DECIMALS = re.compile(r"([1-9][0-9]{0,2})[.,]([0-9]{3})")
 _CLICK_PX, _TAPE_MARGIN = 2, 0.01
 
 
-class Verdict(Settings):
+class Judgement(Settings):
     """``accept`` takes a crack's doubtful widths as true too, and ``dismiss`` the crack alone."""
 
     kind: Literal["accept", "dismiss", "reject"]
@@ -49,7 +49,7 @@ class Note(Settings):
     text: str = Field(max_length=2000)
 
 
-class Drawing(Settings):
+class DrawnLine(Settings):
     """``reach_px`` is how far from the line the crack may lie."""
 
     kind: Literal["draw"]
@@ -67,34 +67,28 @@ class Step(Settings):
     kind: Literal["done", "undo"]
 
 
-Edit = Annotated[Verdict | Note | Drawing | Distance | Step, Field(discriminator="kind")]
+Edit = Annotated[Judgement | Note | DrawnLine | Distance | Step, Field(discriminator="kind")]
 
 
 @dataclass(frozen=True, slots=True)
 class Editor:
-    database: Database
-    folder: ResultsFolder
-    row: ImageRow
+    writer: Writer
+    record: PhotoRecord
     original: Callable[[], Original]
 
     def apply(self, edit: Edit) -> None:
         """Change the review, without committing."""
-        review = self.row.photo_review()
+        review, tracings = self.record.read_review(), self.writer.tracings(self.record)
         if edit.kind == "undo":
-            self.database.undo_review(self.row)
+            self.writer.undo_review(self.record)
             return
-        if isinstance(edit, Verdict | Note):
-            cracks = {
-                crack.number: crack for crack in self.database.cracks(self.row, with_rejected=True)
-            }
-            if edit.crack not in cracks:
-                raise UsageError(f"This photo has no crack {edit.crack}.")
+        cracks = {crack.number: crack for crack in review.apply(tracings, with_rejected=True)}
+        if isinstance(edit, Judgement | Note) and edit.crack not in cracks:
+            raise UsageError(f"This photo has no crack {edit.crack}.")
         changes: dict[str, object]
         match edit:
-            case Verdict(kind=kind, crack=number):
-                if kind == "reject":
-                    self._keep_pixels(cracks[number])
-                elif number in review.rejected:
+            case Judgement(kind=kind, crack=number):
+                if kind != "reject" and number in review.rejected:
                     self._refuse_if_redrawn(number, cracks)
                 on_crack, on_widths = _VERDICTS[kind]
                 changes = {
@@ -105,52 +99,41 @@ class Editor:
                 # A lone surrogate could not be stored.
                 notes = review.notes | {number: text.strip().encode(errors="replace").decode()}
                 changes = {"notes": {n: note for n, note in notes.items() if note}}
-            case Drawing():
-                changes = {"added": (*review.added, *self._draw(edit))}
+            case DrawnLine():
+                changes = {"added": (*review.added, *self._draw(edit, review.apply(tracings)))}
             case Distance():
                 changes = {"scale": _scale(edit)}
             case _:
-                rest = (c.number for c in self.database.cracks(self.row) if c.review is None)
+                rest = (number for number, crack in cracks.items() if crack.review is None)
                 changes = {
                     "is_done": True,
                     "verdicts": dict.fromkeys(rest, "accepted") | review.verdicts,
                 }
         changed = Review.model_validate(review.model_dump() | changes)
         if changed != review:
-            self.database.set_review(self.row, changed)
+            self.writer.set_review(self.record, changed)
 
-    def _keep_pixels(self, crack: Crack) -> None:
-        known = mask_edits.patches(self.database, self.row.id)
-        if crack.number not in known:
-            with mask_edits.mask_reader(self.folder.mask_path(self.row)) as read:
-                pixels_xy = mask_edits.pixels_of(crack, self.row, read, list(known.values()))
-            mask_edits.add_patch(self.database, self.row.id, crack.number, pixels_xy)
+    def _outlines(self, cracks: Sequence[Crack]) -> dict[int, Outline]:
+        return read_outlines(self.writer, self.writer.folder, self.record, cracks)
 
     def _refuse_if_redrawn(self, number: int, cracks: dict[int, Crack]) -> None:
-        own = mask_edits.patches(self.database, self.row.id)
-        for drawn in cracks.values():
-            if drawn.review == "added" and drawing.runs_along(own[number], own[drawn.number]):
-                raise UsageError(
-                    f"Crack {drawn.number} was drawn in its place. Reject that one first."
-                )
+        outlines = self._outlines([*cracks.values()])
+        for drawn in (crack.number for crack in cracks.values() if crack.review == "added"):
+            if drawing.runs_along(outlines[number].pixels_xy, outlines[drawn].pixels_xy):
+                raise UsageError(f"Crack {drawn} was drawn in its place. Reject that one first.")
 
-    def _draw(self, edit: Drawing) -> list[int]:
-        database, row, original = self.database, self.row, self.original()
-        region = None if row.is_mosaic else database.run().region
-        mask_edits.update_mask(database, self.folder, row)
-        with mask_edits.mask_reader(self.folder.mask_path(row)) as read:
-            found = drawing.drawn_cracks(
-                np.array(edit.points_xy), edit.reach_px, original, read, region
-            )
-        numbers = []
-        for crack, close_ups, pixels_xy in found:
-            numbers.append(database.add_drawn_crack(row.id, crack, close_ups))
-            mask_edits.add_patch(database, row.id, numbers[-1], pixels_xy)
-        if not row.cracks and not row.is_mosaic:  # It had a small preview, or none.
-            whole = original.window(*map(range, row.size_px[::-1]))
-            with written_whole(self.folder.preview_path(row.id)) as path:
-                path.write_bytes(pictures.preview_jpeg(whole, pictures.PREVIEW_PX))
-        return numbers
+    def _draw(self, edit: DrawnLine, standing: Sequence[Crack]) -> list[int]:
+        writer, record, original = self.writer, self.record, self.original()
+        is_whole = record.kind != Kind.MOSAIC
+        region = writer.read_run().region if is_whole else None
+        traced = Outline.join(self._outlines(standing).values())
+        found = drawing.measure_drawing(
+            np.array(edit.points_xy), edit.reach_px, original, traced, region
+        )
+        if is_whole and not record.cracks:  # It had a small preview, or none.
+            rgb = original.window(*map(range, record.size_px[::-1]))
+            writer.folder.write_preview(record.id, pictures.preview_jpeg(rgb, pictures.PREVIEW_PX))
+        return [writer.add_drawn_crack(record, *drawn) for drawn in found]
 
 
 def _scale(edit: Distance) -> tuple[float, float]:

@@ -14,8 +14,8 @@ from fastapi.responses import FileResponse, JSONResponse
 
 from cracktrace.core.errors import CracktraceError, UsageError
 from cracktrace.core.settings import Settings
-from cracktrace.review.desk import Desk, Order, StaleError
 from cracktrace.review.edits import Edit
+from cracktrace.review.session import Order, ReviewSession, StaleError
 from cracktrace.review.views import View
 
 _LOOPBACK = "127.0.0.1"
@@ -42,7 +42,7 @@ class _Change(Settings):
     edit: Edit
 
 
-def review_app(desk: Desk, port: int) -> FastAPI:
+def review_app(session: ReviewSession, port: int) -> FastAPI:
     app = FastAPI(openapi_url=None)  # Its pages of documentation would load from a CDN.
     hosts = {f"{name}:{port}" for name in (_LOOPBACK, "localhost")}
 
@@ -85,15 +85,15 @@ def review_app(desk: Desk, port: int) -> FastAPI:
 
     @app.get("/api/photos")
     def photos(order: Order = "grade") -> View:
-        return desk.listing(order)
+        return session.listing(order)
 
     @app.get("/api/photos/{image_id}")
     def photo(image_id: Number) -> View:
-        return desk.detail(image_id)
+        return session.detail(image_id)
 
     @app.post("/api/photos/{image_id}")
     def edit(image_id: Number, change: _Change) -> View:
-        return desk.edit(image_id, change.revision, change.edit)
+        return session.edit(image_id, change.revision, change.edit)
 
     @app.get("/api/photos/{image_id}/{halvings}/{column}/{row}")
     def tile(
@@ -102,7 +102,7 @@ def review_app(desk: Desk, port: int) -> FastAPI:
         column: Number,
         row: Number,
     ) -> Response:
-        return Response(desk.tile(image_id, halvings, column, row), media_type="image/jpeg")
+        return Response(session.tile(image_id, halvings, column, row), media_type="image/jpeg")
 
     @app.get("/")
     @app.get("/{name}")
@@ -112,7 +112,7 @@ def review_app(desk: Desk, port: int) -> FastAPI:
     return app
 
 
-def serve(desk: Desk, port: int, announce: Callable[[str], None]) -> None:
+def serve(session: ReviewSession, port: int, announce: Callable[[str], None]) -> None:
     """Serve until Ctrl-C. Port 0 takes any that is free."""
     try:
         listener = socket.create_server((_LOOPBACK, port))
@@ -120,12 +120,12 @@ def serve(desk: Desk, port: int, announce: Callable[[str], None]) -> None:
         raise UsageError(f"Port {port} cannot be used ({error}). Choose another `port`.") from error
     port = listener.getsockname()[1]
     config = uvicorn.Config(
-        review_app(desk, port), log_level="warning", timeout_graceful_shutdown=3
+        review_app(session, port), log_level="warning", timeout_graceful_shutdown=3
     )
     with listener, suppress(KeyboardInterrupt):
         announce(f"http://{_LOOPBACK}:{port}/")
         uvicorn.Server(config).run([listener])
-    desk.write_outputs()
+    session.write_outputs()
 
 
 def _refusal(status: int, message: str) -> Response:

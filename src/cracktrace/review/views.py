@@ -7,48 +7,48 @@ from typing import Any
 import cv2
 import numpy as np
 
-from cracktrace.core.results import Crack, Flag
+from cracktrace.core.cracks import Crack, Flag
 from cracktrace.export.charts import width_plot
-from cracktrace.export.palette import DOUBTFUL, grade_colours
 from cracktrace.export.report import FLAG_NOTES
 from cracktrace.export.totals import size_rank
 from cracktrace.export.units import Units
-from cracktrace.store.database import Database, ImageRow
-from cracktrace.store.run_info import RunInfo
-from cracktrace.store.survey import Photo, assessed
+from cracktrace.grading.palette import DOUBTFUL, grade_colours
+from cracktrace.results.photo import Photo
+from cracktrace.results.reading import Results
+from cracktrace.results.records import PhotoRecord
+from cracktrace.results.run_info import RunInfo
 
 View = dict[str, Any]
 
 
-def revision_of(row: ImageRow, run: RunInfo) -> str:
+def revision_of(record: PhotoRecord) -> str:
     """Changes with every edit, and when the photo is inspected again."""
-    result = hashlib.sha256(f"{run.method} {row.stamp} {row.name} {row.facts}".encode()).hexdigest()
-    return f"{row.revision}-{result[:12]}"
+    result = f"{record.method} {record.stamp} {record.name} {record.facts}"
+    return f"{record.revision}-{hashlib.sha256(result.encode()).hexdigest()[:12]}"
 
 
 def list_entry(photo: Photo, run: RunInfo) -> View:
-    assert photo.result is not None
-    cracks, width = photo.result.cracks, photo.result.width_max
-    names = run.standard.names if run.standard else []
-    worst = photo.result.worst_rank(run.standard)
+    cracks, width, worst = photo.cracks, photo.assessment.width_max, photo.assessment.worst_rank
     return {
-        "id": photo.row.id,
-        "position": photo.row.position,
-        "name": photo.row.name,
+        "id": photo.id,
+        "sequence": photo.record.sequence,
+        "name": photo.record.name,
         "cracks": len(cracks),
         "reviewed": photo.reviewed,
         "width": Units(run.shown_units).estimate(width) if width else "",
-        "colour": grade_colours(run.standard)[names[worst]] if worst >= 0 else None,
+        "colour": grade_colours(run.standard)[photo.grade] if photo.grade else None,
         "severity": [worst, *size_rank(width)],
         "confidence": min((c.confidence for c in cracks if c.confidence is not None), default=None),
     }
 
 
-def photo_detail(database: Database, row: ImageRow) -> View:
-    run = database.run()
-    photo = assessed(database, run.assessor, row, with_rejected=True)
-    assert photo.result is not None
-    scale, units, colours = photo.result.scale, Units(run.shown_units), grade_colours(run.standard)
+def photo_detail(results: Results, image_id: int) -> View:
+    run, photo = results.run, results.photo(image_id, with_rejected=True)
+    scale, units, colours = (
+        photo.assessment.scale,
+        Units(run.shown_units),
+        grade_colours(run.standard),
+    )
 
     def view(crack: Crack) -> View:
         mm_per_px, plot = crack.mm_per_px, width_plot(crack, scale, units)
@@ -92,10 +92,10 @@ def photo_detail(database: Database, row: ImageRow) -> View:
         }
 
     return {
-        "entry": list_entry(assessed(database, run.assessor, row), run),
-        "revision": revision_of(row, run),
-        "size": row.size_px,
+        "entry": list_entry(results.photo(image_id), run),
+        "revision": revision_of(photo.record),
+        "size": photo.size_px,
         "scale": scale and f"{scale.mm_per_px:.3g} mm per pixel ({scale.source})",
-        "warnings": list(photo.result.notes.values()),
-        "cracks": list(map(view, photo.result.cracks)),
+        "warnings": list(photo.notes),
+        "cracks": list(map(view, photo.cracks)),
     }

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-Kind: TypeAlias = tuple[str, str | None]
+CrackClass: TypeAlias = tuple[str, str | None]
 """A type of crack and a grade."""
 
 
@@ -25,7 +25,7 @@ class Section:
     surveyed_m: float = 0
     cracked_m: float = 0
     scaled_m: float = 0
-    weighted: dict[Kind, float] = field(default_factory=lambda: defaultdict(float))
+    weighted: dict[CrackClass, float] = field(default_factory=lambda: defaultdict(float))
 
     @property
     def unsurveyed_m(self) -> float:
@@ -64,7 +64,7 @@ class Sections:
         *,
         is_surveyed: bool,
         has_cracks: bool,
-        densities: Mapping[Kind, float] | None,
+        densities: Mapping[CrackClass, float] | None,
     ) -> None:
         """Count a frame. ``densities`` is None where it has no scale."""
         own = self.all[self.number_at(chainage_m)]

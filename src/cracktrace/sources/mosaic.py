@@ -56,6 +56,7 @@ class Mosaic:
         white: The value that is shown as 255.
         map: None where its coordinates give no scale, for the reason in ``map_fault``; and for a
             TIFF that is read by window only because it is so large.
+        grid: Its coordinate system as WKT, if it has one, and its transform.
     """
 
     path: Path
@@ -65,7 +66,8 @@ class Mosaic:
     white: float
     is_inverted: bool
     map: MapFacts | None
-    map_fault: str | None = None
+    map_fault: str | None
+    grid: tuple[str | None, Sequence[float]]
 
 
 def mosaic_pixels(path: Path) -> int:
@@ -92,7 +94,7 @@ def mosaic_pixels(path: Path) -> int:
 
 
 def open_mosaic(path: Path) -> Mosaic:
-    with opened(path) as source:
+    with open_raster(path) as source:
         if source.width * source.height > MAX_MOSAIC_PIXELS:
             raise ImageError("The mosaic is over the limit of a million megapixels.")
         kinds = [kind.name for kind in source.colorinterp]
@@ -105,15 +107,17 @@ def open_mosaic(path: Path) -> Mosaic:
         size_px, place = (source.width, source.height), map_facts(source, path)
         is_inverted = source.tags(ns="IMAGE_STRUCTURE").get("MINISWHITE") == "YES"
         white = white_level(_sample_values(source, bands))
+        grid = source.crs.to_wkt() if source.crs else None, tuple(source.transform)[:6]
     if isinstance(place, str):
-        return Mosaic(path, *size_px, bands, white, is_inverted, None, place)
-    return Mosaic(path, *size_px, bands, white, is_inverted, place)
+        return Mosaic(path, *size_px, bands, white, is_inverted, None, place, grid)
+    grid = grid if place is None else (grid[0] or place.crs, grid[1])
+    return Mosaic(path, *size_px, bands, white, is_inverted, place, None, grid)
 
 
 def read_window(mosaic: Mosaic, rows: range, columns: range) -> tuple[Rgb, Mask]:
     """Return the pixels, with no-data painted over so that its edge is no line, and the rest."""
     window = ((rows.start, rows.stop), (columns.start, columns.stop))
-    with opened(mosaic.path) as source:
+    with open_raster(mosaic.path) as source:
         samples = source.read(list(mosaic.bands), window=window)
         kinds = [kind.name for kind in source.colorinterp]
         # GDAL lets a no-data value overrule the alpha band, and so hides black cracks.
@@ -135,7 +139,7 @@ def read_window(mosaic: Mosaic, rows: range, columns: range) -> tuple[Rgb, Mask]
 def read_shrunk(mosaic: Mosaic, rows: range, columns: range, shape: Sequence[int]) -> Rgb:
     """Return a window to look at, from the file's overviews where it has them."""
     window = ((rows.start, rows.stop), (columns.start, columns.stop))
-    with opened(mosaic.path) as source:
+    with open_raster(mosaic.path) as source:
         from rasterio.enums import Resampling
 
         bands, size = list(mosaic.bands), (3, *shape)
@@ -156,12 +160,12 @@ def mask_windows(given: ImageLike, mosaic: Mosaic) -> Callable[[range, range], M
     if path is None or not is_tiff(path) or not mosaic_pixels(path):
         whole = read_mask(given, (mosaic.height_px, mosaic.width_px))
         return lambda rows, columns: whole[rows.start : rows.stop, columns.start : columns.stop]
-    with opened(path) as source:
+    with open_raster(path) as source:
         if source.shape != (mosaic.height_px, mosaic.width_px):
             raise ImageError(f"The mask {path.name} is not of its mosaic's size.")
 
     def window(rows: range, columns: range) -> Mask:
-        with opened(path) as source:
+        with open_raster(path) as source:
             spans = ((rows.start, rows.stop), (columns.start, columns.stop))
             values, no_data = source.read(1, window=spans), source.nodata
         mask: Mask = (values > 0.5) & ~_broad_parts(values == no_data)
@@ -172,48 +176,48 @@ def mask_windows(given: ImageLike, mosaic: Mosaic) -> Callable[[range, range], M
     return window
 
 
-def write_mask(mosaic: Mosaic, tiles: Iterable[tuple[range, range, Grey]], path: Path) -> None:
-    """Write a tiled GeoTIFF that lies exactly on the mosaic."""
-    import rasterio
-
-    with opened(mosaic.path) as source:
-        profile = {key: source.profile[key] for key in ("width", "height", "crs", "transform")}
-        if mosaic.map is not None:
-            profile["crs"] = profile["crs"] or mosaic.map.crs
+def write_geotiff_mask(
+    tiles: Iterable[tuple[range, range, Mask]],
+    size_px: tuple[int, int],
+    grid: tuple[str | None, Sequence[float]] | None,
+    path: Path,
+) -> None:
+    """Write a tiled mask that lies exactly on its mosaic. What no tile covers is empty."""
+    with _gdal() as rasterio, rasterio.MemoryFile() as memory:
+        place = {"crs": grid[0], "transform": rasterio.Affine(*grid[1])} if grid else {}
         layout = {"tiled": True, "blockxsize": 512, "blockysize": 512, "bigtiff": "if_safer"}
         # In memory first: GDAL only logs a full disk when it closes a file. Masks pack small.
-        with rasterio.MemoryFile() as memory:
-            with memory.open(
-                driver="GTiff",
-                count=1,
-                dtype="uint8",
-                compress="deflate",
-                zlevel=3,
-                **profile,
-                **layout,
-            ) as target:
-                for rows, columns, levels in tiles:
-                    spans = ((rows.start, rows.stop), (columns.start, columns.stop))
-                    target.write(levels, 1, window=spans)
-            content = bytes(memory.getbuffer())
+        with memory.open(
+            "GTiff", *size_px, 1, dtype="uint8", compress="deflate", zlevel=3, **place, **layout
+        ) as target:
+            for rows, columns, mask in tiles:
+                spans = ((rows.start, rows.stop), (columns.start, columns.stop))
+                target.write(mask * np.uint8(255), 1, window=spans)
+        content = bytes(memory.getbuffer())
     path.write_bytes(content)
 
 
 @contextmanager
-def opened(path: Path, mode: str = "r") -> Iterator[Any]:
+def open_raster(path: Path) -> Iterator[Any]:
+    with _gdal() as rasterio:
+        if is_tiff(path):
+            # Other drivers would follow a file's links to further files and to the network.
+            source = rasterio.open(path, driver="GTiff")
+        else:
+            times_ns = (file.stat().st_ctime_ns for file in (path, *sidecar_files(path)))
+            source = _copy_as_geotiff(path, tuple(times_ns)).open()
+        with source:
+            yield source
+
+
+@contextmanager
+def _gdal() -> Iterator[Any]:
     with needs_extra("geo", "Reading an orthomosaic"):
         import rasterio
     try:
         with rasterio.Env(GDAL_CACHEMAX=_CACHE_MB * 2**20), warnings.catch_warnings():
             warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
-            if is_tiff(path):
-                # Other drivers would follow a file's links to further files and to the network.
-                source = rasterio.open(path, mode, driver="GTiff")
-            else:
-                times_ns = (file.stat().st_ctime_ns for file in (path, *sidecar_files(path)))
-                source = _copy_as_geotiff(path, tuple(times_ns)).open()
-            with source:
-                yield source
+            yield rasterio
     except rasterio.errors.RasterioError as error:
         raise ImageError(
             f"The mosaic is truncated or damaged: {error.__cause__ or error}"

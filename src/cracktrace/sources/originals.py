@@ -1,29 +1,53 @@
-"""Going back to an inspected photo, frame or mosaic, a window at a time."""
+"""A photo, a video's frame or a mosaic, as one kind of thing to read."""
 
 import hashlib
+from dataclasses import dataclass
+from enum import StrEnum
 from functools import lru_cache
 from pathlib import Path
 
 import cv2
 
 from cracktrace.core.arrays import Rgb
+from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.sources.mosaic import open_mosaic, read_shrunk, read_window
-from cracktrace.sources.photo import read_photo
+from cracktrace.sources.photo import read_photo_and_facts
 from cracktrace.sources.video import read_frame
 
 _SAMPLE_BYTES = 2**20
 
 
-class Original:
-    """``size_px`` is its width and height."""
+class Kind(StrEnum):
+    PHOTO = "photo"
+    FRAME = "frame"
+    MOSAIC = "mosaic"
 
-    def __init__(self, path: Path, frame: int | None, *, is_mosaic: bool) -> None:
-        self._mosaic = open_mosaic(path) if is_mosaic else None
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """``frame`` is the timestamp of a video's frame."""
+
+    path: Path
+    kind: Kind = Kind.PHOTO
+    frame: int | None = None
+
+    def read(self) -> tuple[Rgb, PhotoFacts]:
+        """Decode a photo or a frame whole."""
+        if self.frame is None:
+            return read_photo_and_facts(self.path)
+        return read_frame(self.path, self.frame)
+
+
+class Original:
+    """A source that is open to be read by window. ``size_px`` is its width and height."""
+
+    def __init__(self, source: Source) -> None:
+        self._mosaic = open_mosaic(source.path) if source.kind == Kind.MOSAIC else None
         self._halvings: list[Rgb] = []
         if self._mosaic is not None:
             self.size_px = self._mosaic.width_px, self._mosaic.height_px
         else:
-            self._halvings = [read_photo(path) if frame is None else read_frame(path, frame)[0]]
+            self._halvings = [source.read()[0]]
             self.size_px = self._halvings[0].shape[1], self._halvings[0].shape[0]
 
     def window(self, rows: range, columns: range) -> Rgb:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from cracktrace.core.arrays import Grey, Mask
-from cracktrace.core.results import PhotoFlag
+from cracktrace.core.cracks import PhotoFlag
 from cracktrace.sources.sharpness import has_sharp_edges, has_sharp_texture, is_even_grain
 
 _DARK_LEVEL, _DARK_SHARE = 40, 0.65

@@ -24,7 +24,7 @@ _COLUMNS = np.arange(SHAPE[1], dtype=np.float32)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Stretch:
+class RenderedStretch:
     """All but the photo have one value for each column.
 
     Attributes:
@@ -37,7 +37,7 @@ class Stretch:
     width_px: Floats
 
 
-def render_stretch(rng: Generator, surface: Floats) -> Stretch:
+def render_stretch(rng: Generator, surface: Floats) -> RenderedStretch:
     """Paint on a float canvas of ``SHAPE``, in place, and photograph it."""
     kind = rng.choice(["weathered", "plain", "nothing"], p=[0.66, 0.22, 0.12])
     usual_px = log_uniform(rng, 0.25, 6) if rng.random() < 0.62 else log_uniform(rng, 2, WIDEST_PX)
@@ -85,7 +85,7 @@ def render_stretch(rng: Generator, surface: Floats) -> Stretch:
     traced_y += off_px * wave(rng, SHAPE[1], rng.uniform(25, 150)).clip(-1.3, 1.3)
     photo = expose(rng, surface)
     true_px = np.where(is_open, gaussian_filter1d(width_px, 2), np.nan)
-    return Stretch(photo, traced_y, true_px)
+    return RenderedStretch(photo, traced_y, true_px)
 
 
 def _course(rng: Generator, width_px: float, *, is_ragged: bool) -> Floats:

@@ -9,7 +9,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 
 from cracktrace.core.errors import UsageError
-from cracktrace.files.writing import written_whole
+from cracktrace.files.writing import write_atomically
 from cracktrace.segment.model import BUNDLED_MODEL
 
 FORMAT_VERSION = 2
@@ -28,7 +28,7 @@ def save_checkpoint(
     if optimiser is not None:
         for index, moments in optimiser.state_dict()["state"].items():
             tensors |= {f"optimiser/{index}/{name}": value for name, value in moments.items()}
-    with written_whole(path) as partial:
+    with write_atomically(path) as partial:
         save_file(
             {name: value.cpu().contiguous() for name, value in tensors.items()},
             partial,

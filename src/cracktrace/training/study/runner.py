@@ -14,7 +14,7 @@ from cracktrace.datasets.sample import Sample, fingerprint
 from cracktrace.evaluation.predictors import ModelPredictor
 from cracktrace.evaluation.protocols import PROTOCOLS, Scores
 from cracktrace.evaluation.scoring import score_samples
-from cracktrace.files.writing import written_whole
+from cracktrace.files.writing import write_atomically
 from cracktrace.segment.model import Model
 from cracktrace.training.data.split import TrainingData, load_training_data
 from cracktrace.training.fitting.checkpoint import CHECKPOINT, read_metadata
@@ -115,7 +115,7 @@ def run_study(
                 saved["sets"][name] = asdict(
                     SetScores(result.scores, [i.scores for i in result.images])
                 )
-            with written_whole(record) as partial:
+            with write_atomically(record) as partial:
                 partial.write_text(json.dumps(saved), encoding="utf-8")
         scores = {name: SetScores(**values) for name, values in saved["sets"].items()}
         return Run(variant.name, seed, folder / MODEL, scores)

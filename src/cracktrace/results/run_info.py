@@ -17,11 +17,12 @@ class RunInfo(BaseModel):
     """
     Attributes:
         model: None where masks were supplied.
-        method: Changes with anything that changes the geometry. Results of two are never mixed.
+        method: Changes with all that changes the geometry. Only reviewed results outlast that.
         per_photo: A table gave each photo its scale.
         camera: The user's calibration.
         section_m: Set for a road survey.
         tables: The optional tables that this folder's runs have written, and so may replace.
+        last_image_id: The highest that was ever given, so that none is given twice.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -49,6 +50,7 @@ class RunInfo(BaseModel):
     section_m: float | None = None
     has_track: bool = False
     tables: tuple[str, ...] = ()
+    last_image_id: int = 0
 
     @property
     def assessor(self) -> Assessor:

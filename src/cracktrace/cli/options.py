@@ -1,4 +1,4 @@
-"""The options that decide how results are shown. Changing them needs no inference."""
+"""The flags that inspect and report share. Numbers come as typed, with a point or a comma."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Literal
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReportOptions:
+class ReportFlags:
     """How to scale, grade and present results. None leaves an option unset.
 
     Attributes:

@@ -1,6 +1,6 @@
 """One results folder under review.
 
-The database is held only for the length of a request, so other commands can use it in between.
+It is opened to write only for the length of an edit, so other commands can use it in between.
 """
 
 import logging
@@ -14,17 +14,18 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from cracktrace.core.errors import CracktraceError, ImageError
-from cracktrace.export.outputs import write_outputs
-from cracktrace.pipeline.pictures import jpeg
+from cracktrace.batch.publishing import publish
+from cracktrace.core.errors import CracktraceError, ImageError, UsageError
+from cracktrace.pipeline.pictures import encode_jpeg
+from cracktrace.results.database import Database
+from cracktrace.results.originals import find_original, open_original
+from cracktrace.results.reading import open_results
+from cracktrace.results.records import PhotoRecord, Status
+from cracktrace.results.writer import Writer, open_writer
 from cracktrace.review.edits import Edit, Editor
 from cracktrace.review.views import View, list_entry, photo_detail, revision_of
-from cracktrace.sources.originals import Original
+from cracktrace.sources.originals import Kind, Original
 from cracktrace.sources.photo import read_photo
-from cracktrace.store.database import Database, ImageRow
-from cracktrace.store.finding_photos import current_path, original_of
-from cracktrace.store.folder import ResultsFolder
-from cracktrace.store.survey import all_photos
 
 Order = Literal["grade", "confidence", "unreviewed", "name"]
 
@@ -36,7 +37,7 @@ _KEYS: dict[Order, Callable[[View], object]] = {
     "grade": lambda entry: [-part for part in entry["severity"]],
     "confidence": lambda entry: 2 if entry["confidence"] is None else entry["confidence"],
     "unreviewed": lambda entry: (entry["reviewed"] == "yes", [-part for part in entry["severity"]]),
-    "name": lambda entry: entry["position"],
+    "name": lambda entry: entry["sequence"],
 }
 
 
@@ -44,19 +45,20 @@ class StaleError(CracktraceError):
     """The page was showing an older state of the photo than the stored one."""
 
 
-class Desk:
+class ReviewSession:
     def __init__(self, results: Path, photos: Path | None) -> None:
-        self._folder, self._photos = ResultsFolder(results), photos
+        self._results, self._photos = open_results(results), photos
+        self._folder = self._results.folder
         self._database_lock, self._picture_lock = threading.RLock(), threading.Lock()
         self._timer: threading.Timer | None = None
         self._original = lru_cache(maxsize=3)(self._open_original)
-        self._shown: dict[int, ImageRow] = {}
-        with self._database() as database:
-            run = database.run()
-            self._entries = {p.row.id: list_entry(p, run) for p in all_photos(database) if p.result}
-            self.title, self.failed = run.title, database.count("error IS NOT NULL")
-            self._is_behind = database.count("mask_is_stale") > 0
-        self.write_outputs()
+        self._shown: dict[int, PhotoRecord] = {}
+        run, database = self._results.run, self._results.database
+        self._entries = {p.id: list_entry(p, run) for p in self._results.photos(status=Status.OK)}
+        self.title, self.failed = run.title, database.count(is_inspected=False)
+        self._is_behind = database.count(mask_is_stale=True) > 0
+        with suppress(UsageError):  # A run is writing, and will bring them up to date itself.
+            self.write_outputs()
 
     def listing(self, order: Order) -> View:
         entries = sorted(self._entries.values(), key=_KEYS[order])  # type: ignore[arg-type]
@@ -65,26 +67,26 @@ class Desk:
         return {"title": self.title, "photos": entries[:_MOST_LISTED], **counts}
 
     def detail(self, image_id: int) -> View:
-        with self._database() as database:
-            row = self._row(database, image_id)
-            detail = photo_detail(database, row)
-        self._entries[image_id], self._shown[image_id] = detail["entry"], row
+        with self._database_lock:
+            record = _find_record(self._results.database, image_id)
+            detail = photo_detail(self._results, image_id)
+        self._entries[image_id], self._shown[image_id] = detail["entry"], record
         try:
-            current_path(row, self._photos)
+            find_original(record, self._photos)
         except ImageError as error:
             detail["missing"] = str(error)
         return detail
 
     def edit(self, image_id: int, revision: str, edit: Edit) -> View:
-        with self._database() as database:
-            row = self._row(database, image_id)
-            if revision != revision_of(row, database.run()):
+        with self._writer() as writer:
+            record = _find_record(writer, image_id)
+            if revision != revision_of(record):
                 raise StaleError(
                     "This photo was changed in another tab or by another command, so your last "
                     "edit was not saved. It is now shown as it is stored."
                 )
-            Editor(database, self._folder, row, lambda: self._original_of(row)).apply(edit)
-            database.commit()
+            Editor(writer, record, lambda: self._original_of(record)).apply(edit)
+            writer.commit()
             self._is_behind = True
             self._write_outputs_soon()
         return self.detail(image_id)
@@ -93,26 +95,30 @@ class Desk:
         """Return a piece of the photo. Where that is gone, or far too large, the preview serves."""
         if image_id not in self._shown:
             self.detail(image_id)
-        row, span_px = self._shown[image_id], TILE_PX << halvings
+        record, span_px = self._shown[image_id], TILE_PX << halvings
         columns, rows = (
             range(number * span_px, min((number + 1) * span_px, side_px))
-            for number, side_px in zip((column, row_number), row.size_px, strict=True)
+            for number, side_px in zip((column, row_number), record.size_px, strict=True)
         )
         if not (columns and rows):
             raise LookupError
         with suppress(ImageError), self._picture_lock:
-            if not row.is_mosaic or max(row.size_px) >> halvings > 2 * TILE_PX or not halvings:
-                return jpeg(
-                    self._original_of(row).shrunk_window(rows, columns, halvings), quality=92
+            if (
+                record.kind != Kind.MOSAIC
+                or max(record.size_px) >> halvings > 2 * TILE_PX
+                or not halvings
+            ):
+                return encode_jpeg(
+                    self._original_of(record).shrunk_window(rows, columns, halvings), quality=92
                 )
-        preview = read_photo(self._folder.preview_path(image_id))
-        zoom = preview.shape[1] / row.size_px[0]
+        preview = read_photo(self._folder.preview_path(record.id))
+        zoom = preview.shape[1] / record.size_px[0]
         to_preview = (
             np.array([[2**halvings, 0, columns.start], [0, 2**halvings, rows.start]]) * zoom
         )
         size = [-(-len(span) >> halvings) for span in (columns, rows)]
         flags, border = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE
-        return jpeg(
+        return encode_jpeg(
             cv2.warpAffine(preview, to_preview, size, flags=flags, borderMode=border), quality=85
         )
 
@@ -122,8 +128,8 @@ class Desk:
             if self._timer is not None:
                 self._timer.cancel()
             if self._is_behind:
-                with self._database() as database:
-                    write_outputs(database, self._folder)
+                with self._writer() as writer:
+                    publish(writer)
                 self._is_behind = False
 
     def _write_outputs_soon(self) -> None:
@@ -142,19 +148,22 @@ class Desk:
         self._timer.start()
 
     @contextmanager
-    def _database(self) -> Iterator[Database]:
-        with self._database_lock, self._folder.finished_results() as database:
-            yield database
+    def _writer(self) -> Iterator[Writer]:
+        with self._database_lock, open_writer(self._folder) as writer:
+            # An earlier version's folder was read from a copy until now.
+            self._results.close()
+            self._results = open_results(self._folder.root)
+            yield writer
 
-    def _row(self, database: Database, image_id: int) -> ImageRow:
-        row = next(database.images(f"id = {int(image_id)} AND error IS NULL"), None)
-        if row is None:
-            raise LookupError
-        return row
-
-    def _original_of(self, row: ImageRow) -> Original:
-        self._shown.setdefault(row.id, row)
-        return self._original(row.id, row.stamp)
+    def _original_of(self, record: PhotoRecord) -> Original:
+        self._shown.setdefault(record.image_id, record)
+        return self._original(record.image_id, record.stamp)
 
     def _open_original(self, image_id: int, stamp: str | None) -> Original:
-        return original_of(self._shown[image_id], self._photos)
+        return open_original(self._shown[image_id], self._photos)
+
+
+def _find_record(database: Database, image_id: int) -> PhotoRecord:
+    if (record := database.find_record(image_id=image_id, status=Status.OK)) is None:
+        raise LookupError
+    return record

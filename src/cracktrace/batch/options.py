@@ -4,76 +4,94 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypeAlias, TypedDict
 
 from cracktrace.batch.road_places import place_frames
-from cracktrace.calibration.camera_file import load_camera
+from cracktrace.calibration.camera_file import CameraLike, load_camera
 from cracktrace.calibration.scale_table import read_scale_table, scale_in
 from cracktrace.calibration.scaling import Scaling
 from cracktrace.core.errors import UsageError, did_you_mean
 from cracktrace.core.numbers import checked_number, typed_number
-from cracktrace.core.options import ReportOptions
 from cracktrace.core.wording import first_few
 from cracktrace.files.photo_rows import PHOTO_COLUMN, PhotoRows
 from cracktrace.files.spreadsheet import Row, read_rows
 from cracktrace.grading.grades import checked_axis_deg
 from cracktrace.grading.standard import load_standard
+from cracktrace.results.run_info import RunInfo
+from cracktrace.results.writer import Writer
 from cracktrace.roads.track import read_track
 from cracktrace.sources.discovery import printable
-from cracktrace.store.database import Database
-from cracktrace.store.run_info import RunInfo
 
 _DEFAULT_SECTION_M = 100.0
 _NOT_OCCLUDED = ("", "0", "no", "n", "false")
 
 
-class Choices:
-    """Takes the fields of ``ReportOptions``, with numbers as numbers or as typed."""
+AnyPath: TypeAlias = str | os.PathLike[str]
 
-    def __init__(self, given: dict[str, Any], warn: Callable[[str], None]) -> None:
-        known = [field.name for field in fields(ReportOptions)]
-        for name in set(given) - set(known):
+
+class ReportOptions(TypedDict, total=False):
+    """How to scale, grade and present results, as the commands' flags do. None leaves one unset."""
+
+    mm_per_px: float | AnyPath | None
+    marker_mm: float | None
+    distance_m: float | None
+    camera: CameraLike | None
+    scale_error_percent: float | None
+    standard: AnyPath | None
+    units: Literal["mm", "in"] | None
+    axis_deg: float | None
+    title: str | None
+    project: str | None
+    inspector: str | None
+    date: str | None
+    track: AnyPath | None
+    start_time: str | None
+    section_m: float | None
+    occluded: AnyPath | None
+
+
+class CheckedOptions:
+    def __init__(self, options: ReportOptions, warn: Callable[[str], None]) -> None:
+        known = ReportOptions.__annotations__
+        for name in options.keys() - known:
             raise UsageError(f"There is no option {name}.{did_you_mean(name, known)}")
-        options, self._warn = ReportOptions(**given), warn
-        self._scales = _scale_rows(options.mm_per_px)
-        self._occluded = (
-            None if options.occluded is None else _occluded_rows(Path(options.occluded))
-        )
-        self._track = None if options.track is None else read_track(Path(options.track))
-        self._start_time = options.start_time
+        self._scales, self._warn = _scale_rows(options.get("mm_per_px")), warn
+        occluded, track = options.get("occluded"), options.get("track")
+        self._occluded = None if occluded is None else _occluded_rows(Path(occluded))
+        self._track = None if track is None else read_track(Path(track))
+        self._start_time = options.get("start_time")
         if self._start_time is not None and self._track is None:
             raise UsageError("`start_time` needs `track`.")
         self._changes = _changes(options, has_table=self._scales is not None)
         self.changes_scale = any(field.name in self._changes for field in fields(Scaling))
 
-    def laid_over(self, run: RunInfo) -> RunInfo:
+    def apply_to(self, run: RunInfo) -> RunInfo:
         run = run.model_copy(update=self._changes)
         if self._track is not None:
             section_m = run.section_m or _DEFAULT_SECTION_M
             return run.model_copy(update={"has_track": True, "section_m": section_m})
         return run
 
-    def match_tables(self, database: Database, *, afresh: bool) -> None:
+    def match_tables(self, writer: Writer, *, afresh: bool) -> None:
         """Store each photo's row of the user's tables. ``afresh`` forgets those of earlier runs."""
         if self._scales is not None or afresh:
-            database.connection.execute("UPDATE images SET listed_mm_per_px = NULL")
-            matches = self._matches(self._scales, database)
-            database.update(["listed_mm_per_px"], [(scale_in(row), n) for n, row in matches])
+            matches = self._matches(self._scales, writer)
+            writer.set_listed_scales([(record_id, scale_in(row)) for record_id, row in matches])
         if self._occluded is not None or afresh:
-            database.connection.execute("UPDATE images SET is_occluded = 0")
-            matches = self._matches(self._occluded, database)
-            database.update(["is_occluded"], [(True, n) for n, _ in matches])
+            writer.set_occluded(
+                [record_id for record_id, _ in self._matches(self._occluded, writer)]
+            )
 
-    def place_frames(self, database: Database, *, afresh: bool) -> None:
-        run = database.run()
+    def place_frames(self, writer: Writer, *, afresh: bool) -> None:
+        run = writer.read_run()
         if afresh or self._track is not None or not run.has_track:
-            place_frames(database, run, self._track, self._start_time, self._warn)
+            place_frames(writer, run, self._track, self._start_time, self._warn)
 
-    def _matches(self, rows: list[Row] | None, database: Database) -> Iterator[tuple[int, Row]]:
+    def _matches(self, rows: list[Row] | None, writer: Writer) -> Iterator[tuple[int, Row]]:
         if not rows:
             return
         table = PhotoRows(rows)
-        yield from table.matches(database.images())
+        yield from table.matches(writer.records())
         if unmatched := table.unmatched():
             file = rows[0].where.rpartition(", line")[0]
             self._warn(f"{file} lists photos that are not in this run: {first_few(unmatched)}.")
@@ -81,34 +99,30 @@ class Choices:
 
 def _changes(options: ReportOptions, *, has_table: bool) -> dict[str, Any]:
     scaling = Scaling.checked(
-        None if has_table else options.mm_per_px,
-        options.marker_mm,
-        options.distance_m,
-        options.scale_error_percent,
+        None if has_table else options.get("mm_per_px"),
+        options.get("marker_mm"),
+        options.get("distance_m"),
+        options.get("scale_error_percent"),
         per_photo=has_table,
     )
     changes: dict[str, Any] = asdict(scaling) if scaling.is_asked_for else {}
     changes.pop("camera", None)  # It outlasts a change of scale.
-    if options.camera is not None:
-        is_none = str(options.camera).lower() == "none"
-        changes["camera"] = None if is_none else load_camera(options.camera)
+    if (camera := options.get("camera")) is not None:
+        changes["camera"] = None if str(camera).lower() == "none" else load_camera(camera)
     if scaling.error_percent is not None:
         changes["error_percent"] = scaling.error_percent
-    if options.standard is not None:
-        is_none = str(options.standard).lower() == "none"
-        changes["standard"] = None if is_none else load_standard(options.standard)
-    if options.units is not None:
-        if options.units not in ("mm", "in"):
-            raise UsageError(f"The units are mm or in, not {options.units!r}.")
-        changes["units"] = options.units
-    if options.axis_deg is not None:
-        changes["axis_deg"] = checked_axis_deg(options.axis_deg)
-    if options.section_m is not None:
-        changes["section_m"] = checked_number(
-            options.section_m, "A section", (1, 100_000), "metres"
-        )
+    if (standard := options.get("standard")) is not None:
+        changes["standard"] = None if str(standard).lower() == "none" else load_standard(standard)
+    if (units := options.get("units")) is not None:
+        if units not in ("mm", "in"):
+            raise UsageError(f"The units are mm or in, not {units!r}.")
+        changes["units"] = units
+    if (axis_deg := options.get("axis_deg")) is not None:
+        changes["axis_deg"] = checked_axis_deg(axis_deg)
+    if (section_m := options.get("section_m")) is not None:
+        changes["section_m"] = checked_number(section_m, "A section", (1, 100_000), "metres")
     for name in ("title", "project", "inspector", "date"):
-        if (text := getattr(options, name)) is not None:
+        if (text := options.get(name)) is not None:
             changes[name] = printable(str(text))
     return changes
 

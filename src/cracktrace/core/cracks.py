@@ -1,15 +1,16 @@
-"""What an inspection finds. Geometry is kept in pixels; millimetres are derived from it."""
+"""A crack as it was traced, in pixels, and as it is reported, with all that follows from that."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from enum import StrEnum
-from typing import Literal, Self, TypeAlias
+from typing import Literal, Self, TypeAlias, TypeVar
 
 import numpy as np
 
 from cracktrace.core.arrays import Floats, Mask
 
 Interval: TypeAlias = tuple[float, float]
+Verdict: TypeAlias = Literal["accepted", "rejected", "added"]
 
 SOUND_CERTAINTY = 0.5
 """A reading that is less certain than this is doubtful, and decides nothing."""
@@ -38,6 +39,7 @@ class PhotoFlag(StrEnum):
 
     BLURRED = "blurred"
     DARK = "dark"
+    KEPT = "kept"
     LOW_RESOLUTION = "low_resolution"
     NO_SCALE = "no_scale"
     OCCLUDED = "occluded"
@@ -120,10 +122,8 @@ class Stretch:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Crack:
-    """One connected network of branches.
-
-    Its millimetre values are None without a scale, and its widths without a sound reading.
+class Tracing:
+    """One connected network of branches, as it was measured. Without a sound reading, no width.
 
     Attributes:
         number: Counts from 1 within a photo, longest first.
@@ -132,11 +132,8 @@ class Crack:
         direction_deg: The prevailing direction: 0 is level, 90 upright, 45 rises to the right.
         is_pattern: It encloses cells, or runs every way.
         confidence: From 0 to 1, by the model's output and its shape; None for a user's mask.
-        mm_per_px: The scale at its widest point.
-        grade: The class of its best estimate of width, under the standard that was asked for.
-        possible_grades: Every class that its interval reaches into, the mildest first.
-        grade_if_accepted: What its grade would become if its doubtful readings were true.
-        review: What a reviewer made of it, if anything.
+        is_drawn: A reviewer drew it.
+        id: Tells it from all others in a results folder, for good. None until it is stored.
     """
 
     number: int
@@ -149,15 +146,8 @@ class Crack:
     is_pattern: bool
     flags: tuple[Flag, ...]
     confidence: float | None = None
-    mm_per_px: float | None = None
-    length_mm: float | None = None
-    stretches: tuple[Stretch, ...] = field(default=(), repr=False)
-    type: CrackType | None = None
-    grade: str | None = None
-    possible_grades: tuple[str, ...] = ()
-    grade_if_accepted: str | None = None
-    review: Literal["accepted", "rejected", "added"] | None = None
-    note: str = ""
+    is_drawn: bool = False
+    id: str | None = None
 
     @property
     def is_doubtful(self) -> bool:
@@ -174,6 +164,50 @@ class Crack:
         return x, y
 
     @property
+    def width_mean_px(self) -> float | None:
+        return None if self.width_mean is None else self.width_mean.px
+
+    @property
+    def width_mean_interval_px(self) -> Interval | None:
+        return None if self.width_mean is None else self.width_mean.interval_px
+
+    @property
+    def width_max_px(self) -> float | None:
+        return None if self.width_max is None else self.width_max.px
+
+    @property
+    def width_max_interval_px(self) -> Interval | None:
+        return None if self.width_max is None else self.width_max.interval_px
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Crack(Tracing):
+    """A tracing under a review, a scale and a standard. Without a scale, millimetres are None.
+
+    Attributes:
+        mm_per_px: The scale at its widest point.
+        grade: The class of its best estimate of width, under the standard that was asked for.
+        possible_grades: Every class that its interval reaches into, the mildest first.
+        grade_if_accepted: What its grade would become if its doubtful readings were true.
+        review: What a reviewer made of it, if anything.
+    """
+
+    mm_per_px: float | None = None
+    length_mm: float | None = None
+    stretches: tuple[Stretch, ...] = field(default=(), repr=False)
+    type: CrackType | None = None
+    grade: str | None = None
+    possible_grades: tuple[str, ...] = ()
+    grade_if_accepted: str | None = None
+    review: Verdict | None = None
+    note: str = ""
+
+    @classmethod
+    def from_tracing(cls, tracing: Tracing, review: Verdict | None = None, note: str = "") -> Self:
+        measured = {one.name: getattr(tracing, one.name) for one in fields(Tracing)}
+        return cls(**measured, review=review, note=note)
+
+    @property
     def length_mm_by_grade(self) -> dict[str, float]:
         """Its length in each class, and where its width is "unknown". A doubtful crack has none."""
         lengths_mm: dict[str, float] = {}
@@ -183,59 +217,25 @@ class Crack:
         return lengths_mm
 
     @property
-    def width_mean_px(self) -> float | None:
-        return None if self.width_mean is None else self.width_mean.px
-
-    @property
     def width_mean_mm(self) -> float | None:
         return None if self.width_mean is None else self.width_mean.mm
-
-    @property
-    def width_mean_interval_px(self) -> Interval | None:
-        return None if self.width_mean is None else self.width_mean.interval_px
 
     @property
     def width_mean_interval_mm(self) -> Interval | None:
         return None if self.width_mean is None else self.width_mean.interval_mm
 
     @property
-    def width_max_px(self) -> float | None:
-        return None if self.width_max is None else self.width_max.px
-
-    @property
     def width_max_mm(self) -> float | None:
         return None if self.width_max is None else self.width_max.mm
-
-    @property
-    def width_max_interval_px(self) -> Interval | None:
-        return None if self.width_max is None else self.width_max.interval_px
 
     @property
     def width_max_interval_mm(self) -> Interval | None:
         return None if self.width_max is None else self.width_max.interval_mm
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Inspection:
-    """One photo's result. ``mask`` has the upright photo's shape and holds exactly ``cracks``.
-
-    Attributes:
-        mm_per_px: With a marker card, the scale at the card.
-        notes: A sentence on each flag: its cause, and what to do.
-    """
-
-    mask: Mask = field(repr=False)
-    cracks: tuple[Crack, ...]
-    mm_per_px: float | None
-    flags: tuple[PhotoFlag, ...] = ()
-    notes: tuple[str, ...] = ()
-
-    @property
-    def widest(self) -> Crack | None:
-        """The crack with the photo's greatest sound width."""
-        return find_widest(self.cracks)
+AnyTracing = TypeVar("AnyTracing", bound=Tracing)
 
 
-def find_widest(cracks: Iterable[Crack]) -> Crack | None:
+def find_widest(cracks: Iterable[AnyTracing]) -> AnyTracing | None:
     sizes = {crack: crack.width_max.size for crack in cracks if crack.width_max}
     return max(sizes, key=sizes.__getitem__, default=None)

@@ -5,13 +5,16 @@ never changes.
 """
 
 import sqlite3
+import zlib
 from collections.abc import Callable
 
 import numpy as np
 
 from cracktrace.core.arrays import Floats
-from cracktrace.core.results import Flag
+from cracktrace.core.cracks import Flag
+from cracktrace.core.outline import Outline
 from cracktrace.geometry.course import course_of
+from cracktrace.results.crack_ids import make_crack_id
 
 APPLICATION_ID = int.from_bytes(b"CRTR")
 POINT_TYPE = np.dtype("<f4")
@@ -109,9 +112,12 @@ CREATE TABLE new_cracks (
     width_doubtful_high_px REAL,
     doubtful_x REAL,
     doubtful_y REAL,
+    id TEXT,
     PRIMARY KEY (image, number)
 );
-INSERT INTO new_cracks SELECT *, NULL, NULL, NULL, NULL, NULL FROM cracks;
+INSERT INTO new_cracks SELECT *, NULL, NULL, NULL, NULL, NULL, crack_id(
+    (SELECT name FROM images WHERE id = image), number, length_px
+) FROM cracks;
 DROP TABLE cracks;
 ALTER TABLE new_cracks RENAME TO cracks;
 ALTER TABLE branches ADD readings BLOB;
@@ -119,7 +125,24 @@ UPDATE branches SET readings = readings_of(
     points, (SELECT flags FROM cracks WHERE image = branches.image AND number = branches.crack)
 );
 ALTER TABLE close_ups ADD doubtful_jpeg BLOB;
-DELETE FROM tiles
+CREATE TABLE outlines (image INTEGER, crack INTEGER, runs BLOB, PRIMARY KEY (image, crack));
+INSERT INTO outlines SELECT image, crack, outline_of(pixels) FROM patches;
+DROP TABLE patches;
+DELETE FROM tiles;
+ALTER TABLE images ADD sequence INTEGER;
+ALTER TABLE images ADD kind TEXT;
+ALTER TABLE images ADD status TEXT;
+ALTER TABLE images ADD method TEXT;
+ALTER TABLE images ADD was_searched INTEGER;
+ALTER TABLE images ADD is_kept INTEGER NOT NULL DEFAULT 0;
+UPDATE images SET
+    sequence = position,
+    kind = iif(mask LIKE '%.tif', 'mosaic', iif(frame IS NULL, 'photo', 'frame')),
+    status = iif(error IS NULL, 'ok', iif(error LIKE 'The run stopped %', 'pending', 'failed')),
+    method = (SELECT json_extract(value, '$') FROM run WHERE key = 'method'),
+    was_searched = coalesce(facts LIKE '%"marker_%', 0);
+REPLACE INTO run SELECT 'last_image_id', coalesce(max(max(id, position)), 0) FROM images;
+CREATE INDEX images_in_sequence ON images (sequence)
 """
 
 
@@ -156,6 +179,12 @@ def _to_version_3(connection: sqlite3.Connection) -> None:
         readings = np.column_stack([_intervals_px(widths_px, flags), np.isfinite(widths_px)])
         return readings.astype(POINT_TYPE).tobytes()
 
+    def outline_of(pixels: bytes) -> bytes:
+        pixels_xy = np.frombuffer(zlib.decompress(pixels), "<i4").reshape(-1, 2)
+        return Outline.from_pixels(pixels_xy[np.lexsort(pixels_xy.T)]).pack()
+
+    connection.create_function("crack_id", 3, make_crack_id)
+    connection.create_function("outline_of", 1, outline_of)
     connection.create_function("readings_of", 2, readings_of)
     _execute(connection, _VERSION_3)
 

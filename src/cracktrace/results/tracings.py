@@ -7,15 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from cracktrace.core.results import Branch, Crack, Flag, Width
-from cracktrace.store.migrations import POINT_TYPE
+from cracktrace.core.cracks import Branch, Flag, Tracing, Width
+from cracktrace.results.migrations import POINT_TYPE
 
 _PLACES = {"mean": (), "max": ("widest_x", "widest_y"), "doubtful": ("doubtful_x", "doubtful_y")}
 
 
-def insert_cracks(connection: sqlite3.Connection, image_id: int, cracks: Sequence[Crack]) -> None:
+def insert_tracings(
+    connection: sqlite3.Connection, record_id: int, cracks: Sequence[Tracing]
+) -> None:
     for crack in cracks:
-        row = _row_of(image_id, crack)
+        row = _row_of(record_id, crack)
         marks = ", ".join("?" * len(row))
         connection.execute(
             f"INSERT INTO cracks ({', '.join(row)}) VALUES ({marks})", [*row.values()]
@@ -24,22 +26,22 @@ def insert_cracks(connection: sqlite3.Connection, image_id: int, cracks: Sequenc
         connection.executemany(
             "INSERT INTO branches VALUES (?, ?, ?, ?, ?)",
             (
-                (image_id, crack.number, number, table[:, :3].tobytes(), table[:, 3:].tobytes())
+                (record_id, crack.number, number, table[:, :3].tobytes(), table[:, 3:].tobytes())
                 for number, table in enumerate(tables, start=1)
             ),
         )
 
 
-def select_cracks(connection: sqlite3.Connection, image_id: int) -> list[Crack]:
+def select_tracings(connection: sqlite3.Connection, record_id: int) -> list[Tracing]:
     branches: dict[int, list[Branch]] = defaultdict(list)
     query = "SELECT crack, points, readings FROM branches WHERE image = ? ORDER BY crack, number"
-    for number, *blobs in connection.execute(query, (image_id,)):
+    for number, *blobs in connection.execute(query, (record_id,)):
         points, readings = (np.frombuffer(blob, POINT_TYPE).reshape(-1, 3) for blob in blobs)
         branches[number].append(Branch(points[:, :2], points[:, 2], *readings.T))
-    rows = connection.execute("SELECT * FROM cracks WHERE image = ? ORDER BY number", (image_id,))
+    rows = connection.execute("SELECT * FROM cracks WHERE image = ? ORDER BY number", (record_id,))
     rows.row_factory = sqlite3.Row
     return [
-        Crack(
+        Tracing(
             number=row["number"],
             branches=tuple(branches[row["number"]]),
             length_px=row["length_px"],
@@ -49,16 +51,17 @@ def select_cracks(connection: sqlite3.Connection, image_id: int) -> list[Crack]:
             direction_deg=row["direction_deg"],
             is_pattern=bool(row["is_pattern"]),
             confidence=row["confidence"],
-            review="added" if row["is_drawn"] else None,
+            is_drawn=bool(row["is_drawn"]),
+            id=row["id"],
             flags=tuple(map(Flag, row["flags"].split())),
         )
         for row in rows
     ]
 
 
-def _row_of(image_id: int, crack: Crack) -> dict[str, object]:
+def _row_of(record_id: int, crack: Tracing) -> dict[str, object]:
     row: dict[str, object] = {
-        "image": image_id,
+        "image": record_id,
         "number": crack.number,
         "length_px": crack.length_px,
         "widest_x": crack.widest_xy[0],
@@ -67,7 +70,8 @@ def _row_of(image_id: int, crack: Crack) -> dict[str, object]:
         "flags": " ".join(crack.flags),
         "is_pattern": crack.is_pattern,
         "confidence": crack.confidence,
-        "is_drawn": crack.review == "added",
+        "is_drawn": crack.is_drawn,
+        "id": crack.id,
     }
     widths = crack.width_mean, crack.width_max, crack.width_doubtful
     for which, width in zip(_PLACES, widths, strict=True):

@@ -1,16 +1,15 @@
 """The results folder: which files are ours, and leaving all others alone."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count, takewhile
 from pathlib import Path
 
 from cracktrace.core.errors import UsageError
-from cracktrace.core.outcome import Outcome
-from cracktrace.files.writing import written_whole
-from cracktrace.store.database import Database, ImageRow, open_database
+from cracktrace.files.writing import write_atomically
+from cracktrace.results.records import PhotoRecord
 
 DATABASE = "inspection.sqlite"
 REPORT = "report.html"
@@ -27,8 +26,8 @@ PHOTOS_PER_PAGE = 40
 MOST_PICTURED = 400
 
 
-def preview_name(image_id: int) -> str:
-    return f"preview-{image_id}.jpg"
+def preview_name(record_id: int) -> str:
+    return f"preview-{record_id}.jpg"
 
 
 def page_name(number: int) -> str:
@@ -50,13 +49,9 @@ def _is_our_page(path: Path) -> bool:
 class ResultsFolder:
     root: Path
 
-    @contextmanager
-    def finished_results(self) -> Iterator[Database]:
+    def check_has_results(self) -> None:
         if not (self.root / DATABASE).is_file():
             raise UsageError(f"{self.root} is not a results folder: it has no {DATABASE}.")
-        # A review holds the database for moments at a time.
-        with open_database(self.root / DATABASE, wait_s=5) as database:
-            yield database
 
     def check_usable(self, read_from: Sequence[Path]) -> None:
         """Refuse a folder in which a run would overwrite its own input or someone's files."""
@@ -93,28 +88,26 @@ class ResultsFolder:
         for name in (MASKS, REPORT_FILES):
             (self.root / name).mkdir(exist_ok=True)
 
-    def remove_pictures(self, row: ImageRow) -> None:
-        self.preview_path(row.id).unlink(missing_ok=True)
-        # The database is a file that anyone can edit, so its paths are not trusted.
-        masks, path = (self.root / MASKS).resolve(), (self.root / row.mask).resolve()
-        if path.is_relative_to(masks):
+    def remove_pictures(self, record: PhotoRecord) -> None:
+        self.preview_path(record.id).unlink(missing_ok=True)
+        self.remove_mask(record)
+
+    def remove_mask(self, record: PhotoRecord) -> None:
+        if (path := self.mask_path(record)) is not None:
             path.unlink(missing_ok=True)
             with suppress(OSError):  # It is not empty.
-                for parent in takewhile(lambda folder: folder != masks, path.parents):
+                for parent in takewhile(lambda folder: folder != self.root / MASKS, path.parents):
                     os.rmdir(parent)
 
-    def preview_path(self, image_id: int) -> Path:
-        return self.root / REPORT_FILES / preview_name(image_id)
+    def preview_path(self, record_id: int) -> Path:
+        return self.root / REPORT_FILES / preview_name(record_id)
 
-    def mask_path(self, row: ImageRow) -> Path:
-        path = self.root / row.mask
-        path.parent.mkdir(parents=True, exist_ok=True)
-        return path
+    def mask_path(self, record: PhotoRecord) -> Path | None:
+        """The database is a file that anyone can edit, so a path that leads elsewhere is None."""
+        path = self.root / record.mask
+        return path if path.resolve().is_relative_to((self.root / MASKS).resolve()) else None
 
-    def write_pictures(self, row: ImageRow, outcome: Outcome) -> None:
-        if outcome.mask_png is not None:
-            with written_whole(self.mask_path(row)) as path:
-                path.write_bytes(outcome.mask_png)
-        if outcome.preview_jpeg is not None:
-            with written_whole(self.preview_path(row.id)) as path:
-                path.write_bytes(outcome.preview_jpeg)
+    def write_preview(self, record_id: int, jpeg: bytes) -> None:
+        (self.root / REPORT_FILES).mkdir(exist_ok=True)
+        with write_atomically(self.preview_path(record_id)) as path:
+            path.write_bytes(jpeg)

@@ -6,30 +6,30 @@ from pathlib import Path
 
 from cracktrace.core.errors import ImageError
 from cracktrace.core.names import Named, PhotoIndex
+from cracktrace.results.folder import is_our_output
+from cracktrace.results.records import PhotoRecord
 from cracktrace.sources.discovery import find_photos, printable
 from cracktrace.sources.originals import Original, content_mark
-from cracktrace.store.database import ImageRow
-from cracktrace.store.folder import is_our_output
 
-_POINT_TO_IT = "Run this command again with `photos` and the folder that now holds the originals."
+_POINT_TO_IT = "Name the folder that now holds the originals with `photos`."
 
 
-def current_path(row: ImageRow, photos: Path | None) -> Path:
+def find_original(record: PhotoRecord, photos: Path | None) -> Path:
     """Look in ``photos`` first, by the file's old path and by its name in the run."""
     moved: list[Path] = []
     if photos is not None and photos.is_dir():
         index = _index_files(photos, photos.stat().st_mtime_ns)
-        name = row.name if row.frame is None else row.name.rpartition("/")[0]
-        for match in (index.find(row.source), index.find(name)):
-            if row.content_mark is not None or len(match.photos) == 1:
+        name = record.name if record.frame is None else record.name.rpartition("/")[0]
+        for match in (index.find(record.source), index.find(name)):
+            if record.content_mark is not None or len(match.photos) == 1:
                 moved += match.photos
-    found = [path for path in (*moved, row.file) if path.is_file()]
+    found = [path for path in (*moved, record.file) if path.is_file()]
     for path in found:
-        if row.content_mark in (None, content_mark(path)):  # Format 1 kept no mark.
+        if record.content_mark in (None, content_mark(path)):  # Format 1 kept no mark.
             return path
     if found:
         raise ImageError(f"{found[0]} has changed since it was inspected. {_POINT_TO_IT}")
-    raise ImageError(f"{row.name} is no longer at {row.source}. {_POINT_TO_IT}")
+    raise ImageError(f"{record.name} is no longer at {record.source}. {_POINT_TO_IT}")
 
 
 @lru_cache(maxsize=1)  # Every photo of a run asks.
@@ -42,8 +42,8 @@ def _index_files(folder: Path, changed_ns: int) -> PhotoIndex[Path]:
     return PhotoIndex(Named(path, printable(path.relative_to(root))) for path in paths)
 
 
-def original_of(row: ImageRow, photos: Path | None) -> Original:
-    original = Original(current_path(row, photos), row.frame, is_mosaic=row.is_mosaic)
-    if original.size_px != row.size_px:
-        raise ImageError(f"{row.name} is not of the size that was inspected. {_POINT_TO_IT}")
+def open_original(record: PhotoRecord, photos: Path | None) -> Original:
+    original = Original(record.source_at(find_original(record, photos)))
+    if original.size_px != record.size_px:
+        raise ImageError(f"{record.name} is not of the size that was inspected. {_POINT_TO_IT}")
     return original

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cracktrace.core.results import UNKNOWN
+from cracktrace.core.cracks import UNKNOWN
 from cracktrace.grading.standard import Standard
 
 UNGRADED = "#ff2f4e"

@@ -1,11 +1,13 @@
 """All that is stored of one photo. Workers return it, and only the run's own process writes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from cracktrace.core.arrays import Mask
+from cracktrace.core.cracks import AnyTracing, Tracing, Width
+from cracktrace.core.outline import Outline
 from cracktrace.core.photo_facts import PhotoFacts
-from cracktrace.core.results import Crack, Width
 
 _LONGEST_LISTED, _WIDEST_LISTED = 20, 10
 
@@ -19,24 +21,25 @@ class CloseUps(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Outcome:
-    """
-    Attributes:
-        mask_png: None for a mosaic, whose mask is written tile by tile.
-        close_ups: By crack number.
-        content_mark: Tells the inspected file from any other.
+class Measurement:
+    """All that was found in one picture. Outlines and close-ups go by the cracks' numbers.
+
+    ``content_mark`` tells the inspected file from any other.
     """
 
     size_px: tuple[int, int]
     facts: PhotoFacts
-    cracks: tuple[Crack, ...]
-    mask_png: bytes | None
-    preview_jpeg: bytes | None
-    close_ups: dict[int, CloseUps]
-    content_mark: str
+    tracings: tuple[Tracing, ...]
+    outlines: dict[int, Outline]
+    preview_jpeg: bytes | None = None
+    close_ups: dict[int, CloseUps] = field(default_factory=dict)
+    content_mark: str | None = None
+
+    def paint_mask(self) -> Mask:
+        return Outline.join(self.outlines.values()).paint(*map(range, self.size_px[::-1]))
 
 
-def listed(cracks: Sequence[Crack]) -> list[Crack]:
+def select_listed(cracks: Sequence[AnyTracing]) -> list[AnyTracing]:
     """Return the cracks that a report lists one by one: the longest, and the widest of the rest."""
     rest = cracks[_LONGEST_LISTED:]
     widest = {
@@ -56,5 +59,5 @@ def doubtful_side_px(width: Width) -> int:
     return max(161, close_up_side_px(width))
 
 
-def _doubtful_px(crack: Crack) -> float:
+def _doubtful_px(crack: Tracing) -> float:
     return crack.width_doubtful.px if crack.width_doubtful else 0

@@ -1,0 +1,46 @@
+"""Bringing a folder's masks, tables and report up to date with its database."""
+
+from cracktrace.core.outline import Outline
+from cracktrace.export.outputs import optional_tables, write_outputs
+from cracktrace.export.report import Comparison
+from cracktrace.export.totals import Totals
+from cracktrace.results.masks import read_outlines, write_mask
+from cracktrace.results.reading import Results
+from cracktrace.results.records import Status
+from cracktrace.results.run_info import RunInfo
+from cracktrace.results.writer import Writer
+
+
+def claim_tables(run: RunInfo, writer: Writer) -> RunInfo:
+    """Note the optional tables that this run may write, unless someone's file has such a name."""
+    wanted, owned = optional_tables(run), writer.read_run().tables
+    writer.folder.refuse_existing([name for name in wanted if name not in owned])
+    left = [name for name in owned if (writer.folder.root / name).exists()]
+    return run.model_copy(update={"tables": tuple(dict.fromkeys(wanted + left))})
+
+
+def publish(writer: Writer, comparison: Comparison | None = None) -> Totals:
+    run = writer.read_run()
+    for record in writer.records(status=Status.OK):
+        facts, review = record.read_facts(), record.read_review()
+        scale = run.assessor.find_scale(facts, record.size_px, review, record.listed_mm_per_px)
+        if (mm_per_px := None if isinstance(scale, str) else scale.mm_per_px) != record.mm_per_px:
+            writer.set_scale(record.id, mm_per_px)
+    writer.commit()
+    for record in writer.records(status=Status.OK, mask_is_stale=True):
+        tracings = writer.tracings(record)
+        outlines = read_outlines(writer, writer.folder, record, tracings)
+        writer.add_outlines(record.id, outlines)
+        writer.commit()
+        standing = (outlines[crack.number] for crack in record.read_review().apply(tracings))
+        write_mask(
+            writer.folder, record, Outline.join(standing), record.size_px, record.read_facts()
+        )
+
+    totals, tables = write_outputs(Results(writer, writer.folder), comparison)
+    writer.set_run(run.model_copy(update={"tables": tuple(tables)}))
+    # Last, so that after a kill the next command knows that the outputs are behind.
+    for record in writer.records(mask_is_stale=True):
+        writer.set_mask_stale(record.id, False)
+    writer.commit()
+    return totals

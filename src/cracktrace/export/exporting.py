@@ -1,0 +1,82 @@
+"""Results in another format: for a GIS, for a drawing, or as a training set."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeAlias, get_args
+
+from cracktrace.core.errors import UsageError, needs_extra
+from cracktrace.export.training_set import write_training_set
+from cracktrace.files.writing import write_atomically
+from cracktrace.results.reading import Results, open_results
+
+ExportFormat: TypeAlias = Literal["geojson", "gpkg", "dxf", "dataset"]
+
+
+@dataclass(frozen=True, slots=True)
+class Export:
+    """
+    Attributes:
+        written: How many cracks, or for a data set how many photos.
+        left_out: The cracks without a position or scale, or the photos only partly reviewed.
+        failed: The files of which nothing is known.
+        coordinates: What a drawing's are, in words.
+    """
+
+    path: Path
+    written: int
+    left_out: int
+    failed: int
+    coordinates: str | None = None
+
+
+def export_results(
+    results: Results | str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    *,
+    format: ExportFormat,
+    overwrite: bool = False,
+    photos: str | os.PathLike[str] | None = None,
+) -> Export:
+    """Write the cracks as ``cracktrace export`` does. The results folder is not changed.
+
+    Args:
+        out: The file, or for a data set a new folder.
+        photos: For a data set: the folder that holds the photos now, if they have moved.
+    """
+    if not isinstance(results, Results):
+        with open_results(results) as opened:
+            return export_results(opened, out, format=format, overwrite=overwrite, photos=photos)
+    if format not in get_args(ExportFormat):
+        raise UsageError(f"`format` is one of {', '.join(get_args(ExportFormat))}; not {format!r}.")
+    out, failed, coordinates = Path(out), results.database.count(is_inspected=False), None
+    if format == "dataset":
+        counts = write_training_set(results, out, None if photos is None else Path(photos))
+        return Export(out, *counts, failed)
+    with needs_extra("geo", "Exporting"):
+        from cracktrace.export import dxf, gis
+    out = _check_target(out, format, overwrite)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with write_atomically(out) as path:
+        if format == "dxf":
+            written, left_out, coordinates = dxf.write_dxf(results, path)
+        else:
+            written, left_out = gis.write_gis(results, path, format)
+    return Export(out, written, left_out, failed, coordinates)
+
+
+def _check_target(out: Path, suffix: str, overwrite: bool) -> Path:
+    if out.is_dir():
+        out = out / f"cracks.{suffix}"
+    if out.suffix.lower() not in (f".{suffix}", ".json" if suffix == "geojson" else None):
+        raise UsageError(f"`out` must end in .{suffix}.")
+    if out.exists() and not overwrite:
+        raise UsageError(f"{out} exists. Choose another `out`, or pass `overwrite`.")
+    # SQLite would replay another program's journal onto the new file, and ruin it.
+    for ending in ("-wal", "-shm", "-journal") if suffix == "gpkg" else ():
+        if (journal := out.with_name(out.name + ending)).exists():
+            raise UsageError(
+                f"{out} is open in another program, such as QGIS. Close it there, or choose "
+                f"another `out`. If no program has it open, delete {journal.name}."
+            )
+    return out

@@ -1,0 +1,86 @@
+"""Where the cracks in a picture are: by a model, or by a mask that is given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import cv2
+import numpy as np
+
+from cracktrace.core.arrays import Mask, Rgb
+from cracktrace.core.cracks import Tracing
+from cracktrace.segment.decision import candidate_chains, crack_mask
+from cracktrace.segment.segmenter import Passes, Segmenter
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Detection:
+    """
+    Attributes:
+        sure: In a tile, the part of the mask that is crack on this tile's evidence alone.
+        passes: What a network saw.
+        earlier: The cracks that a network's mask was made from, whose doubts still hold.
+    """
+
+    mask: Mask
+    sure: Mask
+    passes: Passes | None = None
+    earlier: Sequence[Tracing] = ()
+
+
+class Detector(Protocol):
+    def detect(self, rgb: Rgb, inside: Mask | None) -> Detection:
+        """Look at a whole picture, or at the part of it that is ``inside``."""
+
+    def detect_in_tile(self, rgb: Rgb, valid: Mask, margin_px: int) -> Detection:
+        """Look at a mosaic's tile, with a margin that its neighbours see too."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class MaskDetector:
+    mask: Mask
+    earlier: Sequence[Tracing] = ()
+
+    def detect(self, rgb: Rgb, inside: Mask | None) -> Detection:
+        mask = self.mask if inside is None else self.mask & inside
+        return Detection(mask, mask, earlier=self.earlier)
+
+    def detect_in_tile(self, rgb: Rgb, valid: Mask, margin_px: int) -> Detection:
+        return self.detect(rgb, valid)
+
+
+@dataclass(frozen=True, slots=True)
+class ModelDetector:
+    segmenter: Segmenter
+
+    def detect(self, rgb: Rgb, inside: Mask | None) -> Detection:
+        if inside is None:
+            passes = self.segmenter.run_passes(rgb)
+        else:
+            left, top, width, height = cv2.boundingRect(inside.view(np.uint8))
+            window = np.s_[top : top + height, left : left + width]
+            passes, probability = (
+                self.segmenter.run_passes(rgb[window]),
+                np.zeros(inside.shape, np.uint8),
+            )
+            probability[window] = passes.probability * inside[window]
+            passes = replace(passes, probability=probability, origin_xy=(left, top))
+        mask = crack_mask(passes.probability, self.segmenter.decision)
+        return Detection(mask, mask, passes)
+
+    def detect_in_tile(self, rgb: Rgb, valid: Mask, margin_px: int) -> Detection:
+        segmenter, tiling = self.segmenter, self.segmenter.tiling
+        if tiling.context_px >= margin_px and not tiling.fixed_size:
+            # The network's own tiles overlap widely, so cutting this one up would double the work.
+            whole = tiling.model_copy(update={"tile_px": max(*valid.shape, tiling.tile_px)})
+            segmenter = replace(segmenter, tiling=whole)
+        passes = segmenter.run_passes(rgb)
+        passes = replace(passes, probability=passes.probability * valid)
+        likely, chains, is_sure = candidate_chains(passes.probability, segmenter.decision)
+        # A faint piece that leaves the tile may belong to a crack that is clear elsewhere.
+        is_kept = is_sure.copy()
+        is_kept[chains[[0, -1]]] = is_kept[chains[:, [0, -1]]] = True
+        sure = likely.copy()
+        sure[likely] = is_sure[chains[likely]]
+        likely[likely] = is_kept[chains[likely]]
+        return Detection(likely, sure, passes)

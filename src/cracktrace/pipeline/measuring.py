@@ -1,0 +1,65 @@
+"""From a detection to measured cracks. Photos, tiles and drawn lines all come through here."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from cracktrace.core.arrays import Floats, Grey, Mask
+from cracktrace.core.cracks import Branch, Tracing
+from cracktrace.core.outline import Outline
+from cracktrace.core.polylines import pixels_under
+from cracktrace.core.readings import LocalScale
+from cracktrace.geometry.cracks import Piece, build_crack, number_cracks, trace_pieces
+from cracktrace.pipeline.detectors import Detection
+from cracktrace.pipeline.doubt import build_rated_crack, inherit_doubts, support_along
+from cracktrace.segment.gauge import read_strip
+
+TABLE_COLUMNS = 8
+"""A branch's own table, the mask's width, and the network's probability or NaN."""
+
+
+def measure_cracks(
+    grey: Grey,
+    detection: Detection,
+    hidden: Mask | None = None,
+    local_scale: LocalScale | None = None,
+) -> tuple[tuple[Tracing, ...], dict[int, Outline]]:
+    """Return one crack per connected piece of the mask, longest first, and their outlines."""
+    tracings, outlines = number_cracks(
+        (assemble_crack(tables, piece.leaves_photo, local_scale), piece.outline)
+        for piece, tables in measure_pieces(grey, detection, hidden)
+    )
+    if detection.earlier:
+        tracings = tuple(inherit_doubts(tracings, detection.earlier, local_scale))
+    return tracings, outlines
+
+
+def measure_pieces(
+    grey: Grey, detection: Detection, hidden: Mask | None = None
+) -> Iterator[tuple[Piece, list[Floats]]]:
+    """Yield each piece with a table for each of its branches."""
+    passes = detection.passes
+    for piece in trace_pieces(detection.mask, hidden):
+        branches = piece.measure(
+            grey, read_strip, partial(support_along, passes) if passes else None
+        )
+        tables = []
+        for branch, mask_px in zip(branches, piece.mask_widths_px, strict=True):
+            probability = np.full(len(mask_px), np.nan)
+            if passes is not None:
+                probability = passes.probability[pixels_under(branch.points_xy, grey.shape)] / 255
+            tables.append(np.column_stack([branch.to_table(), mask_px, probability]))
+        yield piece, tables
+
+
+def assemble_crack(
+    tables: Sequence[Floats], leaves_photo: bool, local_scale: LocalScale | None = None
+) -> Tracing:
+    branches = [Branch.from_table(table[:, :-2]) for table in tables]
+    mask_px, probability = np.concatenate(tables)[:, -2:].mean(axis=0).tolist()
+    if np.isnan(probability):
+        return build_crack(branches, leaves_photo=leaves_photo, local_scale=local_scale)
+    return build_rated_crack(
+        branches, probability, mask_px, leaves_photo=leaves_photo, local_scale=local_scale
+    )

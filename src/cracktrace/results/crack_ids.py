@@ -1,0 +1,47 @@
+"""Ids that tell each crack from all others, and outlast measuring it again."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from cracktrace.core.arrays import Floats
+from cracktrace.core.cracks import Tracing
+
+# Two tracings of one picture show the same crack if most of the new one lies this near the old.
+_NEAR_PX = 5
+
+
+def make_crack_id(*facts: object) -> str:
+    """The same facts give the same id. The letter keeps spreadsheets from reading a number."""
+    return "c" + hashlib.sha256(repr(facts).encode()).hexdigest()[:15]
+
+
+def assign_ids(
+    tracings: Sequence[Tracing], earlier: Sequence[Tracing], *facts: object
+) -> list[Tracing]:
+    """Pass each earlier id on to the longest crack that lies on it, and give the rest new ones."""
+    inherited: dict[int, str | None] = {}
+    if earlier:
+        lines_xy = [_points_xy(tracing) for tracing in earlier]
+        owners = np.repeat(np.arange(len(earlier)), list(map(len, lines_xy)))
+        places, taken = KDTree(np.concatenate(lines_xy)), set()
+        for tracing in tracings:
+            apart_px, nearest = places.query(_points_xy(tracing), distance_upper_bound=_NEAR_PX)
+            shared = np.bincount(owners[nearest[np.isfinite(apart_px)]], minlength=1)
+            best = int(shared.argmax())
+            if 2 * shared[best] > min(len(nearest), len(lines_xy[best])) and best not in taken:
+                inherited[tracing.number] = earlier[best].id
+                taken.add(best)
+    return [
+        replace(
+            t, id=inherited.get(t.number) or make_crack_id(*facts, t.number, round(t.length_px))
+        )
+        for t in tracings
+    ]
+
+
+def _points_xy(tracing: Tracing) -> Floats:
+    return np.concatenate([branch.points_xy for branch in tracing.branches])

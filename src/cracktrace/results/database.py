@@ -1,0 +1,101 @@
+"""Reading inspection.sqlite: every photo and crack of a run, in pixels."""
+
+import json
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Unpack
+
+import numpy as np
+
+from cracktrace.core.arrays import Floats
+from cracktrace.core.cracks import Tracing
+from cracktrace.core.measurement import CloseUps
+from cracktrace.core.outline import Outline
+from cracktrace.results.records import COLUMNS, PhotoRecord, Status, Where, to_sql
+from cracktrace.results.run_info import RunInfo
+from cracktrace.results.tracings import select_tracings
+
+_ROWS_AT_ONCE = 500
+
+
+class Database:
+    """No query is left open between calls, because that would hold up a run's commits."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection, self._lock = connection, threading.RLock()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Let the queries in a short block see one state, whatever another program writes."""
+        with self._lock:
+            if self._connection.in_transaction:
+                yield
+                return
+            self._connection.execute("BEGIN")
+            try:
+                yield
+            finally:
+                self._connection.rollback()
+
+    def read_run(self) -> RunInfo:
+        rows = self._query("SELECT key, value FROM run")
+        return RunInfo.model_validate({key: json.loads(value) for key, value in rows})
+
+    def records(self, **where: Unpack[Where]) -> Iterator[PhotoRecord]:
+        """Yield records in order, a page at a time, so that they may be changed meanwhile."""
+        query = f"SELECT {COLUMNS} FROM images WHERE sequence > :last AND {to_sql(where)}"
+        query, last = f"{query} ORDER BY sequence LIMIT {_ROWS_AT_ONCE}", 0
+        while page := list(map(PhotoRecord.from_row, self._query(query, {**where, "last": last}))):
+            yield from page
+            last = page[-1].sequence
+
+    def find_record(self, **where: Unpack[Where]) -> PhotoRecord | None:
+        rows = self._query(f"SELECT {COLUMNS} FROM images WHERE {to_sql(where)} LIMIT 1", where)
+        return PhotoRecord.from_row(rows[0]) if rows else None
+
+    def record(self, record_id: int) -> PhotoRecord:
+        if (record := self.find_record(id=record_id)) is None:
+            raise KeyError(record_id)
+        return record
+
+    def count(self, **where: Unpack[Where]) -> int:
+        return int(self._query(f"SELECT count(*) FROM images WHERE {to_sql(where)}", where)[0][0])
+
+    def tracings(self, record: PhotoRecord) -> list[Tracing]:
+        """Return the model's cracks and all that were ever drawn. The review says which stand."""
+        if record.status != Status.OK or not (record.cracks or record.revision):
+            return []
+        with self.snapshot():
+            return select_tracings(self._connection, record.id)
+
+    def outlines(self, record_id: int) -> dict[int, Outline]:
+        rows = self._query("SELECT crack, runs FROM outlines WHERE image = ?", (record_id,))
+        return {number: Outline.unpack(runs) for number, runs in rows}
+
+    def close_ups(self, record_id: int) -> dict[int, CloseUps]:
+        rows = self._query(
+            "SELECT crack, jpeg, doubtful_jpeg, doubtful_x, doubtful_y FROM close_ups"
+            " JOIN cracks USING (image) WHERE image = ? AND number = crack",
+            (record_id,),
+        )
+        return {
+            n: CloseUps(sound, doubtful, doubtful and (x, y)) for n, sound, doubtful, x, y in rows
+        }
+
+    def road_places(self) -> Floats:
+        """Return (N, 3) latitude, longitude and chainage of the frames on the road, in order."""
+        with self.snapshot():
+            rows = self._connection.execute(
+                "SELECT coalesce(latitude, 'nan'), coalesce(longitude, 'nan'), chainage_m"
+                " FROM images WHERE chainage_m IS NOT NULL ORDER BY sequence"
+            )
+            return np.fromiter(rows, np.dtype((float, 3)))
+
+    def _query(self, query: str, values: Any = ()) -> list[Any]:
+        with self._lock:
+            return self._connection.execute(query, values).fetchall()

@@ -1,0 +1,128 @@
+"""A row of the table images."""
+
+import os
+from dataclasses import dataclass, fields
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, Self, TypedDict
+
+from pydantic import TypeAdapter
+
+from cracktrace.core.photo_facts import PhotoFacts
+from cracktrace.core.review import UNREVIEWED, Review
+from cracktrace.sources.originals import Kind, Source
+
+PENDING_ERROR = "The run stopped before this photo was inspected."
+
+FACTS = TypeAdapter(PhotoFacts)
+
+
+class Status(StrEnum):
+    PENDING = "pending"
+    OK = "ok"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True, slots=True)
+class PhotoRecord:
+    """One photo, frame or mosaic. It has an ``error`` until its result is stored.
+
+    Attributes:
+        id: The key that the other tables refer to.
+        image_id: Its number in the CSV tables. No other photo of this folder ever gets it.
+        sequence: Its place in the order of the inputs, from 1.
+        source: Where the file was, as text; ``path`` has its name's exact bytes.
+        mask: The path of its mask below the results folder.
+        frame: The timestamp of a video's frame.
+        listed_mm_per_px: Its scale in the user's table.
+        stamp: Its size and times when it was inspected. ``content_mark`` survives copying.
+        method: The version, model and settings that made its result.
+        revision: Counts the edits of its review, undoing among them.
+        is_kept: The latest run would have replaced or dropped it, but for its review.
+    """
+
+    id: int
+    image_id: int
+    sequence: int
+    kind: Kind
+    status: Status
+    name: str
+    source: str
+    path: bytes
+    mask: str
+    frame: int | None
+    error: str | None
+    width_px: int | None
+    height_px: int | None
+    mm_per_px: float | None
+    cracks: int | None
+    length_px: float | None
+    facts: str | None
+    listed_mm_per_px: float | None
+    is_occluded: bool
+    latitude: float | None
+    longitude: float | None
+    chainage_m: float | None
+    stamp: str | None
+    content_mark: str | None
+    method: str | None
+    review: str | None
+    revision: int
+    is_kept: bool
+
+    @classmethod
+    def from_row(cls, row: tuple[Any, ...]) -> Self:
+        return cls(row[0], row[1], row[2], Kind(row[3]), Status(row[4]), *row[5:])
+
+    @property
+    def file(self) -> Path:
+        return Path(os.fsdecode(self.path))
+
+    @property
+    def size_px(self) -> tuple[int, int]:
+        return self.width_px or 1, self.height_px or 1
+
+    def source_at(self, path: Path) -> Source:
+        return Source(path, self.kind, self.frame)
+
+    def read_review(self) -> Review:
+        return UNREVIEWED if self.review is None else Review.model_validate_json(self.review)
+
+    def read_facts(self) -> PhotoFacts:
+        return FACTS.validate_json(self.facts or "{}")
+
+
+COLUMNS = ", ".join(one.name for one in fields(PhotoRecord)).replace("image_id", "position")
+
+
+class Where(TypedDict, total=False):
+    """Conditions on records, all of which must hold."""
+
+    id: int
+    image_id: int
+    name: str
+    kind: Kind
+    status: Status
+    is_inspected: bool
+    is_reviewed: bool
+    is_placed: bool
+    has_position: bool
+    has_scale: bool
+    was_searched: bool
+    mask_is_stale: bool
+    is_kept: bool
+
+
+_EXPRESSIONS = {
+    "image_id": "position",
+    "is_inspected": "status = 'ok'",
+    "is_reviewed": "review IS NOT NULL",
+    "is_placed": "chainage_m IS NOT NULL",
+    "has_position": "coalesce(latitude, json_extract(facts, '$.latitude')) IS NOT NULL",
+    "has_scale": "mm_per_px IS NOT NULL",
+}
+
+
+def to_sql(where: Where) -> str:
+    """Return a condition with a named parameter for each key."""
+    return " AND ".join(f"({_EXPRESSIONS.get(key, key)}) = :{key}" for key in where) or "1"

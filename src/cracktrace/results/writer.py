@@ -1,0 +1,192 @@
+"""Changing inspection.sqlite. Nothing is written for good until ``commit``."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from sqlite3 import Connection
+
+from cracktrace.core.cracks import Tracing, find_widest
+from cracktrace.core.errors import UsageError
+from cracktrace.core.measurement import CloseUps, Measurement
+from cracktrace.core.outline import Outline
+from cracktrace.core.photo_facts import PhotoFacts
+from cracktrace.core.review import Review
+from cracktrace.results.connection import connect_to_write
+from cracktrace.results.crack_ids import assign_ids
+from cracktrace.results.database import Database
+from cracktrace.results.folder import DATABASE, ResultsFolder
+from cracktrace.results.records import FACTS, PENDING_ERROR, PhotoRecord, Status
+from cracktrace.results.run_info import RunInfo
+from cracktrace.results.tracings import insert_tracings, select_tracings
+
+
+class Writer(Database):
+    def __init__(self, connection: Connection, folder: ResultsFolder) -> None:
+        super().__init__(connection)
+        self.folder = folder
+
+    @property
+    def connection(self) -> Connection:
+        """For the other modules of this package."""
+        return self._connection
+
+    def commit(self) -> None:
+        self._connection.commit()
+
+    def set_run(self, run: RunInfo) -> None:
+        rows = [(key, json.dumps(value)) for key, value in run.model_dump(mode="json").items()]
+        self._connection.executemany("REPLACE INTO run VALUES (?, ?)", rows)
+
+    def set_listed_scales(self, scales: Iterable[tuple[int, float | None]]) -> None:
+        """Replace what the user's table says. A kept photo that it leaves out keeps its scale."""
+        self._connection.execute("UPDATE images SET listed_mm_per_px = NULL WHERE NOT is_kept")
+        self._set_column("listed_mm_per_px", scales)
+
+    def set_occluded(self, record_ids: Iterable[int]) -> None:
+        self._connection.execute("UPDATE images SET is_occluded = 0 WHERE NOT is_kept")
+        self._set_column("is_occluded", ((record_id, True) for record_id in record_ids))
+
+    def set_road_places(self, places: Iterable[tuple[int, Sequence[float]]]) -> None:
+        """Replace all latitudes, longitudes and chainages. SQLite stores NaN as NULL."""
+        self._connection.execute(
+            "UPDATE images SET latitude = NULL, longitude = NULL, chainage_m = NULL"
+        )
+        self._connection.executemany(
+            "UPDATE images SET latitude = ?, longitude = ?, chainage_m = ? WHERE id = ?",
+            ((*place, record_id) for record_id, place in places),
+        )
+
+    def set_scale(self, record_id: int, mm_per_px: float | None) -> None:
+        self._update(record_id, mm_per_px=mm_per_px)
+
+    def set_facts(self, record_id: int, facts: PhotoFacts) -> None:
+        self._update(
+            record_id,
+            facts=FACTS.dump_json(facts, exclude_defaults=True).decode(),
+            was_searched=bool(facts.marker_xy or facts.marker_fault),
+        )
+
+    def set_mask_stale(self, record_id: int, is_stale: bool) -> None:
+        self._update(record_id, mask_is_stale=is_stale)
+
+    def set_failed(self, record_id: int, error: str) -> None:
+        self._update(record_id, status=Status.FAILED, error=error, cracks=None, mask_is_stale=False)
+
+    def set_pending(self, record_id: int) -> None:
+        self._update(
+            record_id, status=Status.PENDING, error=PENDING_ERROR, cracks=None, mask_is_stale=False
+        )
+
+    def set_result(self, record: PhotoRecord, found: Measurement) -> None:
+        self.set_pending(record.id)  # Until the last line, in case of Ctrl-C.
+        earlier = select_tracings(self._connection, record.id)
+        if found.content_mark != record.content_mark:
+            earlier = []
+        tracings = assign_ids(found.tracings, earlier, record.name, found.content_mark)
+        self.delete_result(record.id)
+        self._insert(record.id, tracings, found.outlines, found.close_ups)
+        self.set_facts(record.id, found.facts)
+        self._update(
+            record.id,
+            status=Status.OK,
+            error=None,
+            revision=0,
+            content_mark=found.content_mark,
+            width_px=found.size_px[0],
+            height_px=found.size_px[1],
+            **_totals(tracings),
+        )
+
+    def delete_result(self, record_id: int) -> None:
+        for table in ("earlier_reviews", "outlines", "tiles", "close_ups", "branches", "cracks"):
+            self._connection.execute(f"DELETE FROM {table} WHERE image = ?", (record_id,))
+
+    def add_outlines(self, record_id: int, outlines: Mapping[int, Outline]) -> None:
+        rows = [(record_id, number, outline.pack()) for number, outline in outlines.items()]
+        self._connection.executemany("INSERT OR IGNORE INTO outlines VALUES (?, ?, ?)", rows)
+
+    def add_drawn_crack(
+        self, record: PhotoRecord, tracing: Tracing, outline: Outline, close_ups: CloseUps
+    ) -> int:
+        """Store a reviewer's crack after all others, and return its number."""
+        query = "SELECT coalesce(max(number), 0) + 1 FROM cracks WHERE image = ?"
+        number: int = self._query(query, (record.id,))[0][0]
+        tracings = assign_ids(
+            [replace(tracing, number=number)], [], record.name, record.content_mark
+        )
+        self._insert(record.id, tracings, {number: outline}, {number: close_ups})
+        return number
+
+    def set_review(self, record: PhotoRecord, review: Review) -> None:
+        before = (record.id, record.revision, record.review)
+        self._connection.execute("INSERT INTO earlier_reviews VALUES (?, ?, ?)", before)
+        self._store_review(record, review.model_dump_json())
+
+    def undo_review(self, record: PhotoRecord) -> None:
+        query = (
+            "SELECT revision, review FROM earlier_reviews WHERE image = ? ORDER BY revision DESC"
+        )
+        if not (earlier := self._query(f"{query} LIMIT 1", (record.id,))):
+            raise UsageError("There is nothing to undo on this photo.")
+        query = "DELETE FROM earlier_reviews WHERE image = ? AND revision = ?"
+        self._connection.execute(query, (record.id, earlier[0][0]))
+        self._store_review(record, earlier[0][1])
+
+    def add_tile(self, record_id: int, number: int, content: bytes) -> None:
+        self._connection.execute(
+            "REPLACE INTO tiles VALUES (?, ?, ?)", (record_id, number, content)
+        )
+
+    def tile_numbers(self, record_id: int) -> set[int]:
+        return {n for (n,) in self._query("SELECT number FROM tiles WHERE image = ?", (record_id,))}
+
+    def tiles(self, record_id: int) -> Iterator[bytes]:
+        query = "SELECT content FROM tiles WHERE image = ? ORDER BY number"
+        return (content for (content,) in self._connection.execute(query, (record_id,)))
+
+    def _store_review(self, record: PhotoRecord, review: str | None) -> None:
+        record = replace(record, review=review, revision=record.revision + 1)
+        totals = _totals(record.read_review().apply(self.tracings(record)))
+        self._update(
+            record.id, review=review, revision=record.revision, mask_is_stale=True, **totals
+        )
+
+    def _insert(
+        self,
+        record_id: int,
+        tracings: Sequence[Tracing],
+        outlines: Mapping[int, Outline],
+        close_ups: Mapping[int, CloseUps],
+    ) -> None:
+        insert_tracings(self._connection, record_id, tracings)
+        self.add_outlines(record_id, outlines)
+        self._connection.executemany(
+            "INSERT INTO close_ups VALUES (?, ?, ?, ?)",
+            [(record_id, number, one.sound, one.doubtful) for number, one in close_ups.items()],
+        )
+
+    def _update(self, record_id: int, **values: object) -> None:
+        settings = ", ".join(f"{column} = ?" for column in values)
+        self._connection.execute(
+            f"UPDATE images SET {settings} WHERE id = ?", (*values.values(), record_id)
+        )
+
+    def _set_column(self, column: str, values: Iterable[tuple[int, object]]) -> None:
+        for record_id, value in list(values):
+            self._update(record_id, **{column: value})
+
+
+@contextmanager
+def open_writer(folder: ResultsFolder) -> Iterator[Writer]:
+    with connect_to_write(folder.root / DATABASE) as connection:
+        yield Writer(connection, folder)
+
+
+def _totals(cracks: Sequence[Tracing]) -> dict[str, object]:
+    widest = find_widest(cracks)
+    return {
+        "cracks": len(cracks),
+        "length_px": sum(crack.length_px for crack in cracks if not crack.is_doubtful),
+        "width_max_px": widest and widest.width_max_px,
+    }
