@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from cracktrace.batch.options import ReportOptions
     from cracktrace.batch.run import Summary, inspect_files, report_again
     from cracktrace.core.cracks import Branch, Crack, CrackType, Flag, PhotoFlag, Stretch, Width
+    from cracktrace.datasets.rules import LabelRules
+    from cracktrace.evaluation.api import DatasetScores, Evaluation, evaluate
     from cracktrace.export.exporting import Export, export_results
     from cracktrace.pipeline.inspection import inspect
     from cracktrace.results.photo import Photo
@@ -39,10 +41,13 @@ __all__ = [
     "Crack",
     "CrackType",
     "CracktraceError",
+    "DatasetScores",
+    "Evaluation",
     "Export",
     "Flag",
     "ImageError",
     "Inspection",
+    "LabelRules",
     "MissingExtraError",
     "Model",
     "Photo",
@@ -54,6 +59,7 @@ __all__ = [
     "Summary",
     "UsageError",
     "Width",
+    "evaluate",
     "export_results",
     "inspect",
     "inspect_files",
@@ -69,6 +75,8 @@ _LAZY = {
         "batch.options": "ReportOptions",
         "batch.run": "Summary inspect_files report_again",
         "core.cracks": "Branch Crack CrackType Flag PhotoFlag Stretch Width",
+        "datasets.rules": "LabelRules",
+        "evaluation.api": "DatasetScores Evaluation evaluate",
         "export.exporting": "Export export_results",
         "pipeline.inspection": "inspect",
         "results.photo": "Photo",
