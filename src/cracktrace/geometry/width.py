@@ -1,7 +1,8 @@
 """Widths along a crack's branches, and how sure each is.
 
 The gauge reads a straightened strip every four pixels. It tells an opening from the stains, flakes
-and holes around it, and gives an interval. A width then counts as far as it holds along the crack.
+and holes around it, and gives an interval. The dip in the grey levels refines its width, which then
+counts as far as it holds along the crack.
 """
 
 from collections.abc import Callable, Sequence
@@ -13,10 +14,11 @@ import numpy as np
 from scipy import ndimage
 from scipy.special import expit, logit
 
-from cracktrace.core.arrays import Floats, Grey
+from cracktrace.core.arrays import Floats, Grey, Mask
 from cracktrace.core.cracks import Branch
-from cracktrace.core.polylines import resample
+from cracktrace.core.polylines import resample, tangents
 from cracktrace.geometry.chains import chain_branches
+from cracktrace.geometry.dips import refine_widths
 from cracktrace.geometry.strips import STATION_PX, straighten
 
 Gauge: TypeAlias = Callable[[Grey], Floats]
@@ -31,6 +33,8 @@ HOLD_PX, _HOLD_WIDTHS = 68, 5
 _CONTEXT_PX, _WIDEST_PX, _SHRINK = 40, 52, 4
 # The least margin at a width. Real readings differ by this much from those of a crack gauge.
 _WIDTHS_PX, _MARGINS_PX = (0, 3.6, 12, 1e4), (0.3, 1.2, 1.2, 1e3)
+# The gauge expects most hairlines to be black. Reaching this much higher holds the pale ones too.
+_PALE_SHARE, _PALE_PX = 0.55, 1.0
 # In log-odds: the weight of a clear opening, and what is forgiven a reading that decides no
 # greatest width. A stub, which may be a pit, is too short to show that its width holds.
 _OPENING_WEIGHT, _LENIENCE, _STUB_PENALTY = 0.4, 4.0, 4.0
@@ -82,6 +86,7 @@ def _read_line(grey: Grey, line_xy: Floats, mask_px: float, gauge: Gauge) -> tup
     is_open, places = stations[3] > 0.5, np.arange(len(line_xy)) // STATION_PX
     # A gap counts as closed, so a width does not hold across it.
     low_px, width_px, high_px = _hold(stations[:3] * is_open)
+    high_px += np.minimum(_PALE_SHARE * (high_px - width_px), _PALE_PX)
     margin_px = np.interp(width_px, _WIDTHS_PX, _MARGINS_PX)
     low_px = np.minimum(low_px, width_px - margin_px).clip(0)
     widths_px = np.array([width_px, low_px, np.maximum(high_px, width_px + margin_px)], float)
@@ -93,10 +98,13 @@ def _read_line(grey: Grey, line_xy: Floats, mask_px: float, gauge: Gauge) -> tup
 def _read_stations(grey: Grey, line_xy: Floats, mask_px: float, gauge: Gauge) -> Floats:
     """Return (4, N) low, best and high widths, and the probability of an opening."""
     after_px, context = _CONTEXT_PX + -len(line_xy) % STATION_PX, _CONTEXT_PX // STATION_PX
-    strip = straighten(grey, line_xy)
-    raw = gauge(cv2.copyMakeBorder(strip, 0, 0, _CONTEXT_PX, after_px, cv2.BORDER_REFLECT))
-    raw = raw[:, context:-context]
+    strip = cv2.copyMakeBorder(
+        straighten(grey, line_xy), 0, 0, _CONTEXT_PX, after_px, cv2.BORDER_REFLECT
+    )
+    raw = gauge(strip)[:, context:-context]
     stations = np.vstack([np.expm1(raw[:3]).clip(0.05), expit(raw[3:])])
+    stations[1] = refine_widths(strip[:, _CONTEXT_PX:-_CONTEXT_PX], stations[1], stations[2])
+    stations[3] *= _has_both_banks(line_xy, stations[1], grey.shape)
     # The mask may be a thin line down an opening that fills the whole strip.
     may_be_wider = max(mask_px, stations[1].max()) > _WIDEST_PX or stations[3].mean() < 0.5
     if not may_be_wider or min(len(line_xy), *grey.shape) < 2 * _WIDEST_PX:
@@ -114,6 +122,14 @@ def _read_stations(grey: Grey, line_xy: Floats, mask_px: float, gauge: Gauge) ->
     return np.where(is_unread & (coarse[1] > _WIDEST_PX), coarse, stations)
 
 
+def _has_both_banks(line_xy: Floats, widths_px: Floats, shape: tuple[int, ...]) -> Mask:
+    """Say for each station whether the opening lies within the picture from side to side."""
+    across_xy = np.abs(tangents(line_xy)[::STATION_PX, ::-1]) * (widths_px[:, None] / 2 + 1)
+    middles_xy = line_xy[::STATION_PX]
+    to_edge_xy = np.minimum(middles_xy, np.array(shape[::-1]) - 1 - middles_xy) + 1
+    return np.asarray((across_xy <= to_edge_xy).all(axis=1))
+
+
 def _hold(widths_px: Floats) -> Floats:
     """Smooth (3, N) widths by a running median, over a longer way where they are wider."""
     window = HOLD_PX // STATION_PX
@@ -128,9 +144,10 @@ def _hold(widths_px: Floats) -> Floats:
 
 
 def _running_median(rows: Floats, window: int) -> Floats:
-    """Only full windows count, or a blot at the very end would fill half of one."""
+    """A crack may close towards its end, but not open: a blot there would fill half a window."""
     count = rows.shape[1]
     if count <= window:
         return np.repeat(np.sort(rows)[:, [count // 2]], count, axis=1)
     places = np.arange(count).clip(window // 2, count - 1 - window // 2)
-    return np.array([ndimage.median_filter(row, window)[places] for row in rows])
+    medians = np.array([ndimage.median_filter(row, window) for row in rows])
+    return np.asarray(np.minimum(medians, medians[:, places]))

@@ -19,7 +19,7 @@ from cracktrace.segment.segmenter import Passes
 
 # A reading's log-odds are a sum of these terms. The weights were chosen on whole photos of bridges,
 # where what is wide, or swells beyond the rest of its line, is seldom a crack.
-_FINE_PASS, _COARSE_PASS, _CONFIDENCE, _WIDTH, _SWELLING, _BASE = 0.5, 0.3, 0.8, -0.9, -2.0, -1.8
+_FINE_PASS, _COARSE_PASS, _CONFIDENCE, _WIDTH, _SWELLING, _BASE = 0.5, 0.3, 0.8, -0.9, -2.0, -2.1
 _SURE_CONFIDENCE, _DOUBTFUL_CONFIDENCE = 0.98, 0.4
 
 

@@ -19,6 +19,7 @@ from cracktrace.core.arrays import Floats, Grey, Mask
 from cracktrace.core.polylines import resample
 from cracktrace.geometry.chains import chain_branches
 from cracktrace.geometry.cracks import trace_pieces
+from cracktrace.geometry.dips import BLACK_LEVEL
 from cracktrace.geometry.skeleton import without_pinholes
 from cracktrace.geometry.strips import ACROSS_PX, STATION_PX, straighten
 from cracktrace.segment.model import bundled_model
@@ -31,7 +32,7 @@ CRACKED = (
     *("ozgenel/cracked", "biu/cracked", "sdnet2018/cracked", "brickwork/cracked"),
     *("crack-bphdr/images", "cracksc/images", "sut-crack/images", "cracknj156/images"),
 )
-_MIN_LENGTH_PX, _FINE_PX, _MIN_CONTRAST, _BLACK_LEVEL = 100, 4.5, 0.45, 20
+_MIN_LENGTH_PX, _FINE_PX, _MIN_CONTRAST = 100, 4.5, 0.45
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -101,7 +102,7 @@ def _label_widths(grey: Grey, mask: Mask, line_xy: Floats) -> Floats:
     surface, floor = (ndimage.median_filter(levels, 15) for levels in (surface, floor))
     depth = ndimage.gaussian_filter1d(near * (surface - strip), 2, axis=1)
     half_px = (3 * depth / np.maximum(surface - floor, 1) - 1).clip(0, 1).sum(axis=0)
-    black_px = depth.sum(axis=0) / np.maximum(surface - np.minimum(floor, _BLACK_LEVEL), 1)
+    black_px = depth.sum(axis=0) / np.maximum(surface - np.minimum(floor, BLACK_LEVEL), 1)
     is_fine = half_px < _FINE_PX
     is_wide = (floor < (1 - _MIN_CONTRAST) * surface) & (half_px > 0.6 * marked.sum(axis=0))
     width_px = black_px + (half_px - black_px) * ((half_px - _FINE_PX) / _FINE_PX).clip(0, 1)

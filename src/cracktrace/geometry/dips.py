@@ -1,0 +1,56 @@
+"""A width from the light that an opening takes away.
+
+Blur spreads a dip in the grey levels but keeps its area, so a width is that area over the dip's
+true depth, after Benz and Rodehorst's rectangle transform (2021). That is more exact than the gauge
+on a clean crack, but cannot tell a crack from a stain. So the gauge says where to look.
+"""
+
+import numpy as np
+
+from cracktrace.core.arrays import Floats, Grey
+from cracktrace.geometry.strips import STATION_PX, STRIP_PX
+
+# An opening too fine to show its floor is taken to be as dark as this.
+BLACK_LEVEL = 20
+# How far blur reaches beyond an edge, and over how much further the surface is read.
+_SKIRT_PX, _SURFACE_PX = 2, 5
+# The two agree within about this, and a tenth more for each pixel of width.
+_AGREEMENT_PX = 0.65
+_ROWS = np.arange(STRIP_PX, dtype=np.float32)
+
+
+def refine_widths(strip: Grey, widths_px: Floats, high_px: Floats) -> Floats:
+    """Move the gauge's width at each station to the dip's, as far as the two agree."""
+    profiles = strip.T.reshape(-1, STATION_PX, STRIP_PX).mean(axis=1, dtype=np.float32)
+    half_px = widths_px[:, None] / 2
+    beyond_edge_px = np.abs(_ROWS - _find_middles(profiles, half_px)) - half_px
+    # The softer a dip, the higher the gauge's interval reaches.
+    skirt_px = (high_px - 1.15 * widths_px + 0.2).clip(_SKIRT_PX - 1, _SKIRT_PX + 1)[:, None] + 1
+
+    def mean_of(is_part: Floats) -> Floats:
+        return np.asarray((profiles * is_part).sum(axis=1) / np.maximum(is_part.sum(axis=1), 1))
+
+    surface = mean_of((beyond_edge_px > skirt_px) & (beyond_edge_px <= skirt_px + _SURFACE_PX))
+    is_floor, share_in_dip = (
+        beyond_edge_px < -_SKIRT_PX,
+        (skirt_px + 0.5 - beyond_edge_px).clip(0, 1),
+    )
+    black = profiles.min(axis=1, where=share_in_dip > 0, initial=BLACK_LEVEL)
+    floor = np.where(is_floor.any(axis=1), mean_of(is_floor), black)
+    area = ((surface[:, None] - profiles) * share_in_dip).sum(axis=1)
+    apart_px = (area / np.maximum(surface - floor, 1)).clip(
+        widths_px / 2, 2 * widths_px
+    ) - widths_px
+    agreement = np.exp(-((apart_px / (_AGREEMENT_PX * (1 + widths_px / 10))) ** 4))
+    return np.asarray(widths_px + agreement * apart_px)
+
+
+def _find_middles(profiles: Floats, half_px: Floats) -> Floats:
+    """Return the middle of the darkest band of the opening's width, near the traced line."""
+    sums, reach = np.cumsum(profiles, axis=1), np.maximum(np.rint(half_px), 1)
+    after, before = (
+        np.take_along_axis(sums, (_ROWS + side * reach).clip(0, STRIP_PX - 1).astype(int), axis=1)
+        for side in (1, -1)
+    )
+    is_near = np.abs(_ROWS + 1 - STRIP_PX / 2) <= half_px / 2 + 3
+    return np.asarray(np.where(is_near, after - before, np.inf).argmin(axis=1)[:, None] + 0.5)
