@@ -30,7 +30,6 @@ from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.pipeline import pictures
 from cracktrace.pipeline.detectors import MaskDetector
 from cracktrace.pipeline.examining import examine
-from cracktrace.segment.decision import crack_mask
 from cracktrace.sources.photo import read_photo
 from cracktrace.training.networks.registry import build_network
 from cracktrace.training.recipe import load_recipe
@@ -80,8 +79,8 @@ def stages_ms(frames: list[Path]) -> Counter[str]:
 
     for path in frames:
         rgb = timed("decoding", read_photo, path)
-        probability = timed("network, both scales", model.segmenter.probability, rgb)
-        mask = timed("deciding", crack_mask, probability, model.card.decision)
+        passes = timed("network, all scales", model.segmenter.run_passes, rgb)
+        mask = timed("deciding", passes.decide, model.card.decision)
         found = timed("tracing and measuring", examine, rgb, PhotoFacts(), MaskDetector(mask))
         timed("encoding", cv2.imencode, ".png", found.paint_mask() * np.uint8(255))
         timed("encoding", pictures.preview_jpeg, rgb, pictures.PREVIEW_PX)

@@ -78,7 +78,7 @@ def doubted(tmp_path, monkeypatch):
         return segmenter.Passes(believed[rgb.tobytes()], [(believed[rgb.tobytes()], 1)])
 
     monkeypatch.setattr(segmenter.Segmenter, "run_passes", run_passes)
-    monkeypatch.setattr("cracktrace.pipeline.detectors.crack_mask", lambda levels, _: levels > 0)
+    monkeypatch.setattr(segmenter.Passes, "decide", lambda passes, _: passes.probability > 0)
     options = {"mm_per_px": 0.1, "standard": "ec2-xc2"}
     return cracktrace.inspect_files(tmp_path / "in", tmp_path / "out", **options), tmp_path / "out"
 

@@ -1,9 +1,12 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy import ndimage
 
-from cracktrace.segment.card import Decision
-from cracktrace.segment.decision import confidence, crack_mask, fused
+from cracktrace.segment.card import Decision, Evidence
+from cracktrace.segment.decision import add_wide_cracks, confidence, crack_mask
+from cracktrace.segment.segmenter import fuse_passes
 
 DECISION = Decision(link_threshold=0.2, sure_threshold=0.9, min_sure_extent_px=30, min_elongation=4)
 
@@ -20,11 +23,12 @@ def test_short_unsure_and_round_pieces_are_dropped():
 
 
 def test_confidence_rises_with_the_networks_output_and_with_slenderness():
+    rate = partial(confidence, weights=Evidence())
     # At even odds, 0.8 ln(300² / 1.5) is 8.8.
-    assert confidence(0.5, 300, 0.5) == pytest.approx(0.5, abs=0.01)
-    assert confidence(0.9, 60, 3) < confidence(0.9, 200, 3) < confidence(0.98, 200, 3)
-    assert confidence(0.9, 200, 20) < confidence(0.9, 200, 3)
-    assert (confidence(0, 0, 0), confidence(1, 1e9, 0)) == (0, 0.99)
+    assert rate(0.5, 300, 0.5) == pytest.approx(0.5, abs=0.01)
+    assert rate(0.9, 60, 3) < rate(0.9, 200, 3) < rate(0.98, 200, 3)
+    assert rate(0.9, 200, 20) < rate(0.9, 200, 3)
+    assert (rate(0, 0, 0), rate(1, 1e9, 0)) == (0, 0.99)
 
 
 def test_a_long_thin_piece_needs_less_confidence_than_a_short_or_stout_one():
@@ -60,7 +64,7 @@ def test_a_faint_stretch_joins_a_crack_and_a_faint_fringe_does_not_fatten_it():
 def test_the_coarse_pass_adds_wide_cracks_only():
     coarse = np.zeros((60, 60), np.uint8)
     coarse[10:12] = coarse[30:40] = 255
-    result = fused(np.zeros((180, 180), np.uint8), coarse, 5) > 127
+    result = add_wide_cracks(np.zeros((180, 180), np.uint8), coarse, 5) > 127
 
     assert np.flatnonzero(result[:, 90]).tolist() == list(range(90, 120))
 
@@ -120,3 +124,28 @@ def test_a_higher_sensitivity_keeps_fainter_pieces():
     ]
 
     assert kept == [1, 2, 3, 4]
+
+
+def test_a_line_that_the_half_size_pass_does_not_see_needs_more_confidence():
+    probability = np.zeros((400, 400), np.uint8)
+    probability[10:13, 10:170] = probability[200:203, 10:170] = 191
+    half = probability * (np.arange(400) < 100)[:, None]
+    decision = Decision(min_evidence=8, evidence=Evidence(half_weight=0.2))
+
+    assert np.array_equal(crack_mask(probability, decision, half), half > 0)
+
+
+def test_a_small_picture_needs_less_evidence_and_all_large_ones_the_same():
+    decision = Decision(min_evidence=8, evidence=Evidence(size_weight=1, large_px=1000))
+    needed = [decision.for_picture(side**2).min_evidence for side in (500, 1000, 9000)]
+
+    assert needed == pytest.approx([8 - np.log(2), 8, 8])
+    assert decision.for_picture(500**2).evidence.even == pytest.approx(8.8 - np.log(2))
+
+
+def test_the_half_size_pass_raises_faint_lines_and_must_agree_on_wide_ones():
+    maps = {factor: np.zeros((240 // factor,) * 2, np.uint8) for factor in (1, 2, 4)}
+    maps[1][20:22], maps[2][30:33], maps[4][30:50] = 200, 200, 200
+    decision = Decision(half_share=0.8, coarse_factor=4, coarse_min_width_px=7)
+
+    assert fuse_passes(maps, decision)[0][[20, 62, 160], 100].tolist() == [200, 160, 100]

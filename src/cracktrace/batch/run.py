@@ -106,8 +106,8 @@ def inspect_files(
     with open_writer(folder) as writer:
         _begin_run(writer, run, items, overwrite, warn)
         reused, with_marker = writer.count(status=Status.OK), run.marker_mm is not None
-        work = Work(writer, items.masks, with_marker=with_marker)
         examiner = Examiner(loaded, region, with_marker, sensitivity)
+        work = Work(writer, items.masks, examiner.decision, with_marker=with_marker)
         try:
             choices.match_tables(writer, afresh=True)
             writer.commit()

@@ -19,6 +19,7 @@ from cracktrace.results.folder import MOST_PICTURED
 from cracktrace.results.masks import read_outlines, write_mask
 from cracktrace.results.records import PhotoRecord, Status, Where
 from cracktrace.results.writer import Writer
+from cracktrace.segment.card import Decision
 from cracktrace.sources.discovery import PhotoFile, printable
 from cracktrace.sources.mosaic import Mosaic, open_mosaic
 from cracktrace.sources.originals import Kind
@@ -42,8 +43,10 @@ class _OpenMosaic:
 class Work:
     """``count`` is how many need work: the pending, and any not yet searched for a marker."""
 
-    def __init__(self, writer: Writer, masks: MaskFolder | None, *, with_marker: bool) -> None:
-        self._writer, self._masks = writer, masks
+    def __init__(
+        self, writer: Writer, masks: MaskFolder | None, decision: Decision, *, with_marker: bool
+    ) -> None:
+        self._writer, self._masks, self._decision = writer, masks, decision
         self._mosaics: dict[int, _OpenMosaic] = {}
         self._unfinished: list[Where] = [{"status": Status.PENDING}]
         if with_marker:
@@ -136,7 +139,8 @@ class Work:
     def _stitch(self, record: PhotoRecord) -> None:
         self._writer.commit()
         try:
-            found = stitch_tiles(self._mosaics.pop(record.id).mosaic, self._writer.tiles(record.id))
+            mosaic = self._mosaics.pop(record.id).mosaic
+            found = stitch_tiles(mosaic, self._writer.tiles(record.id), self._decision)
         except ImageError as error:
             self._fail(record, printable(str(error)))
         else:

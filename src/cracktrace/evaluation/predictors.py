@@ -13,7 +13,7 @@ from cracktrace.core.errors import ImageError, UsageError
 from cracktrace.core.wording import first_few
 from cracktrace.datasets.sample import Sample
 from cracktrace.metrics.counts import count_pixels
-from cracktrace.segment.segmenter import Segmenter, shrunk
+from cracktrace.segment.segmenter import Segmenter, shrink_by
 from cracktrace.segment.tiling import exact_probability_map
 from cracktrace.sources.discovery import PhotoFile, printable
 from cracktrace.sources.mask import read_probability
@@ -56,7 +56,7 @@ class ModelPredictor:
         network, tiling = self.segmenter.network, self.segmenter.tiling
         if square_px:
             return exact_probability_map(network, resize_square(rgb, square_px), tiling)
-        probability = exact_probability_map(network, shrunk(rgb, tiling.shrink), tiling)
+        probability = exact_probability_map(network, shrink_by(rgb, tiling.shrink), tiling)
         return cv2.resize(probability, (rgb.shape[1], rgb.shape[0]))
 
 

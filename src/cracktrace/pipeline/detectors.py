@@ -1,7 +1,7 @@
 """Where the cracks in a picture are: by a model, or by a mask that is given."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import cv2
@@ -9,7 +9,8 @@ import numpy as np
 
 from cracktrace.core.arrays import Mask, Rgb
 from cracktrace.core.cracks import Tracing
-from cracktrace.segment.decision import candidate_chains, crack_mask
+from cracktrace.segment.card import Decision
+from cracktrace.segment.decision import candidate_chains
 from cracktrace.segment.segmenter import Passes, Segmenter
 
 
@@ -20,19 +21,21 @@ class Detection:
         sure: In a tile, the part of the mask that is crack on this tile's evidence alone.
         passes: What a network saw.
         earlier: The cracks that a network's mask was made from, whose doubts still hold.
+        decision: How the network's cracks are judged in a picture of this size.
     """
 
     mask: Mask
     sure: Mask
     passes: Passes | None = None
     earlier: Sequence[Tracing] = ()
+    decision: Decision = field(default_factory=Decision)
 
 
 class Detector(Protocol):
     def detect(self, rgb: Rgb, inside: Mask | None) -> Detection:
         """Look at a whole picture, or at the part of it that is ``inside``."""
 
-    def detect_in_tile(self, rgb: Rgb, valid: Mask, margin_px: int) -> Detection:
+    def detect_in_tile(self, rgb: Rgb, valid: Mask, margin_px: int, mosaic_px2: int) -> Detection:
         """Look at a mosaic's tile, with a margin that its neighbours see too."""
 
 
@@ -45,7 +48,7 @@ class MaskDetector:
         mask = self.mask if inside is None else self.mask & inside
         return Detection(mask, mask, earlier=self.earlier)
 
-    def detect_in_tile(self, rgb: Rgb, valid: Mask, margin_px: int) -> Detection:
+    def detect_in_tile(self, rgb: Rgb, valid: Mask, margin_px: int, mosaic_px2: int) -> Detection:
         return self.detect(rgb, valid)
 
 
@@ -59,16 +62,20 @@ class ModelDetector:
         else:
             left, top, width, height = cv2.boundingRect(inside.view(np.uint8))
             window = np.s_[top : top + height, left : left + width]
-            passes, probability = (
-                self.segmenter.run_passes(rgb[window]),
-                np.zeros(inside.shape, np.uint8),
+            passes = self.segmenter.run_passes(rgb[window])
+            around = (top, inside.shape[0] - top - height), (left, inside.shape[1] - left - width)
+            passes = replace(
+                passes,
+                probability=np.pad(passes.probability * inside[window], around),
+                half=None if passes.half is None else np.pad(passes.half, around),
+                origin_xy=(left, top),
             )
-            probability[window] = passes.probability * inside[window]
-            passes = replace(passes, probability=probability, origin_xy=(left, top))
-        mask = crack_mask(passes.probability, self.segmenter.decision)
-        return Detection(mask, mask, passes)
+        mask = passes.decide(self.segmenter.decision)
+        return Detection(
+            mask, mask, passes, decision=self.segmenter.decision.for_picture(mask.size)
+        )
 
-    def detect_in_tile(self, rgb: Rgb, valid: Mask, margin_px: int) -> Detection:
+    def detect_in_tile(self, rgb: Rgb, valid: Mask, margin_px: int, mosaic_px2: int) -> Detection:
         segmenter, tiling = self.segmenter, self.segmenter.tiling
         if tiling.context_px >= margin_px and not tiling.fixed_size:
             # The network's own tiles overlap widely, so cutting this one up would double the work.
@@ -76,11 +83,12 @@ class ModelDetector:
             segmenter = replace(segmenter, tiling=whole)
         passes = segmenter.run_passes(rgb)
         passes = replace(passes, probability=passes.probability * valid)
-        likely, chains, is_sure = candidate_chains(passes.probability, segmenter.decision)
+        decision = segmenter.decision.for_picture(mosaic_px2)
+        likely, chains, is_sure = candidate_chains(passes.probability, decision, passes.half)
         # A faint piece that leaves the tile may belong to a crack that is clear elsewhere.
         is_kept = is_sure.copy()
         is_kept[chains[[0, -1]]] = is_kept[chains[:, [0, -1]]] = True
         sure = likely.copy()
         sure[likely] = is_sure[chains[likely]]
         likely[likely] = is_kept[chains[likely]]
-        return Detection(likely, sure, passes)
+        return Detection(likely, sure, passes, decision=decision)

@@ -14,38 +14,39 @@ from cracktrace.core.polylines import length_px
 from cracktrace.core.readings import LocalScale, summarise_widths
 from cracktrace.geometry.cracks import build_crack
 from cracktrace.geometry.width import HOLD_PX, shift_certainty
+from cracktrace.segment.card import Decision, Doubt
 from cracktrace.segment.decision import confidence
 from cracktrace.segment.segmenter import Passes
 
-# A reading's log-odds are a sum of these terms. The weights were chosen on whole photos of bridges,
-# where what is wide, or swells beyond the rest of its line, is seldom a crack.
-_FINE_PASS, _COARSE_PASS, _CONFIDENCE, _WIDTH, _SWELLING, _BASE = 0.5, 0.3, 0.8, -0.9, -2.0, -2.1
-_SURE_CONFIDENCE, _DOUBTFUL_CONFIDENCE = 0.98, 0.4
+_SURE_CONFIDENCE = 0.98
 
 
-def support_along(passes: Passes, points_xy: Floats, width_px: Floats) -> Floats:
+def support_along(passes: Passes, weights: Doubt, points_xy: Floats, width_px: Floats) -> Floats:
     """Return the log-odds of each reading along a line, by what the network's passes saw there."""
     if np.isnan(width_px).all():
         return np.zeros(len(width_px))
     seen = logit(ndimage.uniform_filter1d(passes.along(points_xy), HOLD_PX + 1).clip(0.004, 0.996))
     swelling = np.log((width_px + 1) / (np.nanmedian(width_px) + 1)).clip(0)
-    by_network = _FINE_PASS * seen[0] + _COARSE_PASS * seen[-1]
-    return np.asarray(by_network + _WIDTH * np.log(width_px + 0.5) + _SWELLING * swelling + _BASE)
+    by_network = weights.fine_pass * seen[0] + weights.second_pass * seen[:2][-1]
+    by_shape = weights.width * np.log(width_px + 0.5) + weights.swelling * swelling
+    return np.asarray(by_network + by_shape + weights.base)
 
 
 def build_rated_crack(
     branches: Sequence[Branch],
     mean_probability: float,
     mask_px: float,
+    decision: Decision,
     *,
     leaves_photo: bool,
     local_scale: LocalScale | None = None,
 ) -> Tracing:
     """Return a model's crack, whose confidence as a whole bears on each of its readings."""
-    rating = confidence(mean_probability, sum(length_px(b.points_xy) for b in branches), mask_px)
-    log_odds = _CONFIDENCE * logit(np.clip(rating, 0.01, _SURE_CONFIDENCE))
+    total_px = sum(length_px(branch.points_xy) for branch in branches)
+    rating = confidence(mean_probability, total_px, mask_px, decision.evidence)
+    log_odds = decision.doubt.confidence * logit(np.clip(rating, 0.01, _SURE_CONFIDENCE))
     branches = [shift_certainty(branch, log_odds) for branch in branches]
-    if is_doubtful := rating < _DOUBTFUL_CONFIDENCE:
+    if is_doubtful := rating < decision.doubt.min_confidence:
         branches = [replace(b, certainty=np.minimum(b.certainty, rating)) for b in branches]
     crack = build_crack(branches, leaves_photo=leaves_photo, local_scale=local_scale)
     flags = (Flag.DOUBTFUL, *crack.flags) if is_doubtful else crack.flags

@@ -93,6 +93,5 @@ def _examine_mosaic(examiner: Examiner, mosaic: Mosaic, mask: ImageLike | None) 
             f"The mosaic is over {MAX_PIXELS // 1_000_000} megapixels, too large to return its "
             "mask. Use cracktrace.inspect_files."
         )
-    return stitch_tiles(
-        mosaic, map(examiner.examine_tile, tile_jobs(0, mosaic.path.name, mosaic, mask))
-    )
+    tiles = map(examiner.examine_tile, tile_jobs(0, mosaic.path.name, mosaic, mask))
+    return stitch_tiles(mosaic, tiles, examiner.decision)

@@ -14,7 +14,7 @@ from cracktrace.pipeline import pictures
 from cracktrace.pipeline.detectors import Detector, MaskDetector, ModelDetector
 from cracktrace.pipeline.examining import examine
 from cracktrace.pipeline.tiles import TileJob, examine_tile, tile_grid
-from cracktrace.segment.card import DEFAULT_SENSITIVITY
+from cracktrace.segment.card import DEFAULT_SENSITIVITY, Decision
 from cracktrace.segment.model import Model
 from cracktrace.sources.discovery import printable
 from cracktrace.sources.mask import check_alignment, read_mask
@@ -59,6 +59,10 @@ class Examiner:
     region: Region | None = None
     with_marker: bool = False
     sensitivity: float = DEFAULT_SENSITIVITY
+
+    @property
+    def decision(self) -> Decision:
+        return Decision() if self.model is None else self.model.card.decision
 
     def __call__(self, job: PhotoJob | TileJob) -> Measurement | bytes | Failure:
         try:

@@ -13,6 +13,7 @@ from cracktrace.core.readings import LocalScale
 from cracktrace.geometry.cracks import Piece, build_crack, number_cracks, trace_pieces
 from cracktrace.pipeline.detectors import Detection
 from cracktrace.pipeline.doubt import build_rated_crack, inherit_doubts, support_along
+from cracktrace.segment.card import Decision
 from cracktrace.segment.gauge import read_strip
 
 TABLE_COLUMNS = 8
@@ -27,7 +28,7 @@ def measure_cracks(
 ) -> tuple[tuple[Tracing, ...], dict[int, Outline]]:
     """Return one crack per connected piece of the mask, longest first, and their outlines."""
     tracings, outlines = number_cracks(
-        (assemble_crack(tables, piece.leaves_photo, local_scale), piece.outline)
+        (assemble_crack(tables, piece.leaves_photo, detection.decision, local_scale), piece.outline)
         for piece, tables in measure_pieces(grey, detection, hidden)
     )
     if detection.earlier:
@@ -40,10 +41,9 @@ def measure_pieces(
 ) -> Iterator[tuple[Piece, list[Floats]]]:
     """Yield each piece with a table for each of its branches."""
     passes = detection.passes
+    support = partial(support_along, passes, detection.decision.doubt) if passes else None
     for piece in trace_pieces(detection.mask, hidden):
-        branches = piece.measure(
-            grey, read_strip, partial(support_along, passes) if passes else None
-        )
+        branches = piece.measure(grey, read_strip, support)
         tables = []
         for branch, mask_px in zip(branches, piece.mask_widths_px, strict=True):
             probability = np.full(len(mask_px), np.nan)
@@ -54,12 +54,15 @@ def measure_pieces(
 
 
 def assemble_crack(
-    tables: Sequence[Floats], leaves_photo: bool, local_scale: LocalScale | None = None
+    tables: Sequence[Floats],
+    leaves_photo: bool,
+    decision: Decision,
+    local_scale: LocalScale | None = None,
 ) -> Tracing:
     branches = [Branch.from_table(table[:, :-2]) for table in tables]
     mask_px, probability = np.concatenate(tables)[:, -2:].mean(axis=0).tolist()
     if np.isnan(probability):
         return build_crack(branches, leaves_photo=leaves_photo, local_scale=local_scale)
     return build_rated_crack(
-        branches, probability, mask_px, leaves_photo=leaves_photo, local_scale=local_scale
+        branches, probability, mask_px, decision, leaves_photo=leaves_photo, local_scale=local_scale
     )

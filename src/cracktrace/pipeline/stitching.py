@@ -19,6 +19,7 @@ from cracktrace.geometry.cracks import number_cracks
 from cracktrace.pipeline import pictures
 from cracktrace.pipeline.measuring import assemble_crack
 from cracktrace.pipeline.tiles import Tile, in_preview, tile_grid
+from cracktrace.segment.card import Decision
 from cracktrace.sources.mosaic import Mosaic, read_window
 from cracktrace.sources.originals import content_mark
 
@@ -35,7 +36,7 @@ class _Fragment:
     is_cut: tuple[bool, bool]
 
 
-def stitch_tiles(mosaic: Mosaic, tiles: Iterable[bytes]) -> Measurement:
+def stitch_tiles(mosaic: Mosaic, tiles: Iterable[bytes], decision: Decision) -> Measurement:
     """Join the tiles, which come in the grid's order."""
     size = (in_preview(mosaic, range(side)).stop for side in (mosaic.height_px, mosaic.width_px))
     preview = np.full((*size, 3), 255, np.uint8)
@@ -59,8 +60,9 @@ def stitch_tiles(mosaic: Mosaic, tiles: Iterable[bytes]) -> Measurement:
     rim, groups = np.concatenate(rims), DisjointSet(range(firsts[-1]))
     for one, other in rim[KDTree(rim[:, :2]).query_pairs(1.5, output_type="ndarray"), 2].tolist():
         groups.merge(one, other)
+    decision = decision.for_picture(mosaic.width_px * mosaic.height_px)
     tracings, outlines = number_cracks(
-        _assemble(fragments, groups, np.concatenate(kinds), outlines)
+        _assemble(fragments, groups, np.concatenate(kinds), outlines, decision)
     )
     area_px2 = areas_px2.pop("all")
     faults = [fault for fault, own_px2 in areas_px2.items() if own_px2 > _FAULTY_SHARE * area_px2]
@@ -85,7 +87,11 @@ def stitch_tiles(mosaic: Mosaic, tiles: Iterable[bytes]) -> Measurement:
 
 
 def _assemble(
-    fragments: list[_Fragment], groups: DisjointSet, kinds: Mask, outlines: dict[int, Outline]
+    fragments: list[_Fragment],
+    groups: DisjointSet,
+    kinds: Mask,
+    outlines: dict[int, Outline],
+    decision: Decision,
 ) -> Iterator[tuple[Tracing, Outline]]:
     """Yield each group of pieces that any tile is sure of, as one crack."""
     by_group: dict[int, list[_Fragment]] = defaultdict(list)
@@ -97,7 +103,7 @@ def _assemble(
         tables = [table for table in _join_fragments(own) if len(table) > 1]
         if is_sure and tables:
             outline = Outline.join(outlines[piece] for piece in members if piece in outlines)
-            yield assemble_crack(tables, leaves_data), outline
+            yield assemble_crack(tables, leaves_data, decision), outline
 
 
 def _join_fragments(fragments: list[_Fragment]) -> Iterator[Floats]:

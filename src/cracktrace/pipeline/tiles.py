@@ -100,7 +100,8 @@ def examine_tile(job: TileJob, detector: Detector) -> bytes:
     ]
     if not valid[own].any():
         detector = MaskDetector(np.zeros_like(valid))
-    detection = detector.detect_in_tile(rgb, valid, MARGIN_PX)
+    mosaic_px2 = job.mosaic.width_px * job.mosaic.height_px
+    detection = detector.detect_in_tile(rgb, valid, MARGIN_PX, mosaic_px2)
     mask = detection.mask
 
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)

@@ -14,7 +14,7 @@ _MIN_ALIGNMENT = np.cos(np.radians(40))
 _NICK_PX = 5
 
 
-def bridged(mask: Mask, max_gap_px: int) -> Mask:
+def bridge_gaps(mask: Mask, max_gap_px: int) -> Mask:
     """Join pieces whose tips point at each other, in place."""
     if not max_gap_px:
         return mask

@@ -3,13 +3,15 @@
 import math
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, model_validator
 
 from cracktrace.core.settings import Settings
 
 METADATA_KEY = "cracktrace"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 DEFAULT_SENSITIVITY = 0.5
+# Smaller pictures count as this large: none was there to fit on.
+_SMALL_PICTURE_PX = 224
 
 Probability = Annotated[float, Field(gt=0, lt=1)]
 
@@ -33,12 +35,67 @@ class Tiling(Settings):
     shrink: float = Field(default=1, ge=1, le=256)
 
 
+class Evidence(Settings):
+    """How a crack's log-odds and its shape add up. The defaults are those of formats 1 and 2.
+
+    Attributes:
+        half_weight: The share of the log-odds that is read from the half-size pass.
+        length_weight: Times the logarithm of the length, which is added.
+        width_weight: Times the logarithm of one plus the width, which is subtracted.
+        long_px: Greater lengths count as this, or a faint joint would gain by mere length.
+        wide_px: Greater widths count as this, or a network of cracks would lose by its area.
+        size_weight: A small picture has less room for a false crack, and needs less evidence:
+            this times the logarithm of ``large_px`` over its side.
+        large_px: Larger pictures all need the same evidence.
+        even: The evidence at which a crack's confidence is one half.
+        slope: The confidence's log-odds per unit of evidence.
+    """
+
+    half_weight: float = Field(default=0, ge=0, le=1)
+    length_weight: float = 1.6
+    width_weight: float = 0.8
+    long_px: int = Field(default=400, ge=1)
+    wide_px: int = Field(default=30, ge=1)
+    size_weight: float = Field(default=0, ge=0)
+    large_px: int = Field(default=1800, ge=1)
+    even: float = 8.8
+    slope: float = Field(default=1.7, gt=0, le=10)
+
+
+class Doubt(Settings):
+    """The terms of the log-odds that a width is a crack's opening, and when a crack is doubtful.
+
+    The defaults were chosen on whole photos of bridges, where what is wide, or swells beyond the
+    rest of its line, is seldom a crack.
+
+    Attributes:
+        fine_pass: Times the full-size pass's log-odds there.
+        second_pass: Times those of the next smaller pass.
+        confidence: Times the log-odds of the whole crack's confidence.
+        width: Times the logarithm of the width.
+        swelling: Times the logarithm of the width over its line's median.
+        base: Added to every reading.
+        min_confidence: A crack with less confidence is doubtful.
+    """
+
+    fine_pass: float = 0.5
+    second_pass: float = 0.3
+    confidence: float = 0.8
+    width: float = -0.9
+    swelling: float = -2.0
+    base: float = -2.1
+    min_confidence: Probability = 0.4
+
+
 class Decision(Settings):
     """How probabilities become a mask.
 
     Attributes:
-        coarse_factor: A second pass sees the photo this many times smaller; 1 for none.
+        half_share: A pass at half size raises the probabilities this share of the way to its
+            own, where those are higher; 0 for no such pass.
+        coarse_factor: Another pass sees the photo this many times smaller; 1 for none.
         coarse_min_width_px: That pass adds only cracks at least this wide, in its own pixels.
+            With a half-size pass, the mean of the two adds them, and the pixels are half-size.
         threshold: Pixels above this probability may be crack.
         link_threshold: Pieces are joined along ridges that stay above this probability.
         sure_threshold: Pixels above this probability are sure.
@@ -48,6 +105,7 @@ class Decision(Settings):
         max_gap_px: Pieces whose tips point at each other across at most this are joined.
     """
 
+    half_share: float = Field(default=0, ge=0, le=1)
     coarse_factor: int = Field(default=1, ge=1, le=16)
     coarse_min_width_px: int = Field(default=3, ge=1, le=64)
     threshold: Probability = 0.5
@@ -57,6 +115,22 @@ class Decision(Settings):
     min_evidence: float | None = None
     min_elongation: float = Field(default=0, ge=0)
     max_gap_px: int = Field(default=0, ge=0, le=64)
+    evidence: Evidence = Evidence()
+    doubt: Doubt = Doubt()
+
+    @model_validator(mode="after")
+    def _check_passes(self) -> Self:
+        if self.half_share and self.coarse_factor > 1 and self.coarse_factor % 2:
+            raise ValueError("with a half_share, coarse_factor must be 1 or even")
+        return self
+
+    def for_picture(self, area_px2: int) -> Self:
+        """Lower the evidence that a crack needs, and that its confidence is judged by."""
+        side_px = max(math.sqrt(area_px2), _SMALL_PICTURE_PX)
+        relief = self.evidence.size_weight * max(0, math.log(self.evidence.large_px / side_px))
+        evidence = self.evidence.model_copy(update={"even": self.evidence.even - relief})
+        least = None if self.min_evidence is None else self.min_evidence - relief
+        return self.model_copy(update={"evidence": evidence, "min_evidence": least})
 
     def at_sensitivity(self, sensitivity: float) -> Self:
         """Ask for less evidence towards 1, and for more towards 0. The outline stays as it is."""
@@ -90,7 +164,7 @@ class Credit(Settings):
 class ModelCard(Settings):
     """Describes a network that maps (1, 3, H, W) RGB in 0-255 to (1, 1, H, W) probabilities."""
 
-    format_version: Literal[1, 2] = 2
+    format_version: Literal[1, 2, 3] = 3
     network: str
     network_settings: dict[str, JsonValue] = Field(default_factory=dict)
     tiling: Tiling

@@ -4,48 +4,56 @@ import cv2
 import numpy as np
 
 from cracktrace.core.arrays import Floats, Grey, Ints, Mask
-from cracktrace.segment.bridging import bridged
-from cracktrace.segment.card import Decision
+from cracktrace.segment.bridging import bridge_gaps
+from cracktrace.segment.card import Decision, Evidence
 
 _LOG_ODDS = np.log(np.arange(1, 257) / np.arange(256, 0, -1))
-# By logistic regression on validation photos. Beyond their sizes, a faint joint would gain by mere
-# length, and a network of cracks would lose by its area.
-_SHAPE_WEIGHT, _LONG_PX, _WIDE_PX = 0.8, 400, 30
-# By the same means: the evidence at which a crack is as often true as false, and the odds' slope.
-_EVEN_EVIDENCE, _EVIDENCE_SLOPE = 8.8, 1.7
+_AROUND = np.ones((5, 5), np.uint8)
 
 
-def fused(fine: Grey, coarse: Grey, min_width_px: int) -> Grey:
+def add_wide_cracks(fine: Grey, coarse: Grey, min_width_px: int) -> Grey:
     """Add the coarse map's wide cracks alone: its thin ones would fatten the fine map's.
 
-    The coarse map is of the photo in whole blocks, as ``in_blocks`` makes it.
+    The coarse map is of the photo in whole blocks, as ``average_blocks`` makes it.
     """
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (min_width_px | 1,) * 2)
     wide = cv2.morphologyEx(coarse, cv2.MORPH_OPEN, disc)
-    factor = -(-max(fine.shape) // max(coarse.shape))
-    enlarged = cv2.resize(wide, None, fx=factor, fy=factor, interpolation=cv2.INTER_LINEAR)
-    return cv2.max(fine, enlarged[: fine.shape[0], : fine.shape[1]])
+    return cv2.max(fine, enlarge(wide, fine.shape))
 
 
-def crack_mask(probability: Grey, decision: Decision) -> Mask:
-    """Keep the chains of slender pieces for which there is enough evidence."""
+def enlarge(blocks: Grey, shape: tuple[int, ...]) -> Grey:
+    """Bring a map of whole blocks back to the shape that they were averaged from."""
+    factor = -(-max(shape) // max(blocks.shape))
+    enlarged = cv2.resize(blocks, None, fx=factor, fy=factor, interpolation=cv2.INTER_LINEAR)
+    return enlarged[: shape[0], : shape[1]]
+
+
+def crack_mask(probability: Grey, decision: Decision, half: Grey | None = None) -> Mask:
+    """Keep the chains of slender pieces for which there is enough evidence.
+
+    ``half`` is the half-size pass's map, enlarged to the same shape.
+    """
     if probability.max() <= int(255 * decision.sure_threshold):
         return np.zeros(probability.shape, bool)
-    mask, chains, is_crack = candidate_chains(probability, decision)
+    mask, chains, is_crack = candidate_chains(
+        probability, decision.for_picture(probability.size), half
+    )
     mask[mask] = is_crack[chains[mask]]
     return mask
 
 
-def candidate_chains(probability: Grey, decision: Decision) -> tuple[Mask, Ints, Mask]:
+def candidate_chains(
+    probability: Grey, decision: Decision, half: Grey | None = None
+) -> tuple[Mask, Ints, Mask]:
     """Return the pixels that may be crack, each pixel's chain, and which chains are cracks.
 
     Pieces are joined before they are judged: a hairline's dashes are weak one by one.
     """
     # A threshold relative to the nearby peak follows a faint ridge without fattening a clear one.
-    peak = cv2.dilate(probability, np.ones((5, 5), np.uint8))
+    peak = cv2.dilate(probability, _AROUND)
     likely = probability > cv2.convertScaleAbs(peak, alpha=decision.threshold)
     likely &= probability > int(255 * min(decision.link_threshold, decision.threshold))
-    mask = bridged(_slender(np.asarray(likely), decision.min_elongation), decision.max_gap_px)
+    mask = bridge_gaps(_slender(np.asarray(likely), decision.min_elongation), decision.max_gap_px)
 
     count, chains = _numbered(mask)
     places = np.flatnonzero(mask)
@@ -54,15 +62,21 @@ def candidate_chains(probability: Grey, decision: Decision) -> tuple[Mask, Ints,
     if decision.min_evidence is not None:
         # A faint tail must not count against the clear stretch that it leaves.
         core = places[peak.ravel()[places] > 127]
-        evidence = _evidence(count, chains, core, _LOG_ODDS[peak.ravel()[core].astype(np.uint8)])
+        log_odds = _LOG_ODDS[peak.ravel()[core].astype(np.uint8)]
+        if half is not None:
+            in_half = _LOG_ODDS[cv2.dilate(half, _AROUND).ravel()[core].astype(np.uint8)]
+            log_odds += decision.evidence.half_weight * (in_half - log_odds)
+        evidence = _sum_evidence(count, chains, core, log_odds, decision.evidence)
         is_crack &= evidence >= decision.min_evidence
     return mask, chains, is_crack
 
 
-def confidence(mean_probability: float, length_px: float, width_px: float) -> float:
+def confidence(
+    mean_probability: float, length_px: float, width_px: float, weights: Evidence
+) -> float:
     """Rate a traced crack from 0 to 1. Its shape tells more than the network's output alone."""
-    evidence = _LOG_ODDS[round(255 * mean_probability)] + _slenderness(length_px, width_px)
-    share = float(1 / (1 + np.exp(_EVIDENCE_SLOPE * (_EVEN_EVIDENCE - evidence))))
+    evidence = _LOG_ODDS[round(255 * mean_probability)] + _slenderness(length_px, width_px, weights)
+    share = float(1 / (1 + np.exp(weights.slope * (weights.even - evidence))))
     return min(round(share, 2), 0.99)  # 1.00 would read as certainty.
 
 
@@ -83,18 +97,22 @@ def _numbered(mask: Mask) -> tuple[int, Ints]:
     return count, np.asarray(pieces)
 
 
-def _evidence(count: int, chains: Ints, places: Ints, log_odds: Floats) -> Floats:
+def _sum_evidence(
+    count: int, chains: Ints, places: Ints, log_odds: Floats, weights: Evidence
+) -> Floats:
     """A long, thin chain needs less of the network's confidence than a short or stout one."""
     owners = chains.ravel()[places]
     area_px2 = np.maximum(np.bincount(owners, None, count), 1)
     extent_px = np.maximum(_extents_px(count, chains, places), 1)
     mean_log_odds = np.bincount(owners, log_odds, count) / area_px2
-    return np.asarray(mean_log_odds + _slenderness(extent_px, area_px2 / extent_px))
+    return np.asarray(mean_log_odds + _slenderness(extent_px, area_px2 / extent_px, weights))
 
 
-def _slenderness(length_px: Floats | float, width_px: Floats | float) -> Floats:
-    length_px, width_px = np.clip(length_px, 1, _LONG_PX), np.minimum(width_px, _WIDE_PX)
-    return np.asarray(_SHAPE_WEIGHT * np.log(length_px**2 / (1 + width_px)))
+def _slenderness(length_px: Floats | float, width_px: Floats | float, weights: Evidence) -> Floats:
+    for_length = weights.length_weight * np.log(np.clip(length_px, 1, weights.long_px))
+    return np.asarray(
+        for_length - weights.width_weight * np.log1p(np.minimum(width_px, weights.wide_px))
+    )
 
 
 def _extents_px(count: int, pieces: Ints, places: Ints) -> Floats:

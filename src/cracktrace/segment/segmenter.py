@@ -9,7 +9,7 @@ from cracktrace.core.arrays import Floats, Grey, Mask, Rgb
 from cracktrace.core.numbers import checked_number
 from cracktrace.core.polylines import pixels_under
 from cracktrace.segment.card import Decision, Tiling
-from cracktrace.segment.decision import crack_mask, fused
+from cracktrace.segment.decision import add_wide_cracks, crack_mask, enlarge
 from cracktrace.segment.tiling import Network, probability_map
 
 # A picture smaller than this shows the network too little to judge.
@@ -18,11 +18,20 @@ _MIN_COARSE_SIDE_PX = 32
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Passes:
-    """``maps`` holds what each pass saw alone, the finest first, and its size over the photo's."""
+    """What the network saw of a photo.
+
+    Attributes:
+        maps: Each pass's own map, the finest first, and its size over the photo's.
+        half: The half-size pass's map, enlarged to the shape of ``probability``.
+    """
 
     probability: Grey
     maps: list[tuple[Grey, float]]
     origin_xy: tuple[int, int] = (0, 0)
+    half: Grey | None = None
+
+    def decide(self, decision: Decision) -> Mask:
+        return crack_mask(self.probability, decision, self.half)
 
     def along(self, points_xy: Floats) -> list[Floats]:
         """Return each pass's highest probability, from 0 to 1, within a pixel of each point."""
@@ -44,16 +53,21 @@ class Segmenter:
     decision: Decision
 
     def run_passes(self, rgb: Rgb) -> Passes:
-        """Run the network at its own scale, and again at a smaller one for wide cracks."""
-        seen = shrunk(rgb, self.tiling.shrink)
-        result = probability_map(self.network, seen, self.tiling)
-        zoom, factor = seen.shape[1] / rgb.shape[1], self.decision.coarse_factor
-        maps = [(result, zoom)]
-        if factor > 1 and min(result.shape) >= factor * _MIN_COARSE_SIDE_PX:
-            coarse = probability_map(self.network, in_blocks(seen, factor), self.tiling)
-            result = fused(result, coarse, self.decision.coarse_min_width_px)
-            maps.append((coarse, zoom / factor))
-        return Passes(cv2.resize(result, rgb.shape[1::-1], interpolation=cv2.INTER_LINEAR), maps)
+        """Run the network at its own scale, and at smaller ones for soft and wide cracks."""
+        seen, decision = shrink_by(rgb, self.tiling.shrink), self.decision
+        factors = [1, 2 if decision.half_share else 1, decision.coarse_factor]
+        maps = {
+            factor: probability_map(self.network, average_blocks(seen, factor), self.tiling)
+            for factor in dict.fromkeys(factors)
+            if factor == 1 or min(seen.shape[:2]) >= factor * _MIN_COARSE_SIDE_PX
+        }
+        probability, half = fuse_passes(maps, decision)
+        zoom, size = seen.shape[1] / rgb.shape[1], rgb.shape[1::-1]
+        return Passes(
+            cv2.resize(probability, size),
+            [(levels, zoom / factor) for factor, levels in maps.items()],
+            half=None if half is None else cv2.resize(half, size),
+        )
 
     def probability(self, rgb: Rgb) -> Grey:
         return self.run_passes(rgb).probability
@@ -62,23 +76,38 @@ class Segmenter:
         return replace(self, decision=self.decision.at_sensitivity(sensitivity))
 
     def mask(self, rgb: Rgb) -> Mask:
-        return crack_mask(self.probability(rgb), self.decision)
+        return self.run_passes(rgb).decide(self.decision)
 
 
-def in_blocks(rgb: Rgb, factor: int) -> Rgb:
+def fuse_passes(maps: dict[int, Grey], decision: Decision) -> tuple[Grey, Grey | None]:
+    """Return one map from those of each factor, and the half-size pass's map enlarged."""
+    result, half = maps[1], None
+    coarse = maps.get(decision.coarse_factor) if decision.coarse_factor > 1 else None
+    if decision.half_share and 2 in maps:
+        half, share = enlarge(maps[2], result.shape), decision.half_share
+        result = cv2.max(result, cv2.addWeighted(result, 1 - share, half, share, 0))
+        if coarse is not None:
+            # Alone, the coarse pass takes shadows and graffiti for wide cracks.
+            coarse = cv2.addWeighted(maps[2], 0.5, enlarge(coarse, maps[2].shape), 0.5, 0)
+    if coarse is not None:
+        result = add_wide_cracks(result, coarse, decision.coarse_min_width_px)
+    return result, half
+
+
+def average_blocks(rgb: Rgb, factor: int) -> Rgb:
     """Average square blocks of pixels, which is three times as quick as shrinking by any ratio."""
     below, right = (-side % factor for side in rgb.shape[:2])
     whole = (
         cv2.copyMakeBorder(rgb, 0, below, 0, right, cv2.BORDER_REFLECT) if below or right else rgb
     )
-    return shrunk(whole, factor)
+    return shrink_by(whole, factor)
 
 
 def checked_sensitivity(given: object) -> float:
     return checked_number(given, "The sensitivity", (0, 1), "inclusive")
 
 
-def shrunk(rgb: Rgb, factor: float) -> Rgb:
+def shrink_by(rgb: Rgb, factor: float) -> Rgb:
     if factor == 1:
         return rgb
     size = [max(1, int(side / factor)) for side in (rgb.shape[1], rgb.shape[0])]

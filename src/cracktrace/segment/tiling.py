@@ -36,7 +36,7 @@ def exact_probability_map(network: Network, rgb: Rgb, tiling: Tiling) -> Floats:
     return result
 
 
-def padded(tile: Rgb, tiling: Tiling) -> Rgb:
+def pad_tile(tile: Rgb, tiling: Tiling) -> Rgb:
     """Mirror a tile's bottom and right until the network can take it."""
     unit = tiling.tile_px if tiling.fixed_size else tiling.multiple_px
     below, right = (-side % unit for side in tile.shape[:2])
@@ -47,7 +47,7 @@ def _tiles(
     network: Network, rgb: Rgb, tiling: Tiling
 ) -> Iterator[tuple[tuple[slice, slice], Floats]]:
     for rows, columns in product(_spans(rgb.shape[0], tiling), _spans(rgb.shape[1], tiling)):
-        probability = network(padded(rgb[rows.seen, columns.seen], tiling))
+        probability = network(pad_tile(rgb[rows.seen, columns.seen], tiling))
         yield (rows.kept, columns.kept), probability[rows.kept_in_tile, columns.kept_in_tile]
 
 

@@ -22,7 +22,7 @@ def grow_line(
 ) -> Floats:
     """Walk roughly along a heading, turning aside at every scale from ``grain_px`` up."""
     count = max(4, int(length_px))
-    roughness = rng.uniform(0.1, 0.4) if smooth else rng.uniform(0.35, 1.2)
+    roughness = rng.uniform(0.14, 0.45) if smooth else rng.uniform(0.35, 1.2)
     heading = np.full(count, float(heading_rad))
     for period, turn_rad in ((1, 0.45), (3, 0.4), (9, 0.3), (30, 0.25)):
         heading += roughness * turn_rad * wave(rng, count, grain_px * period)

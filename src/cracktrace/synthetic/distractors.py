@@ -139,7 +139,7 @@ def paint_writing(rng: Generator, canvas: Floats) -> None:
 def paint_handwriting(rng: Generator, canvas: Floats) -> None:
     """Figures, loops and boxes in pencil, marker or paint, by an unsteady hand."""
     size_px = log_uniform(rng, 18, 220)
-    width_px = max(1, round(size_px * log_uniform(rng, 0.015, 0.16)))
+    width_px = max(1, round(size_px * log_uniform(rng, 0.02, 0.22)))
     ink = np.zeros(canvas.shape[:2], np.uint8)
     place_xy, turn = pick_place(rng, canvas), np.exp(1j * pick_built_angle(rng))
     for number in range(rng.integers(1, 6)):
@@ -290,7 +290,8 @@ _SHARES: dict[Callable[[Generator, Floats], None], float] = {
     fittings.paint_beam_shadow: 0.07,
     fittings.paint_round_hole: 0.04,
     fittings.paint_plate: 0.05,
-    paint_handwriting: 0.1,
+    fittings.paint_silhouette: 0.12,
+    paint_handwriting: 0.15,
     paint_chalk: 0.04,
     stains.paint_streak: 0.06,
     stains.paint_patches: 0.07,

@@ -78,3 +78,17 @@ def paint_plate(rng: Generator, canvas: Floats) -> None:
     cast *= np.clip(1 + 0.2 * blotches(rng, canvas.shape, 30), 0, 1)
     canvas *= (1 - rng.uniform(0.2, 0.9) * cv2.blur(cast, (3, 3)))[..., None]
     cover(canvas, placed[..., :3], opacity)
+
+
+def paint_silhouette(rng: Generator, canvas: Floats) -> None:
+    """A recess, a tree's shadow or part of a vehicle: a dark shape that enters from the side."""
+    side = int(rng.integers(4))
+    shape = np.rot90(canvas, side).shape[:2]
+    y, x = np.indices(shape, dtype=np.float32)
+    x -= rng.uniform(0, shape[1])
+    inside_px = np.asarray(log_uniform(rng, 6, 90) - y + rng.normal(0, 0.25) * x)
+    inside_px -= log_uniform(rng, 0.0002, 0.01) * x**2
+    inside_px += log_uniform(rng, 0.5, 14) * clouds(rng, shape, log_uniform(rng, 15, 90), 4)
+    depth = np.clip(inside_px / log_uniform(rng, 1, 5), 0, 1)
+    depth *= np.clip(1 + rng.uniform(0, 0.2) * clouds(rng, shape, 25, 3), 0, 1)
+    canvas *= np.rot90(1 - rng.uniform(0.5, 0.97) * depth, -side)[..., None]

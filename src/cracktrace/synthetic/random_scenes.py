@@ -75,7 +75,7 @@ def _pick_strokes(rng: Generator, shape: tuple[int, ...], width_px: float) -> li
         return [
             grow_lone_crack(rng, shape, width_px, rng.uniform(35, 110) + 4 * width_px, smooth=False)
         ]
-    if kind > 0.88:
+    if width_px < 14 and kind > 0.94:
         return [grow_lone_crack(rng, shape, width_px, 2 * max(shape[:2]), smooth=True)]
     return grow_crack_network(rng, shape, width_px)
 

@@ -15,7 +15,7 @@ def crop_at_random(
     rng: Generator, rgb: Rgb, label: Grey, size_px: int, *, zoom: float
 ) -> tuple[Floats, Grey]:
     """Cut a turned, mirrored and zoomed square, more often than not near a crack or false alarm."""
-    centre_xy = rng.uniform(0.2, 0.8, 2) * label.shape[::-1]
+    centre_xy = rng.uniform(0.1, 0.9, 2) * label.shape[::-1]
     crack, false_alarm = (np.flatnonzero(label == kind) for kind in (CRACK, FALSE_ALARM))
     if len(false_alarm) and (not len(crack) or rng.random() < 0.5):
         crack = false_alarm

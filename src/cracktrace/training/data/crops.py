@@ -95,7 +95,10 @@ class CropSampler:
 
     def _labelled_crop(self, rng: Generator) -> tuple[Rgb, Grey]:
         zoom = log_uniform(rng, *(0.55, 1.6) if rng.random() < 0.62 else (0.35, 3.2))
-        canvas, label = crop_at_random(rng, *self._labelled.draw(rng), self._size_px, zoom=zoom)
+        rgb, label = self._labelled.draw(rng)
+        if min(label.shape) >= 3 * self._size_px:  # The smaller passes see a large photo shrunk.
+            zoom = log_uniform(rng, 0.27, 1.4)
+        canvas, label = crop_at_random(rng, rgb, label, self._size_px, zoom=zoom)
         if rng.random() < self._recipe.mix.painted_share:
             # These leave the crack visible, and teach that not every line in a photo is a crack.
             see_through = (

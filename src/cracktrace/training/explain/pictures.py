@@ -13,8 +13,8 @@ from cracktrace.core.arrays import Floats, Mask, Rgb
 from cracktrace.core.errors import UsageError
 from cracktrace.files.settings import validated
 from cracktrace.segment.card import Tiling
-from cracktrace.segment.segmenter import shrunk
-from cracktrace.segment.tiling import padded, probability_map
+from cracktrace.segment.segmenter import shrink_by
+from cracktrace.segment.tiling import pad_tile, probability_map
 from cracktrace.sources.mask import read_mask
 from cracktrace.sources.photo import read_photo
 from cracktrace.training.explain.maps import Explanation, explain_tile
@@ -48,12 +48,12 @@ def explain(run: Path, image: Path, out: Path, *, mask: Path | None = None) -> t
 
     rgb = read_photo(image)
     label = np.zeros(rgb.shape[:2], bool) if mask is None else read_mask(mask, rgb.shape)
-    rgb, label = shrunk(rgb, tiling.shrink), shrunk(label * np.uint8(255), tiling.shrink)
+    rgb, label = shrink_by(rgb, tiling.shrink), shrink_by(label * np.uint8(255), tiling.shrink)
     side_px = tiling.tile_px if tiling.fixed_size else _LARGEST_PX
     window = _strongest_window(probability_map(network.predict, rgb, tiling), side_px)
     shown = rgb[window]
     explanation = explain_tile(
-        network, padded(shown, tiling), padded(label[window], tiling) > 127, recipe.loss
+        network, pad_tile(shown, tiling), pad_tile(label[window], tiling) > 127, recipe.loss
     )
     _write(_pictures(explanation, shown), out)
     rows, columns = (

@@ -7,7 +7,6 @@ from itertools import zip_longest
 
 import numpy as np
 
-from cracktrace.core.arrays import Grey
 from cracktrace.core.wording import counted
 from cracktrace.datasets.sample import Sample
 from cracktrace.evaluation.protocols import (
@@ -18,8 +17,7 @@ from cracktrace.evaluation.protocols import (
     summarise_pooled,
 )
 from cracktrace.segment.card import Decision
-from cracktrace.segment.decision import crack_mask
-from cracktrace.segment.segmenter import Segmenter
+from cracktrace.segment.segmenter import Passes, Segmenter
 from cracktrace.training.data.pieces import Pieces
 
 # Each candidate is scored on all of it, so this keeps picking to well under a minute.
@@ -39,18 +37,8 @@ _OUTLINES = (
     (0.65, 0.5),
     (0.65, 0.65),
 )
-# Each round tries its changes on the best decision so far. The coarse pass stays on: a few
-# validation photos without a wide crack do not show that none will come.
-_ROUNDS: tuple[list[dict[str, float]], ...] = (
-    [
-        {"coarse_min_width_px": width_px, "threshold": threshold, "link_threshold": link}
-        for width_px in (5, 9)
-        for threshold, link in _OUTLINES
-    ],
-    [{"min_evidence": evidence} for evidence in (5, 6.5, 7.5, 8.5, 9.5)],
-    [{"sure_threshold": sure} for sure in (0.5, 0.9)],
-    [{"min_sure_extent_px": extent_px} for extent_px in (8, 48)],
-)
+# For a model that starts without a bound on the evidence.
+_USUAL_EVIDENCE = 8.7
 
 
 class ValidationSet:
@@ -80,14 +68,14 @@ class ValidationSet:
         """
 
         @cache
-        def probability(view: int, coarse_factor: int, coarse_min_width_px: int) -> Grey:
-            scales = Decision(coarse_factor=coarse_factor, coarse_min_width_px=coarse_min_width_px)
-            return replace(segmenter, decision=scales).probability(self._views[view][0])
+        def run_passes(view: int, min_width_px: int) -> Passes:
+            scales = segmenter.decision.model_copy(update={"coarse_min_width_px": min_width_px})
+            return replace(segmenter, decision=scales).run_passes(self._views[view][0])
 
         @cache
         def result(view: int, decision: Decision) -> ImageResult:
-            seen = probability(view, decision.coarse_factor, decision.coarse_min_width_px)
-            return compare_masks(crack_mask(seen, decision), self._views[view][1])
+            seen = run_passes(view, decision.coarse_min_width_px)
+            return compare_masks(seen.decide(decision), self._views[view][1])
 
         def pick(views: Sequence[int]) -> Decision:
             if not any(self._views[view][1].any() for view in views):
@@ -120,9 +108,27 @@ def merit(scores: Scores) -> float:
     return found - _FALSE_ALARM_COST * (scores["false_alarm_rate"] or 0)
 
 
+def _list_rounds(start: Decision) -> list[list[dict[str, float]]]:
+    """Each round tries its changes on the best decision so far.
+
+    The coarse pass stays on: a few photos without a wide crack do not show that none will come.
+    """
+    evidence = _USUAL_EVIDENCE if start.min_evidence is None else start.min_evidence
+    return [
+        [
+            {"coarse_min_width_px": width_px, "threshold": threshold, "link_threshold": link}
+            for width_px in (start.coarse_min_width_px, start.coarse_min_width_px + 4)
+            for threshold, link in _OUTLINES
+        ],
+        [{"min_evidence": round(evidence + step, 2)} for step in (-3.7, -2.2, -1.2, -0.4, 0.8)],
+        [{"sure_threshold": sure} for sure in (0.5, 0.9)],
+        [{"min_sure_extent_px": extent_px} for extent_px in (8, 48)],
+    ]
+
+
 def _climb(best: Decision, merit_of: Callable[[Decision], float]) -> Decision:
     best_merit = merit_of(best)
-    for changes in _ROUNDS:
+    for changes in _list_rounds(best):
         tried = {one: merit_of(one) for one in (best.model_copy(update=c) for c in changes)}
         winner = max(tried, key=tried.__getitem__)
         if tried[winner] >= best_merit + _MIN_GAIN:

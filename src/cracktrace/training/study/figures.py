@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from cracktrace.datasets.sample import Sample
 from cracktrace.evaluation.scoring import format_score_name
 from cracktrace.segment.model import Model
-from cracktrace.segment.segmenter import shrunk
+from cracktrace.segment.segmenter import shrink_by
 from cracktrace.training.study.analysis import Analysis
 from cracktrace.training.study.runner import TEST, VALIDATION
 
@@ -75,7 +75,7 @@ def _predictions(analysis: Analysis, set_name: str, samples: list[Sample]) -> Fi
     for column, (title, pictures) in zip(grid.T, columns, strict=True):
         column[0].set_title(title, size="medium")
         for axes, picture in zip(column, pictures, strict=True):
-            axes.imshow(shrunk(picture, max(1, max(picture.shape) / _EXAMPLE_PX)))
+            axes.imshow(shrink_by(picture, max(1, max(picture.shape) / _EXAMPLE_PX)))
             axes.set_axis_off()
     figure.supxlabel(
         f"{set_name.capitalize()} images, hardest first; full-size masks of the first seed. "
