@@ -26,7 +26,7 @@ TURNS = (np.rot90, np.fliplr)
 
 def photos(folder: Path) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
     for sample in read_dataset(folder).samples:
-        yield Path(sample.name).stem, *sample.load()
+        yield sample.photo.path.stem, *sample.load()
 
 
 def distances_px(mask: np.ndarray) -> np.ndarray:

@@ -150,7 +150,9 @@ class Assessor:
                 matters = crack.width_doubtful.size > greatest
             else:
                 grade = self._assess_crack(accept_widths(as_stored), scale).grade
-                matters, crack = grade != crack.grade, replace(crack, grade_if_accepted=grade)
+                # One more crack of the mildest class changes no grade, unless it is the first.
+                now = crack.grade or (self.standard.names[0] if greatest else None)
+                matters, crack = grade != now, replace(crack, grade_if_accepted=grade)
             return replace(crack, flags=(Flag.TO_CHECK, *crack.flags)) if matters else crack
 
         return tuple(map(flag, stored, assessed))

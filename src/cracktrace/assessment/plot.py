@@ -9,6 +9,7 @@ from cracktrace.core.measurement import select_listed
 from cracktrace.grading.palette import DOUBTFUL, grade_colours
 
 _MIN_SIDE_PX, _LINE_PX, _TEXT_PX = 700, 2, 14
+_INK = "#1c2630"
 
 
 def draw_cracks(
@@ -21,7 +22,7 @@ def draw_cracks(
     font, colours, key = ImageFont.load_default(_TEXT_PX), grade_colours(assessment.standard), {}
 
     def write(place_xy: tuple[float, float], text: str, colour: str) -> None:
-        pen.text(place_xy, text, colour, font, stroke_width=2, stroke_fill="#1c2630")
+        pen.text(place_xy, text, colour, font, stroke_width=2, stroke_fill=_INK)
 
     for crack in assessment.cracks:
         for stretch in crack.stretches:
@@ -29,7 +30,10 @@ def draw_cracks(
             name, colour = (
                 ("doubtful", DOUBTFUL) if crack.is_doubtful else (name, colours[stretch.grade])
             )
-            pen.line(((stretch.points_xy + 0.5) * zoom).ravel().tolist(), colour, _LINE_PX)
+            line = ((stretch.points_xy + 0.5) * zoom).ravel().tolist()
+            if name == "width unknown":  # Its pale colour would be lost on concrete.
+                pen.line(line, _INK, _LINE_PX + 2)
+            pen.line(line, colour, _LINE_PX)
             key[name] = colour
     for crack in select_listed(assessment.cracks):
         x, y = np.clip(

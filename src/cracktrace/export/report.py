@@ -60,7 +60,7 @@ FLAG_NOTES = {
     ),
     Flag.TOO_BLURRED: (
         "Too blurred",
-        "Its edges are soft, so it may be much wider. Mind its interval.",
+        "Its edges are soft or stained, so it may be much wider. Mind its interval.",
     ),
     Flag.TOO_THIN: ("Too thin", "Well under a pixel wide. Mind its interval."),
     Flag.WIDTH_FROM_MASK: (

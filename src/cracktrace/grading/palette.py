@@ -7,9 +7,9 @@ from cracktrace.grading.standard import Standard
 
 UNGRADED = "#ff2f4e"
 DOUBTFUL = "#ff5cf4"
-_UNKNOWN_WIDTH = "#35d6a0"
+_UNKNOWN_WIDTH = "#d5dce3"
 # Beside graded cracks, red would pass for the worst grade.
-_WITHOUT_SCALE = "#7d4bff"
+_WITHOUT_SCALE = "#8a4bff"
 _MILD_TO_SEVERE = np.array([(0, 170, 235), (255, 196, 0), (228, 20, 45)])
 
 
