@@ -28,7 +28,7 @@ Support: TypeAlias = Callable[[Floats, Floats], Floats]
 """Gives the log-odds that a line is a crack at each point, from the points and their widths."""
 
 # A width must hold over half of this length, and of this many widths.
-HOLD_PX, _HOLD_WIDTHS = 68, 5
+HOLD_PX, _HOLD_WIDTHS = 84, 5
 # The gauge sees this far along a strip. A wider opening than this is read at a smaller size.
 _CONTEXT_PX, _WIDEST_PX, _SHRINK = 40, 52, 4
 # The least margin at a width. Real readings differ by this much from those of a crack gauge.
