@@ -83,7 +83,7 @@ def stages_ms(frames: list[Path]) -> Counter[str]:
         mask = timed("deciding", passes.decide, model.card.decision)
         found = timed("tracing and measuring", examine, rgb, PhotoFacts(), MaskDetector(mask))
         timed("encoding", cv2.imencode, ".png", found.paint_mask() * np.uint8(255))
-        timed("encoding", pictures.preview_jpeg, rgb, pictures.PREVIEW_PX)
+        timed("encoding", pictures.encode_preview, rgb)
     return spent
 
 

@@ -97,6 +97,58 @@ def test_ids_survive_new_photos_new_names_and_new_settings(photos, tmp_path):
     assert sorted(path.name for path in (out / "masks").iterdir()) == sorted(after)
 
 
+def test_a_copy_under_a_photos_old_name_gets_ids_of_its_own(photos, tmp_path):
+    cracktrace.inspect_files(photos, tmp_path / "out")
+    (photos / "b.png").rename(photos / "z.png")
+    cracktrace.inspect_files(photos, tmp_path / "out")
+    shutil.copy(photos / "z.png", photos / "b.png")
+    cracktrace.inspect_files(photos, tmp_path / "out")
+
+    assert (
+        len({row["crack_id"] for row in cracktrace.open_results(tmp_path / "out").crack_rows()})
+        == 4
+    )
+
+
+def test_an_edit_that_a_large_files_mark_misses_is_inspected(tmp_path, monkeypatch):
+    monkeypatch.setattr("cracktrace.results.plan.WHOLLY_MARKED_BYTES", 0)
+    for module in ("results.plan", "pipeline.jobs"):
+        monkeypatch.setattr(f"cracktrace.{module}.content_mark", lambda path: "the samples")
+    counts = []
+    for photo in (sound_concrete(shape=(200, 320)), cracked_concrete()[0]):
+        counts.append(
+            cracktrace.inspect_files(save(tmp_path / "a.bmp", photo), tmp_path / "out").cracks
+        )
+
+    assert counts == [0, 1]
+
+
+def test_deleted_previews_are_made_again(photos, tmp_path):
+    cracktrace.inspect_files(photos, tmp_path / "out")
+    before = (tmp_path / "out/report.html").read_bytes()
+    shutil.rmtree(tmp_path / "out/report")
+
+    assert cracktrace.inspect_files(photos, tmp_path / "out").reused == 4
+    assert (tmp_path / "out/report.html").read_bytes() == before
+
+
+def test_two_threads_can_read_one_video(tmp_path):
+    av = pytest.importorskip("av")
+    with av.open(tmp_path / "a.mp4", "w") as video:
+        stream = video.add_stream("mpeg4", rate=10, width=256, height=128)
+        for seed in range(12):
+            frame = av.VideoFrame.from_ndarray(cracked_concrete(seed, (128, 256))[0], "rgb24")
+            video.mux(stream.encode(frame))
+        video.mux(stream.encode())
+
+    def inspect(name):
+        cracktrace.inspect_files(tmp_path / "a.mp4", tmp_path / name)
+        return (tmp_path / name / "cracks.csv").read_bytes()
+
+    with ThreadPoolExecutor() as pool:
+        assert set(pool.map(inspect, "abc")) == {inspect("alone")}
+
+
 def test_a_run_in_a_thread_can_be_read_cancelled_and_carried_on(photos, tmp_path, monkeypatch):
     monkeypatch.setattr("cracktrace.batch.work._COMMIT_EVERY_S", 0)
     out, cancel, has_two, was_read = tmp_path / "out", *(threading.Event() for _ in range(3))
@@ -130,6 +182,10 @@ def test_wrong_calls_are_told_so(tmp_path, photos):
     with pytest.raises(cracktrace.UsageError, match="Did you mean mm_per_px"):
         cracktrace.inspect_files(photos, tmp_path / "out", mm_per_pix=1)
     cracktrace.inspect_files(photos / "b.png", tmp_path / "out")
+    with cracktrace.open_results(tmp_path / "out") as results:
+        photo = results.photo(1)
+    with pytest.raises(cracktrace.UsageError, match="closed"):
+        photo.mask.any()
     with pytest.raises(cracktrace.UsageError, match="one of geojson"):
         cracktrace.export_results(tmp_path / "out", tmp_path / "a.svg", format="svg")
 

@@ -146,6 +146,11 @@ def replace_the_photo(root):
     return [], "a (reviewed).png"
 
 
+def edit_its_tags(root):
+    save(root / "in/a.png", np.asarray(Image.open(root / "in/a.png")), dpi=(300, 300))
+    return [], "a.png"
+
+
 def delete_the_photo(root):
     (root / "in/a.png").unlink()
     return ["--overwrite"], "a.png"
@@ -158,6 +163,7 @@ def delete_the_photo(root):
         (add_a_folder_with_the_same_names, True),
         (delete_the_masks, False),
         (copy_it_back, False),
+        (edit_its_tags, False),
         (replace_the_photo, True),
         (delete_the_photo, True),
         (lambda root: (["--marker-mm", 50], "a.png"), False),
@@ -180,6 +186,33 @@ def test_a_review_neither_blocks_a_run_nor_is_lost(
         assert (image["reviewed"], after) == ("yes", before)
         assert np.array_equal(np.asarray(Image.open(out / image["mask"])) > 0, mask)
         assert len(list((out / "masks").rglob("*.png"))) == len(table(out / "images.csv"))
+
+
+def test_a_reviewed_photo_that_has_left_keeps_its_own_scale_and_meets_no_table(tmp_path):
+    for seed, day in enumerate(("may", "june")):
+        save(tmp_path / day / "a.png", cracked_concrete(seed)[0])
+    cracktrace.inspect_files(tmp_path / "may", tmp_path / "out", mm_per_px=0.05)
+    edit(ReviewSession(tmp_path / "out", None), 1, kind="done")
+    (tmp_path / "scales.csv").write_text("image,mm_per_px\na,2\n")
+    for given, mm_per_px in ((0.5, 0.5), (tmp_path / "scales.csv", 2)):
+        cracktrace.inspect_files(tmp_path / "june", tmp_path / "out", mm_per_px=given, warn=print)
+        scales = {one.name: one.mm_per_px for one in cracktrace.open_results(tmp_path / "out")}
+
+        assert scales == {"a.png": mm_per_px, "a (reviewed).png": 0.05}
+
+
+def test_of_two_identical_photos_the_reviewed_one_is_known_after_a_move(tmp_path):
+    for name in "ab":
+        save(tmp_path / f"in/{name}.png", cracked_concrete()[0])
+    cracktrace.inspect_files(tmp_path / "in", tmp_path / "out")
+    edit(ReviewSession(tmp_path / "out", None), 2, kind="done")
+    (tmp_path / "moved").mkdir()
+    shutil.move(tmp_path / "in/b.png", tmp_path / "moved/c.png")
+    cracktrace.inspect_files(tmp_path / "moved", tmp_path / "out", overwrite=True)
+
+    assert [(p.name, p.reviewed) for p in cracktrace.open_results(tmp_path / "out")] == [
+        ("c.png", "yes")
+    ]
 
 
 def test_only_the_untraced_part_of_a_drawing_is_added(tmp_path):

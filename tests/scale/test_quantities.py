@@ -103,14 +103,14 @@ def test_doubt_is_listed_and_flagged_but_sets_no_figure(doubted):
 
 
 @pytest.mark.parametrize(
-    ("edit", "grades", "to_check"),
+    ("edit", "grades", "to_check", "band_mm"),
     [
-        (Judgement(kind="accept", crack=1), ["over limit", "over limit"], "0"),
-        (Judgement(kind="dismiss", crack=1), ["within limit", ""], "0"),
-        (Step(kind="done"), ["within limit", ""], "1"),
+        (Judgement(kind="accept", crack=1), ["over limit", "over limit"], "0", 30),
+        (Judgement(kind="dismiss", crack=1), ["within limit", ""], "0", 30),
+        (Step(kind="done"), ["within limit", ""], "1", 0),
     ],
 )
-def test_only_a_verdict_on_a_doubtful_width_lets_it_count(doubted, edit, grades, to_check):
+def test_only_a_verdict_on_a_doubtful_width_lets_it_count(doubted, edit, grades, to_check, band_mm):
     out = doubted[1]
     session = ReviewSession(out, None)
     for image_id in (1, 2):
@@ -120,7 +120,7 @@ def test_only_a_verdict_on_a_doubtful_width_lets_it_count(doubted, edit, grades,
 
     assert [image["grade"] for image in images] == grades
     assert [image["to_check"] for image in images] == [to_check] * 2
-    assert [float(image["length_mm"]) for image in images] == pytest.approx([90, 30], abs=1)
+    assert [float(image["length_mm"]) for image in images] == pytest.approx([90, band_mm], abs=1)
     assert (out / "report.html").read_text("utf-8").count('class="close-up"') >= 2
 
 

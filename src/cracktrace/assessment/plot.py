@@ -40,6 +40,6 @@ def draw_cracks(
             zoom * crack.widest_xy + 6, 0, np.subtract(picture.size, 2 * _TEXT_PX)
         ).tolist()
         write((x, y), str(crack.number), "white")
-    for line, (name, colour) in enumerate(sorted(key.items())):
-        write((8, 6 + line * (_TEXT_PX + 4)), name, colour)
+    for row, (name, colour) in enumerate(sorted(key.items())):
+        write((8, 6 + row * (_TEXT_PX + 4)), name, colour)
     return picture

@@ -91,7 +91,7 @@ class CheckedOptions:
         if not rows:
             return
         table = PhotoRows(rows)
-        yield from table.matches(writer.records())
+        yield from table.matches(writer.records(is_input=True))
         if unmatched := table.unmatched():
             file = rows[0].where.rpartition(", line")[0]
             self._warn(f"{file} lists photos that are not in this run: {first_few(unmatched)}.")

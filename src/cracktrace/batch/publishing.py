@@ -1,10 +1,15 @@
 """Bringing a folder's masks, tables and report up to date with its database."""
 
+from contextlib import suppress
+
+from cracktrace.core.errors import ImageError
 from cracktrace.core.outline import Outline
 from cracktrace.export.outputs import optional_tables, write_outputs
 from cracktrace.export.report import Comparison
 from cracktrace.export.totals import Totals
+from cracktrace.pipeline.pictures import encode_preview
 from cracktrace.results.masks import read_outlines, write_mask
+from cracktrace.results.originals import open_original
 from cracktrace.results.reading import Results
 from cracktrace.results.records import Status
 from cracktrace.results.run_info import RunInfo
@@ -21,9 +26,12 @@ def claim_tables(run: RunInfo, writer: Writer) -> RunInfo:
 
 def publish(writer: Writer, comparison: Comparison | None = None) -> Totals:
     run = writer.read_run()
+    assessor = run.assessor
     for record in writer.records(status=Status.OK):
         facts, review = record.read_facts(), record.read_review()
-        scale = run.assessor.find_scale(facts, record.size_px, review, record.listed_mm_per_px)
+        scale = record.adapt(assessor).find_scale(
+            facts, record.size_px, review, record.listed_mm_per_px
+        )
         if (mm_per_px := None if isinstance(scale, str) else scale.mm_per_px) != record.mm_per_px:
             writer.set_scale(record.id, mm_per_px)
     writer.commit()
@@ -36,6 +44,12 @@ def publish(writer: Writer, comparison: Comparison | None = None) -> Totals:
         write_mask(
             writer.folder, record, Outline.join(standing), record.size_px, record.read_facts()
         )
+        if writer.folder.lacks_preview(record):
+            with suppress(ImageError):  # The photo has gone too, and the report shows a blank.
+                rgb = open_original(record, None).read_overview()
+                writer.folder.write_preview(
+                    record.id, encode_preview(rgb, has_cracks=bool(tracings))
+                )
 
     totals, tables = write_outputs(Results(writer, writer.folder), comparison)
     writer.set_run(run.model_copy(update={"tables": tuple(tables)}))

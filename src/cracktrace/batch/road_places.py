@@ -31,14 +31,16 @@ def place_frames(
     if run.section_m is None:
         return
     has_chainage = track is not None and np.isfinite(track.places[:, 2]).any()
-    ids = np.fromiter((row.id for row in writer.records()), int)
+    ids = np.fromiter((row.id for row in writer.records(is_input=True)), int)
     if track is None:
         places = _by_exif(writer)
     elif track.seconds is None:
         places = _by_name(writer, track, ids)
     else:
         track = replace(track, places=_with_chainage(track.places, [np.arange(len(track.places))]))
-        frames = [Frame.from_facts(row.source, row.read_facts()) for row in writer.records()]
+        frames = [
+            Frame.from_facts(row.source, row.read_facts()) for row in writer.records(is_input=True)
+        ]
         places = track.places_at(times_on_track_s(track, frames, start_time, warn))
     is_placed = np.isfinite(places[:, 2])
     if not is_placed.any():
@@ -60,7 +62,7 @@ def place_frames(
 
 def _by_exif(writer: Writer) -> Floats:
     names, times, places = [], [], []
-    for row in writer.records():
+    for row in writer.records(is_input=True):
         facts = row.read_facts()
         names.append(_natural(row.name))
         times.append(facts.taken or "")
@@ -74,7 +76,7 @@ def _by_name(writer: Writer, track: Track, ids: Floats) -> Floats:
     number_of = {row.where: number for number, row in enumerate(track.rows)}
     places, order = np.full((len(ids), 3), np.nan), np.argsort(ids)
 
-    for image_id, row in PhotoRows(track.rows).matches(writer.records()):
+    for image_id, row in PhotoRows(track.rows).matches(writer.records(is_input=True)):
         places[order[np.searchsorted(ids, image_id, sorter=order)]] = listed[number_of[row.where]]
     return places
 

@@ -140,8 +140,8 @@ def _begin_run(
     if kept := [record.name for record in writer.records(is_kept=True)]:
         warn(
             f"The results of {counted(len(kept), 'reviewed photo')} stay as they are, although the "
-            f"files or the model have changed: {first_few(kept)}. To inspect such a photo afresh, "
-            "choose another `out`."
+            f"files or the model have changed: {first_few(kept)}. They count in the totals. "
+            "For results without them, choose another `out`."
         )
 
 

@@ -51,7 +51,7 @@ class Work:
         self._unfinished: list[Where] = [{"status": Status.PENDING}]
         if with_marker:
             self._unfinished[:0] = (
-                Where(status=Status.OK, kind=kind, was_searched=False)
+                Where(status=Status.OK, kind=kind, was_searched=False, is_input=True)
                 for kind in (Kind.PHOTO, Kind.FRAME)
             )
         self.count = sum(writer.count(**where) for where in self._unfinished)

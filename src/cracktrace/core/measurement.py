@@ -9,6 +9,7 @@ from cracktrace.core.cracks import AnyTracing, Tracing, Width
 from cracktrace.core.outline import Outline
 from cracktrace.core.photo_facts import PhotoFacts
 
+PREVIEW_PX, CRACK_FREE_PREVIEW_PX = 1400, 640
 _LONGEST_LISTED, _WIDEST_LISTED = 20, 10
 
 

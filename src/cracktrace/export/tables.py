@@ -14,6 +14,7 @@ from cracktrace.grading.standard import Standard
 from cracktrace.results import rows
 from cracktrace.results.folder import CRACKS_CSV, IMAGES_CSV
 from cracktrace.results.photo import Photo
+from cracktrace.results.records import Status
 from cracktrace.results.run_info import RunInfo
 
 
@@ -34,7 +35,9 @@ def photo_writer(folder: Path, run: RunInfo) -> Iterator[Callable[[Photo], None]
         def write(photo: Photo) -> None:
             # "./" keeps a spreadsheet from running the name, and it is still the same path.
             name = {"image": f"./{photo.name}" if is_formula(photo.name) else photo.name}
-            write_image(rows.image_cells(photo) | name)
+            # When the tables are written the run is over, so a pending photo has failed.
+            status = {"status": "ok" if photo.status == Status.OK else "failed"}
+            write_image(rows.image_cells(photo) | name | status)
             for crack in photo.cracks:
                 write_crack(rows.crack_cells(photo, crack) | name)
 

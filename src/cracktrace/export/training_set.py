@@ -33,20 +33,24 @@ def write_training_set(results: Results, out: Path, photos: Path | None) -> tupl
     for record in reviewed:  # Nothing is written unless all are there.
         find_original(record, photos)
     for record in reviewed:
-        numbers = record.read_review().rejected
-        tracings = [t for t in results.database.tracings(record) if t.number in numbers]
-        rejected = read_outlines(results.database, results.folder, record, tracings).values()
+        photo = results.photo(record.image_id, with_rejected=True)
+        outlines = read_outlines(results.database, results.folder, record, photo.cracks)
+        rejected = Outline.join(outlines[c.number] for c in photo.cracks if c.review == "rejected")
+        # A crack that was left doubtful is taught neither as a crack nor as a false alarm.
+        cracks = Outline.join(
+            outlines[c.number] for c in photo.assessment.sound_cracks if c.review != "rejected"
+        )
         region = None if record.kind == Kind.MOSAIC else results.run.region
-        _write_photo(results.photo(record.image_id), Outline.join(rejected), region, photos, out)
+        _write_photo(photo, cracks, rejected, region, photos, out)
     return len(reviewed), sum(state == "partly" for state in states.values())
 
 
-def _windows(photo: Photo, rejected: Outline) -> Iterator[tuple[str, range, range]]:
+def _windows(photo: Photo, marked: Outline) -> Iterator[tuple[str, range, range]]:
     """Of a mosaic, only the pieces that have a crack or a false alarm can be known as seen."""
     if photo.record.kind != Kind.MOSAIC:
         yield "", range(photo.size_px[1]), range(photo.size_px[0])
         return
-    marked_xy = Outline.join([photo.outline, rejected]).pixels_xy
+    marked_xy = marked.pixels_xy
     for left, top in (np.unique(marked_xy // _MOSAIC_PIECE_PX, axis=0) * _MOSAIC_PIECE_PX).tolist():
         columns, rows = (
             range(start, min(start + _MOSAIC_PIECE_PX, side_px))
@@ -56,13 +60,18 @@ def _windows(photo: Photo, rejected: Outline) -> Iterator[tuple[str, range, rang
 
 
 def _write_photo(
-    photo: Photo, rejected: Outline, region: Region | None, photos: Path | None, out: Path
+    photo: Photo,
+    cracks: Outline,
+    rejected: Outline,
+    region: Region | None,
+    photos: Path | None,
+    out: Path,
 ) -> None:
     original = open_original(photo.record, photos)
     # The mask's name is already one that no other photo has.
     stem = photo.record.mask.removeprefix(f"{MASKS}/")[: -len(".png")].replace("/", "_")
-    for ending, rows, columns in _windows(photo, rejected):
-        rgb, mask = original.window(rows, columns), photo.read_mask(rows, columns) * np.uint8(255)
+    for ending, rows, columns in _windows(photo, Outline.join([cracks, rejected])):
+        rgb, mask = original.window(rows, columns), cracks.paint(rows, columns) * np.uint8(255)
         if region is not None:  # Nobody has looked for cracks outside it.
             inside = region.mask(mask.shape)
             rgb = np.where(inside[..., None], rgb, rgb[inside].mean(axis=0).astype(np.uint8))

@@ -16,7 +16,7 @@ from cracktrace.core.region import Region
 from cracktrace.grading.grades import DEFAULT_AXIS_DEG, checked_axis_deg
 from cracktrace.grading.standard import load_standard
 from cracktrace.pipeline.jobs import Examiner, tile_jobs
-from cracktrace.pipeline.pictures import PREVIEW_PX, preview_jpeg
+from cracktrace.pipeline.pictures import encode_preview
 from cracktrace.pipeline.stitching import stitch_tiles
 from cracktrace.pipeline.unused_options import unused_on_mosaic, unused_options
 from cracktrace.segment.card import DEFAULT_SENSITIVITY
@@ -77,7 +77,7 @@ def inspect(
     else:
         rgb, facts = read_photo_and_facts(image)
         found = examiner.examine_pixels(rgb, facts, mask, image)
-        found = replace(found, preview_jpeg=preview_jpeg(rgb, PREVIEW_PX))
+        found = replace(found, preview_jpeg=encode_preview(rgb))
     unused += unused_options(
         scaling, sensitivity, has_masks=not loaded, has_map=bool(found.facts.map)
     )

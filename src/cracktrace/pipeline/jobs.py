@@ -96,8 +96,7 @@ class Examiner:
         photo = job.source.path if job.source.kind == Kind.PHOTO else rgb
         found, preview = self.examine_pixels(rgb, facts, job.mask, photo), None
         if found.tracings or job.always_preview:
-            longest_px = pictures.PREVIEW_PX if found.tracings else pictures.CRACK_FREE_PREVIEW_PX
-            preview = pictures.preview_jpeg(rgb, longest_px)
+            preview = pictures.encode_preview(rgb, has_cracks=bool(found.tracings))
         close_ups = pictures.cut_listed(found.tracings, pictures.window_reader(rgb), found.size_px)
         return replace(
             found,

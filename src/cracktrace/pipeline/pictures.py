@@ -9,16 +9,23 @@ import simplejpeg
 
 from cracktrace.core.arrays import Rgb
 from cracktrace.core.cracks import Tracing
-from cracktrace.core.measurement import CloseUps, close_up_side_px, doubtful_side_px, select_listed
+from cracktrace.core.measurement import (
+    CRACK_FREE_PREVIEW_PX,
+    PREVIEW_PX,
+    CloseUps,
+    close_up_side_px,
+    doubtful_side_px,
+    select_listed,
+)
 
-PREVIEW_PX, CRACK_FREE_PREVIEW_PX = 1400, 640
 _CLOSE_UP_PX = 200
 
 WindowReader: TypeAlias = Callable[[range, range], Rgb]
 """Gives the pixels in these rows and columns."""
 
 
-def preview_jpeg(rgb: Rgb, longest_px: int) -> bytes:
+def encode_preview(rgb: Rgb, *, has_cracks: bool = True) -> bytes:
+    longest_px = PREVIEW_PX if has_cracks else CRACK_FREE_PREVIEW_PX
     return encode_jpeg(shrink_to_fit(rgb, longest_px), quality=82)
 
 

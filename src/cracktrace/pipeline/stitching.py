@@ -80,7 +80,7 @@ def stitch_tiles(mosaic: Mosaic, tiles: Iterable[bytes], decision: Decision) -> 
         ),
         tracings,
         outlines,
-        pictures.preview_jpeg(preview, pictures.PREVIEW_PX),
+        pictures.encode_preview(preview),
         pictures.cut_listed(tracings, lambda *window: read_window(mosaic, *window)[0], size_px),
         content_mark(mosaic.path),
     )

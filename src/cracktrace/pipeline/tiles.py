@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 
 from cracktrace.core.arrays import Floats, Ints, Mask, Rgb
+from cracktrace.core.measurement import PREVIEW_PX
 from cracktrace.core.pieces import connected_pieces
 from cracktrace.geometry.skeleton import without_pinholes
 from cracktrace.pipeline.detectors import Detector, MaskDetector
 from cracktrace.pipeline.measuring import TABLE_COLUMNS, measure_pieces
-from cracktrace.pipeline.pictures import PREVIEW_PX
 from cracktrace.sources.mosaic import Mosaic, read_window
 from cracktrace.sources.quality import quality_faults
 

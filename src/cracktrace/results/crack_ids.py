@@ -1,8 +1,9 @@
 """Ids that tell each crack from all others, and outlast measuring it again."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import count, filterfalse
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -20,7 +21,10 @@ def make_crack_id(*facts: object) -> str:
 
 
 def assign_ids(
-    tracings: Sequence[Tracing], earlier: Sequence[Tracing], *facts: object
+    tracings: Sequence[Tracing],
+    earlier: Sequence[Tracing],
+    is_taken: Callable[[str], bool],
+    *facts: object,
 ) -> list[Tracing]:
     """Pass each earlier id on to the longest crack that lies on it, and give the rest new ones."""
     inherited: dict[int, str | None] = {}
@@ -35,12 +39,12 @@ def assign_ids(
             if 2 * shared[best] > min(len(nearest), len(lines_xy[best])) and best not in taken:
                 inherited[tracing.number] = earlier[best].id
                 taken.add(best)
-    return [
-        replace(
-            t, id=inherited.get(t.number) or make_crack_id(*facts, t.number, round(t.length_px))
-        )
-        for t in tracings
-    ]
+
+    def new_id(tracing: Tracing) -> str:
+        ids = (make_crack_id(*facts, tracing.number, round(tracing.length_px), n) for n in count())
+        return next(filterfalse(is_taken, ids))
+
+    return [replace(t, id=inherited.get(t.number) or new_id(t)) for t in tracings]
 
 
 def _points_xy(tracing: Tracing) -> Floats:

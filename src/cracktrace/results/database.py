@@ -11,6 +11,7 @@ import numpy as np
 
 from cracktrace.core.arrays import Floats
 from cracktrace.core.cracks import Tracing
+from cracktrace.core.errors import UsageError
 from cracktrace.core.measurement import CloseUps
 from cracktrace.core.outline import Outline
 from cracktrace.results.records import COLUMNS, PhotoRecord, Status, Where, to_sql
@@ -24,10 +25,22 @@ class Database:
     """No query is left open between calls, because that would hold up a run's commits."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection, self._lock = connection, threading.RLock()
+        self._open: sqlite3.Connection | None = connection
+        self._lock = threading.RLock()
+
+    @property
+    def _connection(self) -> sqlite3.Connection:
+        if self._open is None:
+            raise UsageError(
+                "These results are closed. Read all that you need before closing them."
+            )
+        return self._open
 
     def close(self) -> None:
-        self._connection.close()
+        with self._lock:
+            if self._open is not None:
+                self._open.close()
+            self._open = None
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:

@@ -102,6 +102,10 @@ class ResultsFolder:
     def preview_path(self, record_id: int) -> Path:
         return self.root / REPORT_FILES / preview_name(record_id)
 
+    def lacks_preview(self, record: PhotoRecord) -> bool:
+        is_pictured = bool(record.cracks) or record.sequence <= MOST_PICTURED
+        return is_pictured and not self.preview_path(record.id).is_file()
+
     def mask_path(self, record: PhotoRecord) -> Path | None:
         """The database is a file that anyone can edit, so a path that leads elsewhere is None."""
         path = self.root / record.mask

@@ -135,6 +135,8 @@ ALTER TABLE images ADD status TEXT;
 ALTER TABLE images ADD method TEXT;
 ALTER TABLE images ADD was_searched INTEGER;
 ALTER TABLE images ADD is_kept INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE images ADD own_scaling TEXT;
+CREATE INDEX cracks_by_id ON cracks (id);
 UPDATE images SET
     sequence = position,
     kind = iif(mask LIKE '%.tif', 'mosaic', iif(frame IS NULL, 'photo', 'frame')),

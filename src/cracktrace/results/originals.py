@@ -4,13 +4,17 @@ import os
 from functools import lru_cache
 from pathlib import Path
 
+import cv2
+
 from cracktrace.core.errors import ImageError
 from cracktrace.core.names import Named, PhotoIndex
-from cracktrace.results.folder import is_our_output
+from cracktrace.results.folder import ResultsFolder, is_our_output
 from cracktrace.results.records import PhotoRecord
 from cracktrace.sources.discovery import find_photos, printable
-from cracktrace.sources.originals import Original, content_mark
+from cracktrace.sources.originals import Kind, Original, content_mark
+from cracktrace.sources.photo import read_photo
 
+_PREVIEW_BLOCK_PX, _SAME_LEVELS = 4, 8
 _POINT_TO_IT = "Name the folder that now holds the originals with `photos`."
 
 
@@ -47,3 +51,23 @@ def open_original(record: PhotoRecord, photos: Path | None) -> Original:
     if original.size_px != record.size_px:
         raise ImageError(f"{record.name} is not of the size that was inspected. {_POINT_TO_IT}")
     return original
+
+
+def shows_the_same(record: PhotoRecord, folder: ResultsFolder) -> bool:
+    """Say whether a photo's file, although changed, still shows what its preview does."""
+    try:
+        if record.kind != Kind.PHOTO or not record.file.is_file():
+            return False
+        rgb, preview = read_photo(record.file), read_photo(folder.preview_path(record.id))
+    except ImageError:
+        return False
+    if rgb.shape[1::-1] != record.size_px:
+        return False
+    # Both are shrunk beyond the preview's size, which averages its JPEG noise away.
+    size = [max(1, side // _PREVIEW_BLOCK_PX) for side in preview.shape[1::-1]]
+    rgb = cv2.resize(rgb, preview.shape[1::-1], interpolation=cv2.INTER_AREA)
+    now, then = (
+        cv2.resize(cv2.cvtColor(one, cv2.COLOR_RGB2GRAY), size, interpolation=cv2.INTER_AREA)
+        for one in (rgb, preview)
+    )
+    return bool(cv2.absdiff(now, then).max() <= _SAME_LEVELS)

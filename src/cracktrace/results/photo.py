@@ -12,6 +12,7 @@ from cracktrace.assessment.inspection import PictureResult
 from cracktrace.core.arrays import Mask
 from cracktrace.core.cracks import PhotoFlag
 from cracktrace.core.errors import ImageError
+from cracktrace.core.measurement import PREVIEW_PX
 from cracktrace.core.outline import Outline
 from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.results.database import Database
@@ -46,7 +47,7 @@ class Photo(PictureResult):
         facts, assessment = record.read_facts(), Assessment(None, (), {}, assessor.standard)
         if record.status == Status.OK:
             flags = {PhotoFlag.OCCLUDED: record.is_occluded, PhotoFlag.KEPT: record.is_kept}
-            assessment = assessor.assess(
+            assessment = record.adapt(assessor).assess(
                 database.tracings(record),
                 facts,
                 record.size_px,
@@ -112,11 +113,9 @@ class Photo(PictureResult):
         self._check_inspected()
         if (path := self._folder.preview_path(self.record.id)).is_file():
             return decode(path)
-        halvings = max(0, max(self.size_px).bit_length() - 10)
-        rows, columns = map(range, self.size_px[::-1])
-        return Image.fromarray(
-            open_original(self.record, None).shrunk_window(rows, columns, halvings)
-        )
+        picture = Image.fromarray(open_original(self.record, None).read_overview())
+        picture.thumbnail((PREVIEW_PX, PREVIEW_PX))
+        return picture
 
     def _check_inspected(self) -> None:
         if self.status != Status.OK:

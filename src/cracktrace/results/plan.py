@@ -9,27 +9,29 @@ import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple, Unpack
 
 from cracktrace.core.errors import CracktraceError, UsageError
 from cracktrace.core.names import fold_case, stem_of
 from cracktrace.core.wording import counted
 from cracktrace.results.mask_names import name_masks
 from cracktrace.results.masks import read_outlines
-from cracktrace.results.records import PENDING_ERROR, PhotoRecord, Status
+from cracktrace.results.originals import shows_the_same
+from cracktrace.results.records import PENDING_ERROR, SCALING, PhotoRecord, Status, Where
 from cracktrace.results.writer import Writer
 from cracktrace.sources.discovery import printable
-from cracktrace.sources.originals import Original, Source, content_mark
+from cracktrace.sources.originals import WHOLLY_MARKED_BYTES, Original, Source, content_mark
 
 _MOST_NAMED = 5
 # A stamp is a file's size and two times, and then what concerns its sidecars and its given mask.
-_STAMP = re.compile(r"(\d*)(?: -?\d+ -?\d+)?(.*)", re.DOTALL)
+_STAMP = re.compile(r"(\d*)(?: (-?\d+) -?\d+)?(.*)", re.DOTALL)
 
 _TABLES = """
 CREATE TEMP TABLE planned (
     sequence INTEGER PRIMARY KEY, name, stem, source, path, kind, frame, stamp, size, error,
-    mask, id, is_absent DEFAULT 0, content_mark
+    mask, id INTEGER, is_absent DEFAULT 0, content_mark
 );
 CREATE INDEX temp.planned_by_stem ON planned (stem);
 CREATE INDEX temp.planned_by_path ON planned (path, frame);
@@ -38,6 +40,12 @@ CREATE INDEX temp.planned_by_content ON planned (content_mark, frame) WHERE id I
 CREATE TEMP TABLE sought (size PRIMARY KEY) WITHOUT ROWID;
 CREATE TEMP TABLE owned (key TEXT PRIMARY KEY) WITHOUT ROWID;
 """
+
+
+class _Stamp(NamedTuple):
+    size: int
+    modified_ns: str | None
+    of_others: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,9 +74,8 @@ def adopt_plan(
     for item in items:
         _add_item(writer, item)
     _match_records(writer)
-    for record in _unmatched(writer):
-        if record.review is not None:
-            _add_absent(writer, record)
+    for record in _unmatched(writer, is_reviewed=True):
+        _add_absent(writer, record)
     name_masks(writer.connection)
     _refuse_foreign_masks(writer)
     if not overwrite:
@@ -79,9 +86,11 @@ def adopt_plan(
         outlines = read_outlines(writer, writer.folder, record, writer.tracings(record))
         writer.add_outlines(record.id, outlines)
     writer.commit()
-    writer.folder.remove_outputs(writer.read_run().tables)
+    earlier = writer.read_run()
+    writer.folder.remove_outputs(earlier.tables)
+    scaling = SCALING.dump_json(earlier.assessor.scaling).decode()
     for record in writer.records():
-        _update_record(writer, record, method)
+        _update_record(writer, record, method, scaling)
     _insert_records(writer, method)
 
 
@@ -94,7 +103,7 @@ def _add_item(writer: Writer, item: PlannedItem, record_id: int | None = None) -
             *(printable(source.path), os.fsencode(source.path), source.kind, source.frame),
             *(
                 item.stamp,
-                _split_stamp(item.stamp)[0],
+                _split_stamp(item.stamp).size,
                 item.error,
                 record_id,
                 record_id is not None,
@@ -127,7 +136,7 @@ def _match_records(writer: Writer) -> None:
     for record in writer.records():
         match(record, "path = ? AND stamp = ?", record.path, record.stamp)
     # Only a file of the same size can be a copy, so no other is read.
-    sizes = ((_split_stamp(r.stamp)[0],) for r in _unmatched(writer) if r.content_mark)
+    sizes = ((_split_stamp(r.stamp).size,) for r in _unmatched(writer) if r.content_mark)
     for size in sizes:
         sql.execute("INSERT OR IGNORE INTO sought VALUES (?)", size)
     query = "SELECT DISTINCT path FROM planned WHERE id IS NULL AND size IN sought"
@@ -135,18 +144,25 @@ def _match_records(writer: Writer) -> None:
         with suppress(OSError):
             mark = content_mark(Path(os.fsdecode(path)))
             sql.execute("UPDATE planned SET content_mark = ? WHERE path = ?", (mark, path))
+    # Of identical photos, each first takes its own name, and then a reviewed one goes first.
     for record in _unmatched(writer):
-        match(record, "content_mark = ? AND path = ?", record.content_mark, record.path)
-    for record in _unmatched(writer):
-        match(record, "content_mark = ?", record.content_mark)
+        match(record, "content_mark = ? AND name = ?", record.content_mark, record.name)
+    for is_reviewed in (True, False):
+        for record in _unmatched(writer, is_reviewed=is_reviewed):
+            match(record, "content_mark = ?", record.content_mark)
     for record in _unmatched(writer):
         # Version 1 kept no mark of the content, so the path must do.
         if record.review is None or record.content_mark is None:
             match(record, "path = ?", record.path)
+        elif shows_the_same(record, writer.folder):  # Only its tags were edited.
+            match(record, "path = ?", record.path)
+            mark = content_mark(record.file)
+            sql.execute("UPDATE planned SET content_mark = ? WHERE id = ?", (mark, record.id))
+            sql.execute("UPDATE images SET content_mark = ? WHERE id = ?", (mark, record.id))
 
 
-def _unmatched(writer: Writer) -> Iterator[PhotoRecord]:
-    return (record for record in writer.records() if _planned_for(writer, record) is None)
+def _unmatched(writer: Writer, **where: Unpack[Where]) -> Iterator[PhotoRecord]:
+    return (record for record in writer.records(**where) if _planned_for(writer, record) is None)
 
 
 def _planned_for(writer: Writer, record: PhotoRecord) -> sqlite3.Row | None:
@@ -156,8 +172,15 @@ def _planned_for(writer: Writer, record: PhotoRecord) -> sqlite3.Row | None:
 
 
 def _is_same_picture(record: PhotoRecord, planned: sqlite3.Row) -> bool:
-    mark = planned["content_mark"]
-    return bool(planned["stamp"] == record.stamp or (mark and mark == record.content_mark))
+    if planned["stamp"] == record.stamp:
+        return True
+    now, then = _split_stamp(planned["stamp"]), _split_stamp(record.stamp)
+    is_unedited = now.size <= WHOLLY_MARKED_BYTES or now.modified_ns == then.modified_ns
+    return (
+        is_unedited
+        and record.content_mark is not None
+        and planned["content_mark"] == record.content_mark
+    )
 
 
 def _refuse_foreign_masks(writer: Writer) -> None:
@@ -195,8 +218,9 @@ def _refuse_to_drop(writer: Writer) -> None:
     if count:
         raise UsageError(
             f"{writer.folder.root} holds results for {counted(count, 'photo')} that this run would "
-            f"delete: {', '.join(examples)}{', ...' if count > _MOST_NAMED else ''}. Nothing was "
-            "changed. Restore the inputs, choose another `out`, or pass `overwrite` to drop them."
+            f"delete: {', '.join(examples)}{', ...' if count > _MOST_NAMED else ''}. No result "
+            "was changed. Restore the inputs, choose another `out`, or pass `overwrite` to drop "
+            "them."
         )
 
 
@@ -208,7 +232,7 @@ def _is_readable(record: PhotoRecord) -> bool:
     return True
 
 
-def _update_record(writer: Writer, record: PhotoRecord, method: str) -> None:
+def _update_record(writer: Writer, record: PhotoRecord, method: str, earlier_scaling: str) -> None:
     sql, folder, planned = writer.connection, writer.folder, _planned_for(writer, record)
     has_files = record.status != Status.FAILED
     if planned is None:
@@ -219,7 +243,7 @@ def _update_record(writer: Writer, record: PhotoRecord, method: str) -> None:
         return
     is_current = (
         _is_same_picture(record, planned)
-        and _split_stamp(planned["stamp"])[1] == _split_stamp(record.stamp)[1]
+        and _split_stamp(planned["stamp"]).of_others == _split_stamp(record.stamp).of_others
         and record.method == method
         and not (planned["error"] or planned["is_absent"])
     )
@@ -227,7 +251,8 @@ def _update_record(writer: Writer, record: PhotoRecord, method: str) -> None:
     if is_kept or (is_current and record.status == Status.OK):
         if planned["mask"] != record.mask:
             folder.remove_mask(record)
-        if planned["mask"] != record.mask or not (folder.root / record.mask).is_file():
+        has_mask = planned["mask"] == record.mask and (folder.root / record.mask).is_file()
+        if not has_mask or folder.lacks_preview(replace(record, sequence=planned["sequence"])):
             writer.set_mask_stale(record.id, True)
     else:
         if has_files:
@@ -240,11 +265,13 @@ def _update_record(writer: Writer, record: PhotoRecord, method: str) -> None:
             writer.set_pending(record.id)  # What failed is tried again.
     sql.execute(
         "UPDATE images SET name = ?, source = ?, path = ?, mask = ?, stamp = ?, method = ?,"
-        " is_kept = ? WHERE id = ?",
+        " is_kept = ?, own_scaling = ? WHERE id = ?",
         (
             *(planned[column] for column in ("name", "source", "path", "mask")),
             *((record.stamp, record.method) if is_kept else (planned["stamp"], method)),
-            *(is_kept, record.id),
+            is_kept,
+            (record.own_scaling or earlier_scaling) if planned["is_absent"] else None,
+            record.id,
         ),
     )
 
@@ -266,8 +293,7 @@ def _insert_records(writer: Writer, method: str) -> None:
     writer.set_run(run.model_copy(update={"last_image_id": last_id + added}))
 
 
-def _split_stamp(stamp: str | None) -> tuple[str, str]:
-    """Return the file's size, and what concerns other files."""
+def _split_stamp(stamp: str | None) -> _Stamp:
     parts = _STAMP.fullmatch(stamp or "")
     assert parts is not None
-    return parts[1], parts[2]
+    return _Stamp(int(parts[1] or -1), parts[2], parts[3])

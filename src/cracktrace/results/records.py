@@ -1,20 +1,22 @@
 """A row of the table images."""
 
 import os
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, Self, TypedDict
 
 from pydantic import TypeAdapter
 
+from cracktrace.assessment.assessor import Assessor
+from cracktrace.calibration.scaling import Scaling
 from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.core.review import UNREVIEWED, Review
 from cracktrace.sources.originals import Kind, Source
 
 PENDING_ERROR = "The run stopped before this photo was inspected."
 
-FACTS = TypeAdapter(PhotoFacts)
+FACTS, SCALING = TypeAdapter(PhotoFacts), TypeAdapter(Scaling)
 
 
 class Status(StrEnum):
@@ -39,6 +41,7 @@ class PhotoRecord:
         method: The version, model and settings that made its result.
         revision: Counts the edits of its review, undoing among them.
         is_kept: The latest run would have replaced or dropped it, but for its review.
+        own_scaling: For a kept photo that is not among the inputs, how it was scaled when it was.
     """
 
     id: int
@@ -69,6 +72,7 @@ class PhotoRecord:
     review: str | None
     revision: int
     is_kept: bool
+    own_scaling: str | None
 
     @classmethod
     def from_row(cls, row: tuple[Any, ...]) -> Self:
@@ -87,6 +91,12 @@ class PhotoRecord:
 
     def read_review(self) -> Review:
         return UNREVIEWED if self.review is None else Review.model_validate_json(self.review)
+
+    def adapt(self, assessor: Assessor) -> Assessor:
+        """A run's scale is that of its own photos."""
+        if self.own_scaling is None:
+            return assessor
+        return replace(assessor, scaling=SCALING.validate_json(self.own_scaling))
 
     def read_facts(self) -> PhotoFacts:
         return FACTS.validate_json(self.facts or "{}")
@@ -111,12 +121,14 @@ class Where(TypedDict, total=False):
     was_searched: bool
     mask_is_stale: bool
     is_kept: bool
+    is_input: bool
 
 
 _EXPRESSIONS = {
     "image_id": "position",
     "is_inspected": "status = 'ok'",
     "is_reviewed": "review IS NOT NULL",
+    "is_input": "own_scaling IS NULL",
     "is_placed": "chainage_m IS NOT NULL",
     "has_position": "coalesce(latitude, json_extract(facts, '$.latitude')) IS NOT NULL",
     "has_scale": "mm_per_px IS NOT NULL",

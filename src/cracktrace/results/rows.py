@@ -58,7 +58,7 @@ def image_cells(photo: Photo) -> Cells:
     if photo.status != Status.OK:
         return {
             **_identity(photo),
-            "status": "failed",
+            "status": str(photo.status),
             "error": record.error,
             "surveyed": "no",
             **place,

@@ -19,6 +19,7 @@ from cracktrace.results.folder import DATABASE, ResultsFolder
 from cracktrace.results.records import FACTS, PENDING_ERROR, PhotoRecord, Status
 from cracktrace.results.run_info import RunInfo
 from cracktrace.results.tracings import insert_tracings, select_tracings
+from cracktrace.sources.originals import content_mark
 
 
 class Writer(Database):
@@ -39,12 +40,14 @@ class Writer(Database):
         self._connection.executemany("REPLACE INTO run VALUES (?, ?)", rows)
 
     def set_listed_scales(self, scales: Iterable[tuple[int, float | None]]) -> None:
-        """Replace what the user's table says. A kept photo that it leaves out keeps its scale."""
-        self._connection.execute("UPDATE images SET listed_mm_per_px = NULL WHERE NOT is_kept")
+        """Replace what the user's table says. Photos that have left the inputs keep theirs."""
+        self._connection.execute(
+            "UPDATE images SET listed_mm_per_px = NULL WHERE own_scaling IS NULL"
+        )
         self._set_column("listed_mm_per_px", scales)
 
     def set_occluded(self, record_ids: Iterable[int]) -> None:
-        self._connection.execute("UPDATE images SET is_occluded = 0 WHERE NOT is_kept")
+        self._connection.execute("UPDATE images SET is_occluded = 0 WHERE own_scaling IS NULL")
         self._set_column("is_occluded", ((record_id, True) for record_id in record_ids))
 
     def set_road_places(self, places: Iterable[tuple[int, Sequence[float]]]) -> None:
@@ -83,7 +86,9 @@ class Writer(Database):
         earlier = select_tracings(self._connection, record.id)
         if found.content_mark != record.content_mark:
             earlier = []
-        tracings = assign_ids(found.tracings, earlier, record.name, found.content_mark)
+        tracings = assign_ids(
+            found.tracings, earlier, self._is_id_taken, record.name, found.content_mark
+        )
         self.delete_result(record.id)
         self._insert(record.id, tracings, found.outlines, found.close_ups)
         self.set_facts(record.id, found.facts)
@@ -113,12 +118,19 @@ class Writer(Database):
         query = "SELECT coalesce(max(number), 0) + 1 FROM cracks WHERE image = ?"
         number: int = self._query(query, (record.id,))[0][0]
         tracings = assign_ids(
-            [replace(tracing, number=number)], [], record.name, record.content_mark
+            [replace(tracing, number=number)],
+            [],
+            self._is_id_taken,
+            record.name,
+            record.content_mark,
         )
         self._insert(record.id, tracings, {number: outline}, {number: close_ups})
         return number
 
     def set_review(self, record: PhotoRecord, review: Review) -> None:
+        if record.content_mark is None and record.file.is_file():
+            # Version 1 kept no mark, and a reviewed photo must be known under any name.
+            self._update(record.id, content_mark=content_mark(record.file))
         before = (record.id, record.revision, record.review)
         self._connection.execute("INSERT INTO earlier_reviews VALUES (?, ?, ?)", before)
         self._store_review(record, review.model_dump_json())
@@ -144,6 +156,9 @@ class Writer(Database):
     def tiles(self, record_id: int) -> Iterator[bytes]:
         query = "SELECT content FROM tiles WHERE image = ? ORDER BY number"
         return (content for (content,) in self._connection.execute(query, (record_id,)))
+
+    def _is_id_taken(self, crack_id: str) -> bool:
+        return bool(self._query("SELECT 1 FROM cracks WHERE id = ?", (crack_id,)))
 
     def _store_review(self, record: PhotoRecord, review: str | None) -> None:
         record = replace(record, review=review, revision=record.revision + 1)

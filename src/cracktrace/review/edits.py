@@ -104,7 +104,8 @@ class Editor:
             case Distance():
                 changes = {"scale": _scale(edit)}
             case _:
-                rest = (number for number, crack in cracks.items() if crack.review is None)
+                # A doubtful crack needs a verdict of its own.
+                rest = (number for number, c in cracks.items() if not (c.review or c.is_doubtful))
                 changes = {
                     "is_done": True,
                     "verdicts": dict.fromkeys(rest, "accepted") | review.verdicts,
@@ -131,8 +132,9 @@ class Editor:
             np.array(edit.points_xy), edit.reach_px, original, traced, region
         )
         if is_whole and not record.cracks:  # It had a small preview, or none.
-            rgb = original.window(*map(range, record.size_px[::-1]))
-            writer.folder.write_preview(record.id, pictures.preview_jpeg(rgb, pictures.PREVIEW_PX))
+            writer.folder.write_preview(
+                record.id, pictures.encode_preview(original.read_overview())
+            )
         return [writer.add_drawn_crack(record, *drawn) for drawn in found]
 
 

@@ -14,7 +14,9 @@ from cracktrace.sources.mosaic import open_mosaic, read_shrunk, read_window
 from cracktrace.sources.photo import read_photo_and_facts
 from cracktrace.sources.video import read_frame
 
-_SAMPLE_BYTES = 2**20
+_SAMPLE_BYTES, _SAMPLES = 2**20, 32
+WHOLLY_MARKED_BYTES = _SAMPLES * _SAMPLE_BYTES
+"""The mark of a larger file is made from samples, and may miss an edit."""
 
 
 class Kind(StrEnum):
@@ -55,6 +57,11 @@ class Original:
             return read_window(self._mosaic, rows, columns)[0]
         return self._halvings[0][rows.start : rows.stop, columns.start : columns.stop]
 
+    def read_overview(self) -> Rgb:
+        """Return all of it, halved until it is under 3,072 px."""
+        rows, columns = map(range, self.size_px[::-1])
+        return self.shrunk_window(rows, columns, (max(self.size_px) // 3072).bit_length())
+
     def shrunk_window(self, rows: range, columns: range, halvings: int) -> Rgb:
         """Return a window, given in full-size pixels, at a size that is halved so many times."""
         if self._mosaic is not None:
@@ -79,7 +86,7 @@ def content_mark(path: Path) -> str:
 def _mark(path: Path, size: int, times_ns: tuple[int, int]) -> str:
     digest = hashlib.sha256(str(size).encode())
     with path.open("rb") as file:
-        for start in range(0, size, max(_SAMPLE_BYTES, size // 32)):
+        for start in range(0, size, max(_SAMPLE_BYTES, size // _SAMPLES)):
             file.seek(start)
             digest.update(file.read(_SAMPLE_BYTES))
     return digest.hexdigest()

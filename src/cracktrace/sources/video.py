@@ -1,9 +1,9 @@
 """A video's frames, upright. Each is known by its timestamp, so any can be read again."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -49,8 +49,11 @@ def read_frame(path: Path, stamp: int) -> tuple[Rgb, PhotoFacts]:
         return _video(path, path.stat().st_mtime_ns).frame(stamp)
 
 
+_latest = threading.local()
+
+
 def close_videos() -> None:
-    _video.cache_clear()
+    _latest.__dict__.clear()
 
 
 class _Video:
@@ -169,9 +172,12 @@ class _Decoder:
         self._frames = decode_frames(self._container, self._stream)
 
 
-@lru_cache(maxsize=1)
 def _video(path: Path, modified_ns: int) -> _Video:
-    return _Video(path)
+    """Keep the latest video open. Each thread has its own, because a decoder cannot be shared."""
+    if getattr(_latest, "key", None) != (path, modified_ns):
+        _latest.video, _latest.key = _Video(path), (path, modified_ns)
+    video: _Video = _latest.video
+    return video
 
 
 @contextmanager
