@@ -108,11 +108,10 @@ def tell(summary: "Summary", out: Path) -> None:
             say(
                 f"Sizes are in pixels. For {wanted}, pass --mm-per-px, --marker-mm or --distance-m."
             )
-    if totals.doubtful.cracks or totals.to_check:
-        say(
-            f"Not counted: {counted(totals.doubtful.cracks, 'doubtful crack')}. "
-            f"The report lists {counted(totals.to_check, 'reading')} to check."
-        )
+    if totals.doubtful.cracks:
+        say(f"Not counted until reviewed: {counted(totals.doubtful.cracks, 'doubtful crack')}.")
+    if totals.to_check:
+        say(f"To check, at the front of the report: {counted(totals.to_check, 'doubtful width')}.")
     for count, name, note in totals.notes.values():
         say(f"Warning for {name}{f' and {count - 1:,} more' if count > 1 else ''}: {note}")
     if run.section_m is not None:

@@ -5,10 +5,11 @@ true depth, after Benz and Rodehorst's rectangle transform (2021). That is more 
 on a clean crack, but cannot tell a crack from a stain. So the gauge says where to look.
 """
 
+import cv2
 import numpy as np
 
 from cracktrace.core.arrays import Floats, Grey
-from cracktrace.geometry.strips import STATION_PX, STRIP_PX
+from cracktrace.geometry.strips import STRIP_PX
 
 # An opening too fine to show its floor is taken to be as dark as this.
 BLACK_LEVEL = 20
@@ -21,9 +22,12 @@ _ROWS = np.arange(STRIP_PX, dtype=np.float32)
 
 def refine_widths(strip: Grey, widths_px: Floats, high_px: Floats) -> Floats:
     """Move the gauge's width at each station to the dip's, as far as the two agree."""
-    profiles = strip.T.reshape(-1, STATION_PX, STRIP_PX).mean(axis=1, dtype=np.float32)
+    # Most cracks are fine, and need only the middle of the strip.
+    edge = max(0, int(STRIP_PX / 2 - 0.75 * widths_px.max() - 2 * _SKIRT_PX - _SURFACE_PX - 5))
+    middle = np.ascontiguousarray(strip[edge : STRIP_PX - edge].T, np.float32)
+    profiles = cv2.resize(middle, (middle.shape[1], len(widths_px)), interpolation=cv2.INTER_AREA)
     half_px = widths_px[:, None] / 2
-    beyond_edge_px = np.abs(_ROWS - _find_middles(profiles, half_px)) - half_px
+    beyond_edge_px = np.abs(_ROWS[: middle.shape[1]] - _find_middles(profiles, half_px)) - half_px
     # The softer a dip, the higher the gauge's interval reaches.
     skirt_px = (high_px - 1.15 * widths_px + 0.2).clip(_SKIRT_PX - 1, _SKIRT_PX + 1)[:, None] + 1
 
@@ -47,10 +51,13 @@ def refine_widths(strip: Grey, widths_px: Floats, high_px: Floats) -> Floats:
 
 def _find_middles(profiles: Floats, half_px: Floats) -> Floats:
     """Return the middle of the darkest band of the opening's width, near the traced line."""
-    sums, reach = np.cumsum(profiles, axis=1), np.maximum(np.rint(half_px), 1)
+    sums, reach = np.cumsum(profiles, axis=1), np.maximum(np.rint(half_px), 1).astype(int)
+    rows = np.arange(profiles.shape[1])
     after, before = (
-        np.take_along_axis(sums, (_ROWS + side * reach).clip(0, STRIP_PX - 1).astype(int), axis=1)
+        np.take_along_axis(sums, (rows + side * reach).clip(0, rows[-1]), axis=1)
         for side in (1, -1)
     )
-    is_near = np.abs(_ROWS + 1 - STRIP_PX / 2) <= half_px / 2 + 3
-    return np.asarray(np.where(is_near, after - before, np.inf).argmin(axis=1)[:, None] + 0.5)
+    is_near = np.abs(rows + 1 - len(rows) / 2) <= half_px / 2 + 3
+    return np.asarray(
+        np.where(is_near, after - before, np.inf).argmin(axis=1)[:, None] + 0.5, np.float32
+    )

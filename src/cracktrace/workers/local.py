@@ -1,5 +1,6 @@
 """Worker processes on this machine. One that dies costs only the item that it was on."""
 
+import gc
 import os
 import signal
 import threading
@@ -117,6 +118,7 @@ def _prepare(function: Callable[[Any], Any], parent_id: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C for all.
     cv2.setNumThreads(1)
     _FUNCTIONS.append(function)
+    gc.freeze()  # The collector would walk all the libraries again and again.
     threading.Thread(target=_leave_with, args=(parent_id,), daemon=True).start()
 
 
