@@ -7,7 +7,7 @@ demo: .venv/core
 	$(BIN)/cracktrace demo
 
 test: .venv/dev
-	$(BIN)/pytest --numprocesses auto
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist worksteal
 
 lint: .venv/dev
 	$(BIN)/ruff check .

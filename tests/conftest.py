@@ -10,6 +10,19 @@ from cracktrace.cli.main import main
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
+SLOW = (
+    "tests/training/",
+    "tests/review/test_server.py",
+    "tests/surveys/test_resuming.py",
+    "tests/test_real_data.py",
+)
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.startswith(SLOW):
+            item.add_marker(pytest.mark.slow)
+
 
 @pytest.fixture
 def cli(capsys):

@@ -3,6 +3,7 @@
 import csv
 
 import numpy as np
+import pytest
 from PIL import Image
 
 from cracktrace.synthetic import surfaces
@@ -19,6 +20,16 @@ def save(path, pixels, **options):
         pixels = Image.fromarray(pixels * np.uint8(255) if pixels.dtype == bool else pixels)
     pixels.save(path, **options)
     return path
+
+
+def save_video(path, frames):
+    av = pytest.importorskip("av")
+    with av.open(path, "w") as video:
+        height, width, _ = frames[0].shape
+        stream = video.add_stream("mpeg4", rate=10, width=width, height=height)
+        for rgb in frames:
+            video.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, "rgb24")))
+        video.mux(stream.encode())
 
 
 def table(path):

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas
 import pytest
-from fixtures import cracked_concrete, save, sound_concrete
+from fixtures import cracked_concrete, save, save_video, sound_concrete
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -111,8 +111,8 @@ def test_a_copy_under_a_photos_old_name_gets_ids_of_its_own(photos, tmp_path):
 
 
 def test_an_edit_that_a_large_files_mark_misses_is_inspected(tmp_path, monkeypatch):
-    monkeypatch.setattr("cracktrace.results.plan.WHOLLY_MARKED_BYTES", 0)
-    for module in ("results.plan", "pipeline.jobs"):
+    monkeypatch.setattr("cracktrace.results.matching.WHOLLY_MARKED_BYTES", 0)
+    for module in ("results.matching", "pipeline.jobs"):
         monkeypatch.setattr(f"cracktrace.{module}.content_mark", lambda path: "the samples")
     counts = []
     for photo in (sound_concrete(shape=(200, 320)), cracked_concrete()[0]):
@@ -133,13 +133,7 @@ def test_deleted_previews_are_made_again(photos, tmp_path):
 
 
 def test_two_threads_can_read_one_video(tmp_path):
-    av = pytest.importorskip("av")
-    with av.open(tmp_path / "a.mp4", "w") as video:
-        stream = video.add_stream("mpeg4", rate=10, width=256, height=128)
-        for seed in range(12):
-            frame = av.VideoFrame.from_ndarray(cracked_concrete(seed, (128, 256))[0], "rgb24")
-            video.mux(stream.encode(frame))
-        video.mux(stream.encode())
+    save_video(tmp_path / "a.mp4", [cracked_concrete(seed, (128, 256))[0] for seed in range(12)])
 
     def inspect(name):
         cracktrace.inspect_files(tmp_path / "a.mp4", tmp_path / name)

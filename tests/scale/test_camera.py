@@ -43,7 +43,7 @@ def photo(path, size=SIZE, pixels=None, packet=b"", **tags):
 
 def scale_of(path, **options):
     rgb, facts = read_photo_and_facts(path)
-    return Scaling.checked(**options).scale_of(facts, rgb.shape[1::-1])
+    return Scaling.parse(**options).scale_of(facts, rgb.shape[1::-1])
 
 
 def project(places_mm, tilt=(0.0, 0, 0)):
@@ -221,7 +221,7 @@ def test_the_marker_scale_is_corrected_or_allows_for_the_lens(centre_mm, tilt):
     markers = find_markers(grey)
     facts = PhotoFacts(marker_xy=markers.corners_xy.tolist(), marker_code=markers.code)
     known, unknown = (
-        Scaling.checked(marker_mm=180, camera=camera).scale_of(facts, SIZE)
+        Scaling.parse(marker_mm=180, camera=camera).scale_of(facts, SIZE)
         for camera in (CAMERA, None)
     )
 
@@ -274,4 +274,4 @@ def test_a_calibration_is_not_used_for_another_view(tmp_path, tags, cause):
 )
 def test_a_faulty_calibration_is_named(change, cause):
     with pytest.raises(UsageError, match=cause):
-        Scaling.checked(distance_m=1, camera=CAMERA | change)
+        Scaling.parse(distance_m=1, camera=CAMERA | change)

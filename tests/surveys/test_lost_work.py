@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from fixtures import cracked_concrete, save, table
+from fixtures import cracked_concrete, save, save_video, table
 
 import cracktrace
 from cracktrace.results.originals import find_original
@@ -51,13 +51,7 @@ def test_results_outlast_their_photos(cli, tmp_path, mishap):
 
 
 def test_a_longer_frame_step_drops_no_frame_unasked(cli, tmp_path):
-    av = pytest.importorskip("av")
-    with av.open(tmp_path / "a.mp4", "w") as video:
-        stream = video.add_stream("mpeg4", rate=10, width=128, height=96)
-        for seed in range(4):
-            frame = av.VideoFrame.from_ndarray(cracked_concrete(seed, (96, 128))[0], "rgb24")
-            video.mux(stream.encode(frame))
-        video.mux(stream.encode())
+    save_video(tmp_path / "a.mp4", [cracked_concrete(seed, (96, 128))[0] for seed in range(4)])
     command = ("inspect", tmp_path / "a.mp4", "--out", tmp_path / "out", "--frame-step")
 
     assert [cli(*command, step).status for step in (2, 1, 2)] == [0, 0, 2]

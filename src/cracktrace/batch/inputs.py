@@ -11,12 +11,12 @@ from cracktrace.core.errors import CracktraceError, UsageError
 from cracktrace.core.wording import first_few
 from cracktrace.files.subtitles import subtitles_of
 from cracktrace.results.folder import is_our_output
-from cracktrace.results.plan import PlannedItem
+from cracktrace.results.matching import PlannedItem
 from cracktrace.sources.decoding import IMAGE_SUFFIXES
 from cracktrace.sources.discovery import PhotoFile, find_photos, printable, walk_photos
 from cracktrace.sources.georeference import sidecar_files
 from cracktrace.sources.mosaic import mosaic_pixels
-from cracktrace.sources.originals import Kind, Source
+from cracktrace.sources.originals import Kind, PictureSource
 from cracktrace.sources.pairing import MaskFolder, is_named_as_mask
 from cracktrace.sources.video import VIDEO_SUFFIXES, frame_stamps
 
@@ -92,7 +92,7 @@ class Inputs:
             if pixels:
                 stamp += self._note_sidecars(sidecar_files(file.path))
             yield PlannedItem(
-                file.name, Source(file.path, Kind.MOSAIC if pixels else Kind.PHOTO), stamp
+                file.name, PictureSource(file.path, Kind.MOSAIC if pixels else Kind.PHOTO), stamp
             )
             return
         if subtitles := subtitles_of(file.path):
@@ -100,16 +100,20 @@ class Inputs:
         try:
             frames, lost = frame_stamps(file.path)
         except CracktraceError as error:
-            yield PlannedItem(file.name, Source(file.path), stamp, error=printable(str(error)))
+            yield PlannedItem(
+                file.name, PictureSource(file.path), stamp, error=printable(str(error))
+            )
             return
         for number in range(0, len(frames), self._frame_step):
             yield PlannedItem(
-                f"{file.name}/{number:06}", Source(file.path, Kind.FRAME, frames[number]), stamp
+                f"{file.name}/{number:06}",
+                PictureSource(file.path, Kind.FRAME, frames[number]),
+                stamp,
             )
         if lost:
             cause = f"The video is cut short: its last {lost:,} frames are missing."
             yield PlannedItem(
-                f"{file.name}/{len(frames):06}", Source(file.path), stamp, error=cause
+                f"{file.name}/{len(frames):06}", PictureSource(file.path), stamp, error=cause
             )
 
     def _with_masks(self, items: list[PlannedItem], folder: Path) -> list[PlannedItem]:

@@ -98,7 +98,7 @@ class CheckedOptions:
 
 
 def _changes(options: ReportOptions, *, has_table: bool) -> dict[str, Any]:
-    scaling = Scaling.checked(
+    scaling = Scaling.parse(
         None if has_table else options.get("mm_per_px"),
         options.get("marker_mm"),
         options.get("distance_m"),

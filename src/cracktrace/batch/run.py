@@ -86,7 +86,7 @@ def inspect_files(
     Raises:
         CancelledError: What was finished is stored and reported, and the same call carries on.
     """
-    choices, region = CheckedOptions(options, warn), None if roi is None else Region.typed(roi)
+    choices, region = CheckedOptions(options, warn), None if roi is None else Region.parse(roi)
     _check_call(model, masks, frame_step, workers, ray)
     sensitivity = checked_sensitivity(sensitivity)
     paths = [Path(path) for path in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]

@@ -12,7 +12,7 @@ from cracktrace.batch.work import Runner
 from cracktrace.pipeline.jobs import Examiner
 from cracktrace.sources.video import close_videos
 from cracktrace.workers.local import core_count, in_processes
-from cracktrace.workers.ray_cluster import connected, on_ray
+from cracktrace.workers.ray_cluster import connect_to_ray, on_ray
 
 # Less than this is done before workers would have started.
 _WORTH_WORKERS_BYTES, _WORTH_WORKERS_ITEMS = 3_000_000, 24
@@ -25,7 +25,7 @@ def runner_for(
     examiner: Examiner, inputs: Inputs, item_count: int, workers: int | None, ray: str | None
 ) -> Iterator[Runner]:
     if ray is not None and item_count:
-        with connected(ray):
+        with connect_to_ray(ray):
             yield partial(on_ray, _with_threads(examiner, 1))
         return
     workers = _default_workers(inputs, item_count) if workers is None else workers

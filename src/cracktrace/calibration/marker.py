@@ -6,7 +6,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from cracktrace.calibration.marker_fit import UNIT_SQUARE, fitted_corners, sampled
+from cracktrace.calibration.marker_fit import UNIT_SQUARE, fitted_corners, sample_card
 from cracktrace.core.arrays import Floats, Grey
 
 # The white border of our card, in sides of its black square.
@@ -60,7 +60,7 @@ def marker_cells(dictionary: int = _DICTIONARIES[0], number: int = 0) -> Grey:
 def find_markers(grey: Grey) -> Markers:
     found: list[_Found] = []
     for shrink in dict.fromkeys((max(1, max(grey.shape) / _FIRST_LOOK_PX), 1)):
-        found = found or _detected(grey, shrink)
+        found = found or _detect(grey, shrink)
     outlines_xy = [_card_outline(grey, one.corners_xy) for one in found]
     if not found:
         return Markers(None, "No marker card was found. It must be whole, flat and sharp.", [])
@@ -88,7 +88,7 @@ def _detector() -> cv2.aruco.ArucoDetector:
     )
 
 
-def _detected(grey: Grey, shrink: float) -> list[_Found]:
+def _detect(grey: Grey, shrink: float) -> list[_Found]:
     size = [max(1, round(side / shrink)) for side in grey.shape[::-1]]
     small = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
     corners, numbers, _, kinds = _detector().detectMarkersMultiDict(small)
@@ -114,7 +114,7 @@ def _card_outline(grey: Grey, corners_xy: Floats) -> Floats:
     reaches = []
     for side in range(4):
         to_photo = cv2.findHomography(UNIT_SQUARE, np.roll(corners_xy, -side, axis=0))[0]
-        strips = sampled(grey, to_photo, np.dstack(np.meshgrid(along, -outwards)))
+        strips = sample_card(grey, to_photo, np.dstack(np.meshgrid(along, -outwards)))
         paper = np.percentile(strips, 75, axis=1)  # Print covers less than the rest.
         white = paper[:5].max()
         is_off = (paper < 0.9 * white) & (np.roll(paper, 4) - paper > 0.06 * white)

@@ -35,7 +35,7 @@ def fitted_corners(grey: Grey, rough_xy: Floats, cells: Grey) -> tuple[Floats, f
     to_photo = cv2.findHomography(UNIT_SQUARE, rough_xy.astype(float))[0]
     for _ in range(_ROUNDS):
         sections = points[:, None] + across[:, None] * to_white[:, None]
-        levels = sampled(grey, to_photo, sections)
+        levels = sample_card(grey, to_photo, sections)
         black, white = levels[:, :ends].mean(axis=1), levels[:, -ends:].mean(axis=1)
         is_clear = white - black > _MIN_CONTRAST_LEVELS
         if is_clear.mean() < 0.85:
@@ -69,7 +69,7 @@ def undistorted_homography(
     return _apply_step(to_photo, step)
 
 
-def sampled(grey: Grey, to_photo: Floats, card_points: Floats) -> Floats:
+def sample_card(grey: Grey, to_photo: Floats, card_points: Floats) -> Floats:
     """Return the grey levels at (N, M, 2) places, given in sides of the marker."""
     x, y = np.moveaxis(cv2.perspectiveTransform(card_points, to_photo), -1, 0)
     return np.asarray(ndimage.map_coordinates(grey, [y, x], np.float32, order=1, mode="nearest"))

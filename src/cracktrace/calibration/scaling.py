@@ -40,7 +40,7 @@ class Scaling:
     camera: Lens | None = None
 
     @classmethod
-    def checked(
+    def parse(
         cls,
         mm_per_px: object = None,
         marker_mm: object = None,

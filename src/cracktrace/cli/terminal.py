@@ -36,7 +36,7 @@ def aligned(rows: Sequence[Sequence[str]]) -> str:
 def progress_shown(action: str) -> Iterator[Progress]:
     """Show a bar on a terminal, and an occasional line in a log."""
     if not sys.stderr.isatty():
-        yield _logged(action)
+        yield _log_progress(action)
         return
     from rich import console, progress
 
@@ -55,7 +55,7 @@ def progress_shown(action: str) -> Iterator[Progress]:
         )
 
 
-def _logged(action: str) -> Progress:
+def _log_progress(action: str) -> Progress:
     due_s, previous = 0.0, math.inf
     first_s, first_done = 0.0, 0
 

@@ -27,7 +27,7 @@ class Region:
     is_relative: bool
 
     @classmethod
-    def typed(cls, given: str | Sequence[float]) -> "Region":
+    def parse(cls, given: str | Sequence[float]) -> "Region":
         text = given if isinstance(given, str) else ",".join(map(str, given))
         words = re.findall(r"[^\s,;()\[\]]+", re.sub(r"\s+%", "%", text))
         in_percent = [word.endswith("%") for word in words]

@@ -61,11 +61,11 @@ def validated(model: type[Model], table: Table, where: str) -> Model:
         # A list whose only item is faulty is reported as too short as well.
         causes = [fault for fault in error.errors() if fault["type"] != "too_short"]
         shown = (causes or error.errors())[:_MAX_FAULTS_SHOWN]
-        faults = "\n  ".join(_explained(model, dict(fault)) for fault in shown)
+        faults = "\n  ".join(_explain(model, dict(fault)) for fault in shown)
         raise UsageError(f"{where} has faults:\n  {faults}") from error
 
 
-def _explained(model: type[BaseModel], fault: Table) -> str:
+def _explain(model: type[BaseModel], fault: Table) -> str:
     place = ".".join(map(str, fault["loc"])) or "as a whole"
     if fault["type"] != "extra_forbidden":
         return f"{place}: {fault['msg'].removeprefix('Value error, ')}"

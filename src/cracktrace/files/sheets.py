@@ -54,7 +54,7 @@ def read_sheets(path: Path) -> Iterator[Sheet]:
         return
     try:
         with warnings.catch_warnings(action="ignore"):  # About styles that openpyxl lacks.
-            sheets = [list(_filled(rows)) for rows in read_workbook(path)]
+            sheets = [list(_fill_lines(rows)) for rows in read_workbook(path)]
     except Exception as error:  # Each library raises many types.
         raise UsageError(f"{path} cannot be read as a table: {error}") from error
     yield from (Sheet(iter(lines)) for lines in sheets)
@@ -63,7 +63,7 @@ def read_sheets(path: Path) -> Iterator[Sheet]:
 def _text_lines(text: str, separator: str, path: Path) -> Iterator[Line]:
     rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     try:
-        yield from _filled(enumerate(rows, start=1))
+        yield from _fill_lines(enumerate(rows, start=1))
     except csv.Error as error:
         raise UsageError(f"{path} cannot be read as a table: {error}") from error
 
@@ -71,7 +71,7 @@ def _text_lines(text: str, separator: str, path: Path) -> Iterator[Line]:
 _Rows = Iterable[tuple[int, Iterable[object]]]
 
 
-def _filled(rows: _Rows) -> Iterator[Line]:
+def _fill_lines(rows: _Rows) -> Iterator[Line]:
     for number, row in rows:
         cells = list(map(_text, row))
         while cells and not cells[-1]:

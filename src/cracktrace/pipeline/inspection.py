@@ -58,14 +58,14 @@ def inspect(
         UsageError: An argument makes no sense.
     """
     assessor = Assessor(
-        Scaling.checked(mm_per_px, marker_mm, distance_m, scale_error_percent, camera=camera),
+        Scaling.parse(mm_per_px, marker_mm, distance_m, scale_error_percent, camera=camera),
         None if standard is None else load_standard(standard),
         checked_axis_deg(axis_deg),
     )
     if model is not None and mask is not None:
         raise UsageError("Give a model or a mask, not both.")
     sensitivity = checked_sensitivity(sensitivity)
-    region = None if roi is None else Region.typed(roi)
+    region = None if roi is None else Region.parse(roi)
     loaded = load_model(model) if mask is None else None
     examiner = Examiner(loaded, region, marker_mm is not None, sensitivity)
     scaling, unused = assessor.scaling, []

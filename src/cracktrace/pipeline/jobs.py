@@ -19,7 +19,7 @@ from cracktrace.segment.model import Model
 from cracktrace.sources.discovery import printable
 from cracktrace.sources.mask import check_alignment, read_mask
 from cracktrace.sources.mosaic import Mosaic, mask_windows
-from cracktrace.sources.originals import Kind, Source, content_mark
+from cracktrace.sources.originals import Kind, PictureSource, content_mark
 from cracktrace.sources.photo import ImageLike
 
 
@@ -41,7 +41,7 @@ class PhotoJob:
 
     record_id: int
     name: str
-    source: Source
+    source: PictureSource
     mask: ImageLike | StoredCracks | None = None
     always_preview: bool = True
 

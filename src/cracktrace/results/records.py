@@ -12,7 +12,7 @@ from cracktrace.assessment.assessor import Assessor
 from cracktrace.calibration.scaling import Scaling
 from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.core.review import UNREVIEWED, Review
-from cracktrace.sources.originals import Kind, Source
+from cracktrace.sources.originals import Kind, PictureSource
 
 PENDING_ERROR = "The run stopped before this photo was inspected."
 
@@ -86,8 +86,8 @@ class PhotoRecord:
     def size_px(self) -> tuple[int, int]:
         return self.width_px or 1, self.height_px or 1
 
-    def source_at(self, path: Path) -> Source:
-        return Source(path, self.kind, self.frame)
+    def source_at(self, path: Path) -> PictureSource:
+        return PictureSource(path, self.kind, self.frame)
 
     def read_review(self) -> Review:
         return UNREVIEWED if self.review is None else Review.model_validate_json(self.review)

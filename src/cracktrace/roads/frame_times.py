@@ -43,7 +43,7 @@ class Frame:
 
 
 @dataclass(frozen=True, slots=True)
-class _Video:
+class _Recording:
     """Files of one ``series`` may be parts of one recording, in the order of their ``number``."""
 
     source: str
@@ -69,7 +69,7 @@ def join_chapters(
     for frame in frames:
         if frame.video_time_s is not None:
             by_source[frame.source].append(frame)
-    recordings: list[list[_Video]] = []
+    recordings: list[list[_Recording]] = []
     for video in sorted(map(_video, by_source.values()), key=lambda own: (own.series, own.number)):
         if recordings and _continues(video, recordings[-1][-1], is_start_given):
             recordings[-1].append(video)
@@ -91,7 +91,7 @@ def join_chapters(
     ]
 
 
-def _video(frames: list[Frame]) -> _Video:
+def _video(frames: list[Frame]) -> _Recording:
     first, path = frames[0], PureWindowsPath(frames[0].source)
     created = first.taken and first.taken - timedelta(seconds=first.video_time_s or 0)
     duration_s = first.video_duration_s
@@ -102,7 +102,7 @@ def _video(frames: list[Frame]) -> _Video:
     if gopro := _GOPRO_NAME.fullmatch(stem):
         kind = gopro[1] or "P"
         chapter = int(gopro[2] or 0) + (1 if kind == "P" else 0)
-        return _Video(
+        return _Recording(
             first.source,
             created,
             duration_s,
@@ -112,10 +112,10 @@ def _video(frames: list[Frame]) -> _Video:
         )
     series = (folder, re.sub(r"\d+", "", stem), path.suffix.upper())
     number = tuple(map(int, re.findall(r"\d+", stem)))
-    return _Video(first.source, created, duration_s, series, number, False)
+    return _Recording(first.source, created, duration_s, series, number, False)
 
 
-def _continues(video: _Video, earlier: _Video, is_start_given: bool) -> bool:
+def _continues(video: _Recording, earlier: _Recording, is_start_given: bool) -> bool:
     if video.series != earlier.series or not _bears_start_of(video, earlier):
         return False
     both = f"{earlier.name} and {video.name}"
@@ -132,14 +132,14 @@ def _continues(video: _Video, earlier: _Video, is_start_given: bool) -> bool:
     )
 
 
-def _bears_start_of(video: _Video, earlier: _Video) -> bool:
+def _bears_start_of(video: _Recording, earlier: _Recording) -> bool:
     if video.created is None or earlier.created is None:
         return video.is_chapter
     apart = video.created.replace(tzinfo=None) - earlier.created.replace(tzinfo=None)
     return abs(apart.total_seconds()) < (earlier.duration_s / 2 if video.is_chapter else 0.001)
 
 
-def _check_first_chapters(firsts: list[_Video]) -> None:
+def _check_first_chapters(firsts: list[_Recording]) -> None:
     """A later chapter may bear the time of the first, unless an earlier one shows otherwise."""
     seen = set()
     for video in firsts:
@@ -151,7 +151,7 @@ def _check_first_chapters(firsts: list[_Video]) -> None:
         seen.add(video.series)
 
 
-def _join(frame: Frame, first: _Video, delay_s: float) -> Frame:
+def _join(frame: Frame, first: _Recording, delay_s: float) -> Frame:
     if frame.video_time_s is None or frame.source == first.source:
         return frame
     time_s = frame.video_time_s + delay_s

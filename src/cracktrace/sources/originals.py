@@ -26,7 +26,7 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class PictureSource:
     """``frame`` is the timestamp of a video's frame."""
 
     path: Path
@@ -43,7 +43,7 @@ class Source:
 class Original:
     """A source that is open to be read by window. ``size_px`` is its width and height."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: PictureSource) -> None:
         self._mosaic = open_mosaic(source.path) if source.kind == Kind.MOSAIC else None
         self._halvings: list[Rgb] = []
         if self._mosaic is not None:

@@ -58,10 +58,10 @@ def in_processes(
             stack.callback(worker.stop)
         for item in items:
             while all(len(worker.queue) >= _ITEMS_PER_WORKER for worker in pool):
-                yield from _finished(pool)
+                yield from _take_finished(pool)
             min(pool, key=lambda worker: len(worker.queue)).submit(item)
         while any(worker.queue for worker in pool):
-            yield from _finished(pool)
+            yield from _take_finished(pool)
 
 
 class _Worker(Generic[Item, Result]):
@@ -108,7 +108,7 @@ class _Worker(Generic[Item, Result]):
         self.queue.clear()
 
 
-def _finished(pool: list[_Worker[Item, Result]]) -> Iterator[tuple[Item, Result | Lost]]:
+def _take_finished(pool: list[_Worker[Item, Result]]) -> Iterator[tuple[Item, Result | Lost]]:
     oldest = {worker.queue[0][1]: worker for worker in pool if worker.queue}
     for future in wait(oldest, return_when=FIRST_COMPLETED).done:
         yield oldest[future].take()

@@ -15,7 +15,7 @@ _CHECK_EVERY_S = 10
 
 
 @contextmanager
-def connected(address: str) -> Iterator[None]:
+def connect_to_ray(address: str) -> Iterator[None]:
     """Join a cluster, or with ``local`` start a private one. A program's own connection is kept."""
     is_local = address.lower() == "local"
     # Ray reads these when it is imported and when it starts its processes.
