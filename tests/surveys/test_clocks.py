@@ -165,7 +165,7 @@ def test_a_local_clocks_zone_is_found_or_asked_for(survey, clip, tags, stream_ta
 
     assert asked.metres is None
     assert '"2026-05-04 09:00:10 UTC"' in asked.err
-    assert "--start-time" in asked.err
+    assert "`start_time`" in asked.err
     assert survey(length_s=SHORT_S).metres == [100, 110]
 
 

@@ -326,7 +326,7 @@ def test_a_world_file_alone_gives_no_scale_and_asks_for_the_unit(tmp_path):
         result = cracktrace.inspect(path, distance_m=2)
 
     assert result.mm_per_px is None
-    assert "metres, pass --mm-per-px 0.5; if feet, 0.1524" in result.notes[0]
+    assert "metres, pass `mm_per_px` 0.5; if feet, 0.1524" in result.notes[0]
 
 
 def test_a_truncated_picture_with_a_world_file_fails(tmp_path):

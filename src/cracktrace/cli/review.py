@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from cracktrace.cli.terminal import say
+from cracktrace.cli.terminal import say, spell_flags
 from cracktrace.core.errors import UsageError, needs_extra
 
 
@@ -40,6 +40,6 @@ def review(
         if sys.stderr.isatty() if browser is None else browser:
             webbrowser.open(address)
 
-    serve(ReviewSession(results, photos), port, announce)
+    serve(ReviewSession(results, photos), port, announce, spell_flags)
     say("The tables, the masks and the report show every edit.")
     return 0

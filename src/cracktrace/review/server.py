@@ -42,7 +42,8 @@ class _Change(Settings):
     edit: Edit
 
 
-def review_app(session: ReviewSession, port: int) -> FastAPI:
+def review_app(session: ReviewSession, port: int, spell: Callable[[str], str]) -> FastAPI:
+    """``spell`` writes the parameters that a message names as the user would type them."""
     app = FastAPI(openapi_url=None)  # Its pages of documentation would load from a CDN.
     hosts = {f"{name}:{port}" for name in (_LOOPBACK, "localhost")}
 
@@ -73,7 +74,7 @@ def review_app(session: ReviewSession, port: int) -> FastAPI:
     @app.exception_handler(CracktraceError)
     @app.exception_handler(OSError)
     def explain(request: Request, error: Exception) -> Response:
-        return _refusal(409 if isinstance(error, StaleError) else 400, str(error))
+        return _refusal(409 if isinstance(error, StaleError) else 400, spell(str(error)))
 
     @app.exception_handler(LookupError)
     def not_found(request: Request, error: Exception) -> Response:
@@ -83,17 +84,21 @@ def review_app(session: ReviewSession, port: int) -> FastAPI:
     def malformed(request: Request, error: RequestValidationError) -> Response:
         return _refusal(422, f"That request makes no sense: {error.errors()[0]['msg']}.")
 
+    def respell(detail: View) -> View:
+        warnings = list(map(spell, detail["warnings"]))
+        return detail | {"warnings": warnings, "missing": spell(detail.get("missing", ""))}
+
     @app.get("/api/photos")
     def photos(order: Order = "grade") -> View:
         return session.listing(order)
 
     @app.get("/api/photos/{image_id}")
     def photo(image_id: Number) -> View:
-        return session.detail(image_id)
+        return respell(session.detail(image_id))
 
     @app.post("/api/photos/{image_id}")
     def edit(image_id: Number, change: _Change) -> View:
-        return session.edit(image_id, change.revision, change.edit)
+        return respell(session.edit(image_id, change.revision, change.edit))
 
     @app.get("/api/photos/{image_id}/{halvings}/{column}/{row}")
     def tile(
@@ -112,7 +117,9 @@ def review_app(session: ReviewSession, port: int) -> FastAPI:
     return app
 
 
-def serve(session: ReviewSession, port: int, announce: Callable[[str], None]) -> None:
+def serve(
+    session: ReviewSession, port: int, announce: Callable[[str], None], spell: Callable[[str], str]
+) -> None:
     """Serve until Ctrl-C. Port 0 takes any that is free."""
     try:
         listener = socket.create_server((_LOOPBACK, port))
@@ -120,7 +127,7 @@ def serve(session: ReviewSession, port: int, announce: Callable[[str], None]) ->
         raise UsageError(f"Port {port} cannot be used ({error}). Choose another `port`.") from error
     port = listener.getsockname()[1]
     config = uvicorn.Config(
-        review_app(session, port), log_level="warning", timeout_graceful_shutdown=3
+        review_app(session, port, spell), log_level="warning", timeout_graceful_shutdown=3
     )
     with listener, suppress(KeyboardInterrupt):
         announce(f"http://{_LOOPBACK}:{port}/")
