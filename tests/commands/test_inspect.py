@@ -279,3 +279,5 @@ def test_the_demo_measures_and_grades_what_it_drew_and_nothing_else(cli, out):
     # The model loses the last of each tapering tip, however long the crack.
     assert [float(c["length_mm"]) for c in cracks] == pytest.approx([192, 70, 33, 90, 52], abs=2.5)
     assert [c["grade"].split()[0] for c in cracks] == ["over", "over", "within", "over", "within"]
+    for crack, true_mm in zip(cracks, (0.95, 0.36, 0.16, 2.89, 0.24), strict=True):
+        assert float(crack["width_max_low_mm"]) < true_mm < float(crack["width_max_high_mm"])

@@ -39,10 +39,13 @@ def run_demo(out: Path) -> tuple[Summary, Comparison]:
     photos.mkdir(parents=True, exist_ok=True)
     for name, scene in scenes.items():
         Image.fromarray(scene.rgb).save(photos / name, quality=92)
+    # A rendering has no lens to distort it.
+    height_px, width_px, _ = scene.rgb.shape
     summary = inspect_files(
         [photos / name for name in scenes],
         out,
         marker_mm=MARKER_MM,
+        camera={"width_px": width_px, "height_px": height_px, "fx": width_px, "k1": 0},
         standard=_STANDARD,
         project="Demo: rendered surfaces, seen at an angle",
         overwrite=True,

@@ -31,12 +31,12 @@ def summarise_widths(crack: Tracing, local_scale: LocalScale | None = None) -> T
     if local_scale is not None:
         sizes = sizes * np.concatenate([local_scale(b.points_xy) for b in crack.branches])
     is_wider = sizes > sizes.max(where=is_sound, initial=0)
-    return _with_widths(
-        crack,
-        _mean(table, is_sound),
-        _widest(table, sizes, is_sound),
-        _widest(table, sizes, is_wider),
-    )
+    if (greatest := _widest(table, sizes, is_sound)) is not None:
+        # The crack is at least as wide as it surely is anywhere.
+        lows = (sizes * table[:, 3] / table[:, 2])[is_sound]
+        low_px = greatest.px * float(lows.max() / sizes[is_sound].max())
+        greatest = replace(greatest, interval_px=(low_px, greatest.interval_px[1]))
+    return _with_widths(crack, _mean(table, is_sound), greatest, _widest(table, sizes, is_wider))
 
 
 def accept_widths(crack: AnyTracing) -> AnyTracing:
@@ -89,9 +89,9 @@ def _with_widths(
 ) -> AnyTracing:
     applies = {Flag.DOUBTFUL_WIDTH: doubtful is not None, Flag.WIDTH_UNKNOWN: greatest is None}
     if mean is not None and greatest is not None:
-        reach_px = greatest.interval_px[1] - greatest.px
+        reach_px = mean.interval_px[1] - mean.px
         applies[Flag.HAIRLINE] = mean.px < _HAIRLINE_PX
-        applies[Flag.TOO_BLURRED] = reach_px > max(_BLURRED_BY_PX, greatest.px)
+        applies[Flag.TOO_BLURRED] = reach_px > max(_BLURRED_BY_PX, mean.px)
         applies[Flag.TOO_THIN] = greatest.px < _TOO_THIN_PX
     flags = (set(crack.flags) - _WIDTH_FLAGS) | {flag for flag, does in applies.items() if does}
     return replace(

@@ -29,6 +29,8 @@ Support: TypeAlias = Callable[[Floats, Floats], Floats]
 
 # A width must hold over half of this length, and of this many widths.
 HOLD_PX, _HOLD_WIDTHS = 84, 5
+# Over this length will do, if the interval starts at no less than this share of the width.
+_SWELLING_PX, _SURE_SHARE = 28, 0.75
 # The gauge sees this far along a strip. A wider opening than this is read at a smaller size.
 _CONTEXT_PX, _WIDEST_PX, _SHRINK = 40, 52, 4
 # The least margin at a width. Real readings differ by this much from those of a crack gauge.
@@ -140,7 +142,12 @@ def _hold(widths_px: Floats) -> Floats:
             break
         window = 2 * window + 1
         held_px[:, is_wide] = np.minimum(held_px, _running_median(widths_px, window))[:, is_wide]
-    return held_px
+    # A short swelling may be a spall. It counts only where the gauge is sure of its banks.
+    short_px = _running_median(widths_px, _SWELLING_PX // STATION_PX)
+    is_swollen = (short_px[1] > held_px[1]) & (short_px[1] < 2 * held_px[1])
+    is_sure = is_swollen & (short_px[0] > _SURE_SHARE * short_px[1])
+    held_px[2] = np.where(is_swollen, np.maximum(held_px[2], short_px[1]), held_px[2])
+    return np.where(is_sure, short_px, held_px)
 
 
 def _running_median(rows: Floats, window: int) -> Floats:

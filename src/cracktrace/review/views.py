@@ -20,6 +20,8 @@ from cracktrace.results.run_info import RunInfo
 
 View = dict[str, Any]
 
+_SHOWN_AS_FIGURES = {Flag.DOUBTFUL_WIDTH, Flag.GRADE_UNCERTAIN, Flag.WIDTH_UNKNOWN}
+
 
 def revision_of(record: PhotoRecord) -> str:
     """Changes with every edit, and when the photo is inspected again."""
@@ -62,7 +64,9 @@ def photo_detail(results: Results, image_id: int) -> View:
             "Grade": crack.grade and ", or ".join([crack.grade, *others]),
             "Type": crack.type,
             "Confidence": None if crack.confidence is None else f"{crack.confidence:.2f}",
-            "Remarks": ", ".join(FLAG_NOTES[flag][0] for flag in crack.flags),
+            "Remarks": ", ".join(
+                FLAG_NOTES[flag][0] for flag in crack.flags if flag not in _SHOWN_AS_FIGURES
+            ),
         }
         greatest = units.estimate(crack.width_max)
         if Flag.TO_CHECK in crack.flags:
