@@ -148,6 +148,16 @@ def test_the_interval_holds_a_pale_crack(width_px, degrees, floor):
         assert low_px <= width_px <= high_px
 
 
+@pytest.mark.parametrize("floor", [70, 100])
+@pytest.mark.parametrize("width_px", [3.2, 4])
+def test_a_flat_floor_shows_a_pale_crack_to_be_wider_than_its_darkness(width_px, floor):
+    cover = bar(200, width_px, 20)
+
+    assert measured(shaded(cover, floor=floor), cover > 0.2).width_mean_px == pytest.approx(
+        width_px, abs=0.3
+    )
+
+
 def test_a_stretch_without_an_opening_has_no_width():
     cover, mask = np.zeros((2, 80, 500))
     cover[38:42, 20:260] = mask[37:43, 20:480] = 1

@@ -7,6 +7,7 @@ on a clean crack, but cannot tell a crack from a stain. So the gauge says where 
 
 import cv2
 import numpy as np
+from scipy import ndimage
 
 from cracktrace.core.arrays import Floats, Grey
 from cracktrace.geometry.strips import STRIP_PX
@@ -14,9 +15,15 @@ from cracktrace.geometry.strips import STRIP_PX
 # An opening too fine to show its floor is taken to be as dark as this.
 BLACK_LEVEL = 20
 # How far blur reaches beyond an edge, and over how much further the surface is read.
-_SKIRT_PX, _SURFACE_PX = 2, 5
+_SKIRT_PX, _SURFACE_PX = 2, 4
 # The two agree within about this, and a tenth more for each pixel of width.
-_AGREEMENT_PX = 0.65
+_AGREEMENT_PX = 1.0
+# A dip's width near its floor over that near the surface, and the share of its width at half depth
+# that is then the opening's. Blur alone leaves 0.46.
+_STEEPNESS, _SHARE_OF_HALF = (0.46, 0.472, 0.495, 0.53, 0.6), (0, 0.8, 0.92, 0.98, 1)
+_SHARP_DIP_PX, _FLOOR_SEEN_PX, _PALE_CONTRASTS, _SHAPE_STATIONS = 2.8, 5.5, (0.22, 0.68), 21
+_FINE_STEP_PX = 0.125
+_FINE_ACROSS_PX = np.arange(-5, 5, _FINE_STEP_PX, dtype=np.float32)
 _ROWS = np.arange(STRIP_PX, dtype=np.float32)
 
 
@@ -27,7 +34,8 @@ def refine_widths(strip: Grey, widths_px: Floats, high_px: Floats) -> Floats:
     middle = np.ascontiguousarray(strip[edge : STRIP_PX - edge].T, np.float32)
     profiles = cv2.resize(middle, (middle.shape[1], len(widths_px)), interpolation=cv2.INTER_AREA)
     half_px = widths_px[:, None] / 2
-    beyond_edge_px = np.abs(_ROWS[: middle.shape[1]] - _find_middles(profiles, half_px)) - half_px
+    middles = _find_middles(profiles, half_px)
+    beyond_edge_px = np.abs(_ROWS[: middle.shape[1]] - middles) - half_px
     # The softer a dip, the higher the gauge's interval reaches.
     skirt_px = (high_px - 1.15 * widths_px + 0.2).clip(_SKIRT_PX - 1, _SKIRT_PX + 1)[:, None] + 1
 
@@ -46,7 +54,38 @@ def refine_widths(strip: Grey, widths_px: Floats, high_px: Floats) -> Floats:
         widths_px / 2, 2 * widths_px
     ) - widths_px
     agreement = np.exp(-((apart_px / (_AGREEMENT_PX * (1 + widths_px / 10))) ** 4))
-    return np.asarray(widths_px + agreement * apart_px)
+    by_shape_px = np.minimum(_read_flat_floors(profiles, middles, surface), high_px)
+    return np.asarray(np.maximum(widths_px + agreement * apart_px, by_shape_px))
+
+
+def _read_flat_floors(profiles: Floats, middles: Floats, surface: Floats) -> Floats:
+    """Return the width that a narrow dip's shape proves, or 0.
+
+    A pale crack of three or four pixels takes away no more light than a thinner black one. But
+    blur leaves a pointed dip, and only a wider opening a flat floor.
+    """
+    across = middles + _FINE_ACROSS_PX
+    along = np.broadcast_to(np.arange(len(profiles), dtype=np.float32)[:, None], across.shape)
+    depths = surface[:, None] - cv2.remap(
+        profiles, across, along, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE
+    )
+    deepest = depths.max(axis=1)
+    narrow, half, broad = (
+        (depths > share * deepest[:, None]).sum(axis=1) for share in (0.75, 0.5, 0.25)
+    )
+    # One station's shape is mostly the grain's doing.
+    steepness, half_px, contrast = (
+        ndimage.median_filter(values, _SHAPE_STATIONS)
+        for values in (
+            narrow / np.maximum(broad, 1),
+            half * _FINE_STEP_PX,
+            deepest / np.maximum(surface, 1),
+        )
+    )
+    share = np.interp(steepness, _STEEPNESS, _SHARE_OF_HALF)
+    is_telling = (half_px > _SHARP_DIP_PX) & (half_px < _FLOOR_SEEN_PX)
+    is_telling &= (contrast > _PALE_CONTRASTS[0]) & (contrast < _PALE_CONTRASTS[1])
+    return np.asarray(np.where(is_telling, share * half_px, 0))
 
 
 def _find_middles(profiles: Floats, half_px: Floats) -> Floats:
