@@ -60,6 +60,13 @@ def test_ltpp_rates_a_transverse_crack_by_its_worst_tenth(wide_steps, axis_deg, 
     assert crack.length_mm_by_grade["moderate"] == pytest.approx(100 * wide_steps, abs=10)
 
 
+def test_no_class_may_be_called_unknown(tmp_path):
+    (tmp_path / "ours.toml").write_text('classes = [{name = "A", below = 1}, {name = "Unknown"}]')
+
+    with pytest.raises(cracktrace.UsageError, match="Rename the class"):
+        cracktrace.inspect(stepped(2)[0], standard=tmp_path / "ours.toml")
+
+
 @pytest.fixture
 def doubted(tmp_path, monkeypatch):
     """A network is sure of a 2 px crack. It half believes a 9 px band that carries the crack on

@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from cracktrace.core.arrays import Floats, Ints
+from cracktrace.core.cracks import UNKNOWN
 from cracktrace.core.errors import UsageError, did_you_mean
 from cracktrace.core.numbers import typed_number
 from cracktrace.core.settings import Settings
@@ -108,7 +109,10 @@ def load_standard(name_or_path: str | os.PathLike[str]) -> Standard:
             f"The built-in standards are: {', '.join(built_in)}."
         )
     table = {"name": Path(given).stem} | read_table(Path(given))
-    return validated(Standard, table, f"The standard {given}")
+    standard = validated(Standard, table, f"The standard {given}")
+    if UNKNOWN in map(str.casefold, standard.names):
+        raise UsageError(f"Rename the class {UNKNOWN} in {given}: that stands for no sound width.")
+    return standard
 
 
 def _plain(name: str) -> str:
