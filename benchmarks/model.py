@@ -1,6 +1,6 @@
-"""The bundled model's scores, its sensitivity curve, and its false cracks on full-size photos.
+"""The bundled model's scores on small pictures, whole photos, a vehicle's frames and steel.
 
-python benchmarks/model.py DATA [--model FILE] [--plot docs/sensitivity.png]
+python benchmarks/model.py DATA [--model FILE] [--blind] [--plot docs/sensitivity.png]
 """
 
 import argparse
@@ -14,25 +14,28 @@ import numpy as np
 import cracktrace
 from cracktrace.datasets.reader import read_dataset
 from cracktrace.evaluation.protocols import score_pooled
-from cracktrace.segment.decision import crack_mask
+from cracktrace.metrics.counts import Counts
+from cracktrace.metrics.lines import NEAR_PX, match_lines
 from cracktrace.segment.model import load_model
 
 SUITE = ("deepcrack/test", "cfd", "crack500", "uav75", "masonry")
 SENSITIVITIES = (0, 0.25, 0.5, 0.75, 1)
-# The bridges' labels are pen strokes, drawn near the cracks.
-NEAR_LABEL_PX = 15
+HELD_OUT_FRAMES = {11, 13, 16, 19, 22, 23, 26, 38, 44, 46, 52, 53, 56, 60, 61, 64, 69}
+SEALED, ALLIGATOR, WIDE_PX = 90, 150, 10
 
 
-def suite(data: Path, model: cracktrace.Model) -> list[tuple[float, float, float]]:
+def score_suite(
+    data: Path, model: cracktrace.Model, sensitivities: tuple[float, ...]
+) -> list[tuple[float, float, float]]:
     """Print each set's scores at the default; return sensitivity, clIoU and false-alarm rate."""
     scores = defaultdict(dict)
     print("set               F1  precision  recall  clIoU")
     for name in (*SUITE, "walls"):
         samples = (sample.load() for sample in read_dataset(data / "research" / name).samples)
-        seen = [(model.segmenter.probability(rgb), label) for rgb, label in samples]
-        for sensitivity in SENSITIVITIES:
+        seen = [(model.segmenter.run_passes(rgb), label) for rgb, label in samples]
+        for sensitivity in sensitivities:
             decision = model.card.decision.at_sensitivity(sensitivity)
-            pairs = ((crack_mask(probability, decision), label) for probability, label in seen)
+            pairs = ((passes.decide(decision), label) for passes, label in seen)
             scores[sensitivity][name] = score_pooled(pairs)
         if name in SUITE:
             own = scores[0.5][name]
@@ -50,24 +53,41 @@ def suite(data: Path, model: cracktrace.Model) -> list[tuple[float, float, float
     return curve
 
 
-def bridges(data: Path, model: cracktrace.Model) -> None:
-    """A crack is false if under half of its centre line lies near a label."""
-    confidences, pairs = {True: [], False: []}, []
-    for sample in read_dataset(data / "field/bridges").samples:
+def score_whole_photos(folder: Path, model: cracktrace.Model) -> None:
+    matches = [
+        match_lines(model.segmenter.mask(rgb), label)
+        for rgb, label in (sample.load() for sample in read_dataset(folder).samples)
+    ]
+    print(
+        f"{folder.parent.name}/{folder.name}:",
+        f"line IoU {sum((match.counts for match in matches), Counts()).iou:.3f},",
+        f"false cracks per photo {fmean(match.false_cracks for match in matches):.2f},",
+        f"whole {fmean(match.whole for match in matches if match.whole is not None):.2f}",
+    )
+
+
+def score_frames(folder: Path, model: cracktrace.Model) -> None:
+    """Score the frames that training holds out, but not their sealed or alligator areas."""
+    counts, sealed, given_as_crack = Counts(), 0, 0
+    for sample in read_dataset(folder).samples:
+        if int(sample.photo.path.stem) not in HELD_OUT_FRAMES:
+            continue
         rgb, label = sample.load()
-        result = cracktrace.inspect(rgb, model=model)
-        near = cv2.dilate(label.view(np.uint8), np.ones((2 * NEAR_LABEL_PX + 1,) * 2, np.uint8))
-        for crack in result.cracks:
-            points_xy = np.concatenate([branch.points_xy for branch in crack.branches])
-            x, y = points_xy.astype(int).clip(0, np.array(label.shape[::-1]) - 1).T
-            confidences[bool(near[y, x].mean() >= 0.5)].append(crack.confidence)
-        pairs.append((result.mask, label))
-    true, false = np.array(confidences[True]), np.array(confidences[False])
-    megapixels = sum(label.size for _, label in pairs) / 1e6
-    in_order = np.mean(np.sign(true[:, None] - false) + 1) / 2
-    print(f"\nBridges: clIoU {score_pooled(pairs)['cliou']:.3f}; {len(true)} true cracks,", end=" ")
-    print(f"{len(false)} false, which is {len(false) / megapixels:.2f} per megapixel.")
-    print(f"Of a true and a false crack, the true has more confidence in {in_order:.0%} of pairs.")
+        classes = cv2.imread(str(folder / "classes" / f"{sample.photo.path.stem}.png"), 0)
+        mask, sealant = model.segmenter.mask(rgb), classes == SEALED
+        left_out = np.isin(classes, (SEALED, ALLIGATOR)).astype(np.uint8)
+        is_scored = cv2.dilate(left_out, np.ones((2 * NEAR_PX + 1,) * 2, np.uint8)) == 0
+        counts += match_lines(mask & is_scored, label & is_scored).counts
+        wide = cv2.erode(mask.view(np.uint8), np.ones((WIDE_PX, WIDE_PX), np.uint8))
+        sealed += bool(sealant.any())
+        given_as_crack += bool(wide[sealant].any())
+    print(f"paveseg: line IoU {counts.iou:.3f};", end=" ")
+    print(f"sealant is a wide crack in {given_as_crack} of the {sealed} frames that have some")
+
+
+def score_centre_lines(folder: Path, model: cracktrace.Model) -> None:
+    scores = cracktrace.evaluate(folder, model=model).datasets[0].scores
+    print(f"{folder.parent.name}/{folder.name}: clIoU {scores['cliou']:.3f}")
 
 
 def plot(curve: list[tuple[float, float, float]], path: Path) -> None:
@@ -89,10 +109,17 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--model", type=Path)
-    parser.add_argument("--plot", type=Path)
+    parser.add_argument("--blind", action="store_true", help="score the held-out sets alone")
+    parser.add_argument("--plot", type=Path, help="also score four more sensitivities")
     given = parser.parse_args()
     loaded = load_model(given.model)
-    points = suite(given.data, loaded)
-    if given.plot:
-        plot(points, given.plot)
-    bridges(given.data, loaded)
+    if given.blind:
+        score_whole_photos(given.data / "blind/bridges", loaded)
+        score_centre_lines(given.data / "blind/uav-crackx", loaded)
+    else:
+        curve = score_suite(given.data, loaded, SENSITIVITIES if given.plot else (0.5,))
+        if given.plot:
+            plot(curve, given.plot)
+        score_whole_photos(given.data / "field/bridges", loaded)
+        score_frames(given.data / "open/paveseg", loaded)
+        score_centre_lines(given.data / "research/steel-deck", loaded)

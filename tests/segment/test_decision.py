@@ -5,7 +5,7 @@ import pytest
 from scipy import ndimage
 
 from cracktrace.segment.card import Decision, Evidence
-from cracktrace.segment.decision import add_wide_cracks, confidence, crack_mask
+from cracktrace.segment.decision import confidence, crack_mask, select_wide_cracks
 from cracktrace.segment.segmenter import fuse_passes
 
 DECISION = Decision(link_threshold=0.2, sure_threshold=0.9, min_sure_extent_px=30, min_elongation=4)
@@ -64,7 +64,7 @@ def test_a_faint_stretch_joins_a_crack_and_a_faint_fringe_does_not_fatten_it():
 def test_the_coarse_pass_adds_wide_cracks_only():
     coarse = np.zeros((60, 60), np.uint8)
     coarse[10:12] = coarse[30:40] = 255
-    result = add_wide_cracks(np.zeros((180, 180), np.uint8), coarse, 5) > 127
+    result = select_wide_cracks(coarse, 5, (180, 180)) > 127
 
     assert np.flatnonzero(result[:, 90]).tolist() == list(range(90, 120))
 
@@ -143,9 +143,9 @@ def test_a_small_picture_needs_less_evidence_and_all_large_ones_the_same():
     assert decision.for_picture(500**2).evidence.even == pytest.approx(8.8 - np.log(2))
 
 
-def test_the_half_size_pass_raises_faint_lines_and_must_agree_on_wide_ones():
+def test_the_half_size_pass_raises_faint_lines_and_the_coarse_one_is_discounted():
     maps = {factor: np.zeros((240 // factor,) * 2, np.uint8) for factor in (1, 2, 4)}
-    maps[1][20:22], maps[2][30:33], maps[4][30:50] = 200, 200, 200
-    decision = Decision(half_share=0.8, coarse_factor=4, coarse_min_width_px=7)
+    maps[1][20:22], maps[2][30:33], maps[4][30:50] = 200, 200, 204
+    decision = Decision(half_share=0.8, coarse_factor=4, coarse_discount=np.log(4))
 
-    assert fuse_passes(maps, decision)[0][[20, 62, 160], 100].tolist() == [200, 160, 100]
+    assert fuse_passes(maps, decision)[0][[20, 62, 160], 100].tolist() == [200, 160, 127]

@@ -28,6 +28,16 @@ def test_a_crack_too_wide_for_the_native_pass_is_found_whole():
     assert (result.mask & truth).sum() > 0.8 * (result.mask | truth).sum()
 
 
+@pytest.mark.xfail(strict=True, reason="The model takes it for a cable or a band of sealant.")
+def test_a_wide_crack_with_smooth_banks_is_found_and_measured():
+    photo, _, truth = cracked_concrete(1, (700, 1500), 40)
+    (crack,) = cracktrace.inspect(photo, mm_per_px=0.5).cracks
+
+    assert crack.width_mean_mm == pytest.approx(20, rel=0.12)
+    # A wide crack swallows the small turns of the line that drew it.
+    assert crack.length_mm == pytest.approx(truth.length_px / 2, rel=0.12)
+
+
 @pytest.mark.parametrize("width_px", [1.5, 4])
 def test_a_rendered_crack_is_found_and_measured(width_px):
     photo, _, truth = cracked_concrete(1, (300, 600), width_px)
@@ -54,7 +64,7 @@ def test_the_bundled_file_is_small_and_credits_its_data():
     card = bundled_model().card
 
     assert BUNDLED_MODEL.stat().st_size < 10_000_000
-    assert len(card.trained_on) == 13
+    assert len(card.trained_on) == 17
     assert all(credit.authors and credit.licence for credit in card.trained_on)
     assert b"site-packages" not in BUNDLED_MODEL.read_bytes()
 
@@ -62,7 +72,7 @@ def test_the_bundled_file_is_small_and_credits_its_data():
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        (b'"format_version":2', b'"format_version":9', "newer cracktrace"),
+        (b'"format_version":3', b'"format_version":9', "newer cracktrace"),
         (b'"tiling"', b'"tilinx"', "damaged"),
         (b"\ncracktrace", b"\nsomethings", "no cracktrace model card"),
     ],

@@ -29,8 +29,12 @@ def names(samples):
     return {sample.photo.name.removesuffix(".png") for sample in samples}
 
 
-def test_the_default_is_to_fine_tune_and_compare_with_the_bundled_model(cli, tmp_path):
-    dataset = labelled_set(tmp_path / "set", 6, (96, 192))  # Shorter strokes pass for pen marks.
+@pytest.mark.parametrize(
+    "length_px",
+    [142, pytest.param(78, marks=pytest.mark.xfail(reason="Some this short pass for pen marks."))],
+)
+def test_the_default_is_to_fine_tune_and_compare_with_the_bundled_model(cli, tmp_path, length_px):
+    dataset = labelled_set(tmp_path / "set", 6, (96, length_px + 50))
     result = cli("train", dataset, "--out", tmp_path / "run", "--minutes", 0.05)
     model = cracktrace.Model(tmp_path / "run/model.onnx")
     bundled, new = map(float, re.search(r"clIoU +(\S+) +(\S+)", result.err).groups())

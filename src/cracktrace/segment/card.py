@@ -3,7 +3,7 @@
 import math
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, JsonValue, model_validator
+from pydantic import Field, JsonValue
 
 from cracktrace.core.settings import Settings
 
@@ -39,7 +39,7 @@ class Evidence(Settings):
     """How a crack's log-odds and its shape add up. The defaults are those of formats 1 and 2.
 
     Attributes:
-        half_weight: The share of the log-odds that is read from the half-size pass.
+        half_weight: The share of the log-odds that is read from the smaller passes.
         length_weight: Times the logarithm of the length, which is added.
         width_weight: Times the logarithm of one plus the width, which is subtracted.
         long_px: Greater lengths count as this, or a faint joint would gain by mere length.
@@ -78,13 +78,13 @@ class Doubt(Settings):
         min_confidence: A crack with less confidence is doubtful.
     """
 
-    fine_pass: float = 0.5
+    fine_pass: float = 0.55
     second_pass: float = 0.3
-    confidence: float = 0.8
-    width: float = -0.9
-    swelling: float = -2.0
-    base: float = -2.1
-    min_confidence: Probability = 0.4
+    confidence: float = 0.75
+    width: float = -0.95
+    swelling: float = -1.6
+    base: float = -2.35
+    min_confidence: Probability = 0.42
 
 
 class Decision(Settings):
@@ -95,7 +95,7 @@ class Decision(Settings):
             own, where those are higher; 0 for no such pass.
         coarse_factor: Another pass sees the photo this many times smaller; 1 for none.
         coarse_min_width_px: That pass adds only cracks at least this wide, in its own pixels.
-            With a half-size pass, the mean of the two adds them, and the pixels are half-size.
+        coarse_discount: Taken off its log-odds, as it takes shadows and graffiti for cracks.
         threshold: Pixels above this probability may be crack.
         link_threshold: Pieces are joined along ridges that stay above this probability.
         sure_threshold: Pixels above this probability are sure.
@@ -108,6 +108,7 @@ class Decision(Settings):
     half_share: float = Field(default=0, ge=0, le=1)
     coarse_factor: int = Field(default=1, ge=1, le=16)
     coarse_min_width_px: int = Field(default=3, ge=1, le=64)
+    coarse_discount: float = Field(default=0, ge=0, le=5)
     threshold: Probability = 0.5
     link_threshold: Probability = 0.5
     sure_threshold: Probability = 0.5
@@ -117,12 +118,6 @@ class Decision(Settings):
     max_gap_px: int = Field(default=0, ge=0, le=64)
     evidence: Evidence = Evidence()
     doubt: Doubt = Doubt()
-
-    @model_validator(mode="after")
-    def _check_passes(self) -> Self:
-        if self.half_share and self.coarse_factor > 1 and self.coarse_factor % 2:
-            raise ValueError("with a half_share, coarse_factor must be 1 or even")
-        return self
 
     def for_picture(self, area_px2: int) -> Self:
         """Lower the evidence that a crack needs, and that its confidence is judged by."""

@@ -1,4 +1,4 @@
-"""From probabilities to a mask: fusing two scales, joining pieces, dropping weak ones."""
+"""From probabilities to a mask: fusing scales, joining pieces, dropping weak ones."""
 
 import cv2
 import numpy as np
@@ -11,14 +11,19 @@ _LOG_ODDS = np.log(np.arange(1, 257) / np.arange(256, 0, -1))
 _AROUND = np.ones((5, 5), np.uint8)
 
 
-def add_wide_cracks(fine: Grey, coarse: Grey, min_width_px: int) -> Grey:
-    """Add the coarse map's wide cracks alone: its thin ones would fatten the fine map's.
+def select_wide_cracks(coarse: Grey, min_width_px: int, shape: tuple[int, ...]) -> Grey:
+    """Enlarge the coarse map's wide cracks alone: its thin ones would fatten the fine map's.
 
     The coarse map is of the photo in whole blocks, as ``average_blocks`` makes it.
     """
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (min_width_px | 1,) * 2)
-    wide = cv2.morphologyEx(coarse, cv2.MORPH_OPEN, disc)
-    return cv2.max(fine, enlarge(wide, fine.shape))
+    return enlarge(cv2.morphologyEx(coarse, cv2.MORPH_OPEN, disc), shape)
+
+
+def lower_log_odds(probability: Grey, amount: float) -> Grey:
+    if not amount:
+        return probability
+    return cv2.LUT(probability, np.rint(255 / (1 + np.exp(amount - _LOG_ODDS))).astype(np.uint8))
 
 
 def enlarge(blocks: Grey, shape: tuple[int, ...]) -> Grey:
@@ -31,7 +36,7 @@ def enlarge(blocks: Grey, shape: tuple[int, ...]) -> Grey:
 def crack_mask(probability: Grey, decision: Decision, half: Grey | None = None) -> Mask:
     """Keep the chains of slender pieces for which there is enough evidence.
 
-    ``half`` is the half-size pass's map, enlarged to the same shape.
+    ``half`` is what the smaller passes saw, in the same shape.
     """
     if probability.max() <= int(255 * decision.sure_threshold):
         return np.zeros(probability.shape, bool)

@@ -9,7 +9,7 @@ from cracktrace.core.arrays import Floats, Grey, Mask, Rgb
 from cracktrace.core.numbers import checked_number
 from cracktrace.core.polylines import pixels_under
 from cracktrace.segment.card import Decision, Tiling
-from cracktrace.segment.decision import add_wide_cracks, crack_mask, enlarge
+from cracktrace.segment.decision import crack_mask, enlarge, lower_log_odds, select_wide_cracks
 from cracktrace.segment.tiling import Network, probability_map
 
 # A picture smaller than this shows the network too little to judge.
@@ -22,7 +22,7 @@ class Passes:
 
     Attributes:
         maps: Each pass's own map, the finest first, and its size over the photo's.
-        half: The half-size pass's map, enlarged to the shape of ``probability``.
+        half: What the half-size and coarse passes saw, in the shape of ``probability``.
     """
 
     probability: Grey
@@ -80,17 +80,15 @@ class Segmenter:
 
 
 def fuse_passes(maps: dict[int, Grey], decision: Decision) -> tuple[Grey, Grey | None]:
-    """Return one map from those of each factor, and the half-size pass's map enlarged."""
+    """Return one map from those of each factor, and the half-size map with the wide cracks."""
     result, half = maps[1], None
-    coarse = maps.get(decision.coarse_factor) if decision.coarse_factor > 1 else None
     if decision.half_share and 2 in maps:
         half, share = enlarge(maps[2], result.shape), decision.half_share
         result = cv2.max(result, cv2.addWeighted(result, 1 - share, half, share, 0))
-        if coarse is not None:
-            # Alone, the coarse pass takes shadows and graffiti for wide cracks.
-            coarse = cv2.addWeighted(maps[2], 0.5, enlarge(coarse, maps[2].shape), 0.5, 0)
-    if coarse is not None:
-        result = add_wide_cracks(result, coarse, decision.coarse_min_width_px)
+    if decision.coarse_factor > 1 and decision.coarse_factor in maps:
+        coarse = lower_log_odds(maps[decision.coarse_factor], decision.coarse_discount)
+        wide = select_wide_cracks(coarse, decision.coarse_min_width_px, result.shape)
+        result, half = cv2.max(result, wide), None if half is None else cv2.max(half, wide)
     return result, half
 
 

@@ -21,7 +21,10 @@ from cracktrace.synthetic.strokes import Stroke
 def add_random_cracks(rng: Generator, canvas: Floats) -> Mask:
     """Paint a crack network that a person could see on this surface."""
     roughness = roughness_of(canvas)
-    if rng.random() < (0.45 if roughness < 0.04 else 0.2):
+    if rng.random() < 0.2:  # Or shadows and sealant would teach that nothing wide is a crack.
+        strokes = grow_crack_network(rng, canvas.shape, log_uniform(rng, 10, 45))
+        return paint_cracks(rng, canvas, strokes[:2], darkness=rng.uniform(0.6, 0.97))
+    if rng.random() < (0.4 if roughness < 0.04 else 0.12):
         return _add_hairlines(rng, canvas, roughness)
     if roughness > 0.06 and rng.random() < 0.45:
         strokes = grow_crack_network(rng, canvas.shape, log_uniform(rng, 7, 30))
@@ -57,7 +60,7 @@ def add_brittle_crack(rng: Generator, canvas: Floats, toe_xy: Floats | None = No
 def _add_hairlines(rng: Generator, canvas: Floats, roughness: float) -> Mask:
     width_px = log_uniform(rng, 0.7, 3)
     strokes = _pick_strokes(rng, canvas.shape, width_px)
-    faintest = (0.075 + 4 * roughness) / max(1, width_px) ** 0.5
+    faintest = (0.09 + 5 * roughness) / max(1, width_px) ** 0.5
     contrast = min(faintest * log_uniform(rng, 1, 3), 0.8)
     if rng.random() < 0.25:
         stain_along(rng, canvas, strokes[:2])

@@ -18,8 +18,8 @@ def transplant(rng: Generator, canvas: Floats, photo: Floats, crack: Mask) -> No
     shade = np.log(np.clip(grey / surface, 0.03, 1.5))
     own_depth = max(-float(shade[crack].mean()), 0.03)
     # Deep enough for a person to see on this surface, and often only just.
-    faintest = 0.08 + 2.8 * roughness_of(canvas)
-    depth = max(own_depth * log_uniform(rng, 0.2, 1.1), faintest)
+    faintest = 0.12 + 2.8 * roughness_of(canvas)
+    depth = max(own_depth * log_uniform(rng, 0.3, 1.1), faintest)
     shade = np.minimum(shade * min(depth / own_depth, 4), 0.3) * cv2.GaussianBlur(near, (0, 0), 1.2)
     inside = cv2.GaussianBlur(crack.astype(np.float32), (0, 0), 0.8)[..., None]
     canvas += (cv2.blur(canvas, (11, 11)) - canvas) * inside * rng.uniform(0, 0.9)

@@ -5,7 +5,7 @@ import numpy as np
 
 from cracktrace.core.arrays import Floats, Grey, Rgb
 from cracktrace.segment.card import Decision
-from cracktrace.segment.decision import add_wide_cracks, crack_mask
+from cracktrace.segment.decision import crack_mask, select_wide_cracks
 from cracktrace.segment.segmenter import Segmenter, average_blocks
 from cracktrace.segment.tiling import exact_probability_map
 from cracktrace.training.data.labels import UNKNOWN, label_mask
@@ -24,9 +24,8 @@ def make_pseudo_label(teacher: Segmenter, rgb: Rgb) -> Grey:
     """Return the teacher's cracks. Where it has doubts, or finds none at all, they are unknown."""
     probability = _average_turns(teacher, rgb)
     for factor, min_width_px in _COARSE_PASSES:
-        probability = add_wide_cracks(
-            probability, _average_turns(teacher, average_blocks(rgb, factor)), min_width_px
-        )
+        coarse = _average_turns(teacher, average_blocks(rgb, factor))
+        probability = cv2.max(probability, select_wide_cracks(coarse, min_width_px, rgb.shape[:2]))
     cracks = crack_mask(probability, _TRUSTING)
     if not cracks.any():
         return np.full(cracks.shape, UNKNOWN, np.uint8)
