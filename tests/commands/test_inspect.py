@@ -277,10 +277,10 @@ def test_the_demo_measures_and_grades_what_it_drew_and_nothing_else(cli, out):
     assert run.status == 0
     assert "Beside the rendered truth" in (out / "report.html").read_text("utf-8")
     assert [c["grade"].split()[0] for c in cracks] == ["over", "over", "within", "over", "within"]
+    for crack, true_mm in zip(cracks, (0.95, 0.36, 0.16, 2.89, 0.24), strict=True):
+        assert float(crack["width_max_low_mm"]) < true_mm < float(crack["width_max_high_mm"])
     lengths_mm = [float(c["length_mm"]) for c in cracks]
     second_mm = lengths_mm.pop(1)
     assert lengths_mm == pytest.approx([192, 33, 90, 52], rel=0.04)
     if second_mm != pytest.approx(70, rel=0.04):
         pytest.xfail(f"The model loses this crack's tapering tips: {second_mm:.1f} mm of 70.")
-    for crack, true_mm in zip(cracks, (0.95, 0.36, 0.16, 2.89, 0.24), strict=True):
-        assert float(crack["width_max_low_mm"]) < true_mm < float(crack["width_max_high_mm"])
