@@ -76,7 +76,7 @@ def test_a_jpeg_that_lost_its_middle_fails(tmp_path, layout):
         read_photo(path)
 
 
-@pytest.mark.parametrize(("mode", "subsampling"), [("L", 0), ("L", 2), ("CMYK", 0)])
+@pytest.mark.parametrize(("mode", "subsampling"), [("L", 0), ("L", 2), ("CMYK", 0), ("CMYK", 2)])
 def test_grey_and_cmyk_jpegs_keep_their_colours(tmp_path, mode, subsampling):
     picture = Image.fromarray(PHOTO).convert(mode)
     path = save(tmp_path / "a.jpg", picture, quality=98, subsampling=subsampling)

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 
 import cv2
@@ -10,7 +11,6 @@ import simplejpeg
 from PIL import Image
 
 from cracktrace.core.arrays import Grey
-from cracktrace.core.errors import ImageError
 
 JPEG_FORMATS = ("JPEG", "MPO")
 
@@ -39,27 +39,27 @@ def _decode_whole(content: bytes, space: str, header: Image.Image) -> Grey:
         return np.asarray(simplejpeg.decode_jpeg(content, space, strict=True))
     # Many cameras' files draw a harmless warning, so look for the loss itself.
     content = _without_metadata(content)
-    try:
-        simplejpeg.decode_jpeg_header(content)
-    except ValueError as error:
-        raise ImageError(
-            "The JPEG's header is damaged, or it samples colour in a rare way. If another program "
-            "shows it whole, save it from there again."
-        ) from error
-    pixels: Grey = simplejpeg.decode_jpeg(content, space, strict=False)
+    pixels = _decode_leniently(content, space)
     end = content.find(_END, content.find(_SCAN))
     if end < 0 or _has_grey_fill(pixels):
         raise ValueError("a part of the picture is missing")
     if header.info.get("progressive"):
         # It loses detail and shows no fill. Only a scan that was cut short reads on into padding.
-        padded = simplejpeg.decode_jpeg(content[:end] + _PADDING + _END, space, strict=False)
+        padded = _decode_leniently(content[:end] + _PADDING + _END, space)
         if not np.array_equal(padded, pixels):
             raise ValueError("the picture's detail is missing")
     return pixels
 
 
+def _decode_leniently(content: bytes, space: str) -> Grey:
+    """Pillow passes over warnings, and knows the rare subsamplings that simplejpeg does not."""
+    with Image.open(BytesIO(content), formats=["JPEG"]) as image:
+        pixels = np.atleast_3d(np.array(image.convert("L" if space == "GRAY" else space)))
+    return ~pixels if space == "CMYK" else pixels
+
+
 def _without_metadata(content: bytes) -> bytes:
-    """Keep the header's segments that pixels need. The decoder forgives nothing in a header."""
+    """Keep the header's segments that pixels need. A thumbnail would hold an end marker too."""
     kept, place = [_START], len(_START)
     while (segment := _SEGMENT.search(content, place)) and not segment[0].startswith(_SCAN):
         place = segment.start(2) + int.from_bytes(segment[2])
