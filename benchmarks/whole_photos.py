@@ -18,8 +18,9 @@ from skimage.morphology import skeletonize
 import cracktrace
 from cracktrace.core.polylines import pixels_under, tangents
 from cracktrace.datasets.reader import read_dataset
+from cracktrace.metrics.lines import NEAR_PX
 
-NEAR_PX, STROKE_REACH_PX, STROKE_SLACK_PX = 8, 12, 2
+STROKE_REACH_PX, STROKE_SLACK_PX = 12, 2
 STRETCH_PX, SAME_LINE_PX = 48, 5
 TURNS = (np.rot90, np.fliplr)
 
@@ -78,21 +79,14 @@ def bridges(folder: Path, sheet: Path | None) -> dict[str, cracktrace.Inspection
         results[name] = result = cracktrace.inspect(rgb)
         away_px, table = distances_px(~label), readings(result)
         on_label = table[away_px[pixels_under(table[:, :2], label.shape)] <= NEAR_PX]
-        is_false = [
-            np.mean(away_px[pixels_under(np.vstack(lines), label.shape)] <= NEAR_PX) < 0.3
-            for crack in result.cracks
-            if not crack.is_doubtful
-            for lines in [[branch.points_xy for branch in crack.branches]]
-        ]
         is_sound = is_sound_widest(result, label, away_px)
         kept = np.isfinite(on_label[:, 2]).sum()
-        rows.append((is_sound, turned_ratio(rgb, result), kept, len(on_label), sum(is_false)))
+        rows.append((is_sound, turned_ratio(rgb, result), kept, len(on_label)))
         tiles.append(close_up(name, rgb, result, is_sound))
-    is_sound, ratios, kept, traced, false = np.array(rows).T
+    is_sound, ratios, kept, traced = np.array(rows).T
     print(f"{folder.parent.name}/{folder.name}: {len(rows)} photos")
     print(f"  sound widest {is_sound.mean():.0%}; turned {np.percentile(ratios, 90):.2f}")
     print(f"  traced length on the label with a sound width {kept.sum() / traced.sum():.1%}")
-    print(f"  false cracks that count, per photo {false.mean():.2f}")
     if sheet is not None:
         tiles += [0 * tiles[0]] * (-len(tiles) % 7)
         rgb = np.vstack([np.hstack(tiles[at : at + 7]) for at in range(0, len(tiles), 7)])

@@ -8,6 +8,7 @@ import numpy as np
 from cracktrace.calibration.scale import Scale
 from cracktrace.core.arrays import Floats, Ints
 from cracktrace.core.cracks import UNKNOWN, Crack, Interval, Stretch, Width
+from cracktrace.core.readings import join_tables
 from cracktrace.grading.standard import Standard
 
 
@@ -39,7 +40,7 @@ class WidthProfile:
 
 def apply_scale(crack: Crack, scale: Scale) -> tuple[Crack, WidthProfile]:
     lines_xy = [branch.points_xy for branch in crack.branches]
-    table = np.concatenate([branch.to_table() for branch in crack.branches]).astype(float)
+    table = join_tables(crack.branches).astype(float)
     points_xy, is_sound = table[:, :2], np.concatenate([b.is_sound for b in crack.branches])
     across, margins = np.concatenate(list(map(scale.across, lines_xy))), scale.margin_at(points_xy)
     steps_mm = np.r_[np.hypot(*np.diff(scale.on_surface(points_xy), axis=0).T), 0]

@@ -26,7 +26,7 @@ _WIDTH_FLAGS = {
 
 def summarise_widths(crack: Tracing, local_scale: LocalScale | None = None) -> Tracing:
     """Give a crack its widths. In a tilted photo, ``local_scale`` finds where it is widest."""
-    table = _table_of(crack.branches)
+    table = join_tables(crack.branches)
     sizes, is_sound = table[:, 2], table[:, 5] >= SOUND_CERTAINTY
     if local_scale is not None:
         sizes = sizes * np.concatenate([local_scale(b.points_xy) for b in crack.branches])
@@ -46,7 +46,7 @@ def accept_widths(crack: AnyTracing) -> AnyTracing:
     branches = tuple(
         replace(b, certainty=np.isfinite(b.width_px).astype(np.float32)) for b in crack.branches
     )
-    table = _table_of(branches)
+    table = join_tables(branches)
     greatest = crack.width_doubtful or crack.width_max
     return _with_widths(
         replace(crack, branches=branches), _mean(table, table[:, 5] > 0), greatest, None
@@ -64,8 +64,12 @@ def dismiss_widths(crack: Tracing) -> Tracing:
     return _with_widths(crack, crack.width_mean, crack.width_max, None)
 
 
-def _table_of(branches: Sequence[Branch]) -> Floats:
+def join_tables(branches: Sequence[Branch]) -> Floats:
     return np.concatenate([branch.to_table() for branch in branches])
+
+
+def join_points(branches: Sequence[Branch]) -> Floats:
+    return np.concatenate([branch.points_xy for branch in branches])
 
 
 def _mean(table: Floats, chosen: Mask) -> Width | None:

@@ -8,6 +8,7 @@ from cracktrace.core.arrays import Floats, Grey, Mask
 from cracktrace.core.cracks import Tracing
 from cracktrace.core.outline import Outline
 from cracktrace.core.polylines import resample, tangents
+from cracktrace.core.readings import join_points
 
 # How far the crack may swing across the drawn line, per pixel along it.
 _MAX_SWING = 2
@@ -45,7 +46,7 @@ def line_mask(line_xy: Floats, shape: tuple[int, ...]) -> Mask:
 
 def paint_opening(crack: Tracing, size_px: tuple[int, int]) -> Outline:
     """Return a crack's pixels at its measured width, within a picture of this size."""
-    points_xy = np.concatenate([branch.points_xy for branch in crack.branches])
+    points_xy = join_points(crack.branches)
     widths_px = np.concatenate(
         [np.where(b.is_sound, b.width_px, crack.width_mean_px or 0) for b in crack.branches]
     )

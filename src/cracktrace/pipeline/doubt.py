@@ -11,7 +11,7 @@ from scipy.special import logit
 from cracktrace.core.arrays import Floats
 from cracktrace.core.cracks import Branch, Flag, Tracing
 from cracktrace.core.polylines import length_px
-from cracktrace.core.readings import LocalScale, summarise_widths
+from cracktrace.core.readings import LocalScale, join_tables, summarise_widths
 from cracktrace.geometry.cracks import build_crack
 from cracktrace.geometry.width import HOLD_PX, shift_certainty
 from cracktrace.segment.card import Decision, Doubt
@@ -58,7 +58,7 @@ def inherit_doubts(
 ) -> list[Tracing]:
     """Give cracks that were measured again from their mask the doubts that the model had."""
     owners = [crack for crack in earlier for branch in crack.branches for _ in branch.certainty]
-    table = np.concatenate([branch.to_table() for crack in earlier for branch in crack.branches])
+    table = np.concatenate([join_tables(crack.branches) for crack in earlier])
     places = KDTree(table[:, :2])
 
     def inherit(crack: Tracing) -> Tracing:

@@ -8,8 +8,8 @@ from itertools import count, filterfalse
 import numpy as np
 from scipy.spatial import KDTree
 
-from cracktrace.core.arrays import Floats
 from cracktrace.core.cracks import Tracing
+from cracktrace.core.readings import join_points
 
 # Two tracings of one picture show the same crack if most of the new one lies this near the old.
 _NEAR_PX = 5
@@ -29,11 +29,13 @@ def assign_ids(
     """Pass each earlier id on to the longest crack that lies on it, and give the rest new ones."""
     inherited: dict[int, str | None] = {}
     if earlier:
-        lines_xy = [_points_xy(tracing) for tracing in earlier]
+        lines_xy = [join_points(tracing.branches) for tracing in earlier]
         owners = np.repeat(np.arange(len(earlier)), list(map(len, lines_xy)))
         places, taken = KDTree(np.concatenate(lines_xy)), set()
         for tracing in tracings:
-            apart_px, nearest = places.query(_points_xy(tracing), distance_upper_bound=_NEAR_PX)
+            apart_px, nearest = places.query(
+                join_points(tracing.branches), distance_upper_bound=_NEAR_PX
+            )
             shared = np.bincount(owners[nearest[np.isfinite(apart_px)]], minlength=1)
             best = int(shared.argmax())
             if 2 * shared[best] > min(len(nearest), len(lines_xy[best])) and best not in taken:
@@ -45,7 +47,3 @@ def assign_ids(
         return next(filterfalse(is_taken, ids))
 
     return [replace(t, id=inherited.get(t.number) or new_id(t)) for t in tracings]
-
-
-def _points_xy(tracing: Tracing) -> Floats:
-    return np.concatenate([branch.points_xy for branch in tracing.branches])

@@ -13,6 +13,7 @@ from cracktrace.core.errors import ImageError
 from cracktrace.core.outline import Outline, split_pixels
 from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.core.pieces import connected_pieces
+from cracktrace.core.readings import join_points
 from cracktrace.files.writing import write_atomically
 from cracktrace.geometry.snapping import paint_opening
 from cracktrace.results.database import Database
@@ -90,7 +91,7 @@ def _cut_out(
     others: Outline,
 ) -> Outline:
     """Return the pieces of a mask that a crack runs through, less the pixels of others."""
-    line_xy = np.rint(np.concatenate([branch.points_xy for branch in tracing.branches])).astype(int)
+    line_xy = np.rint(join_points(tracing.branches)).astype(int)
     line_xy = line_xy.clip(0, np.array(size_px) - 1)
     blocks, found = line_xy // _BLOCK_PX, list[Ints]()
     for block in np.unique(blocks, axis=0):

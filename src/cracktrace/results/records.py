@@ -115,7 +115,6 @@ class Where(TypedDict, total=False):
     status: Status
     is_inspected: bool
     is_reviewed: bool
-    is_placed: bool
     has_position: bool
     has_scale: bool
     was_searched: bool
@@ -129,7 +128,6 @@ _EXPRESSIONS = {
     "is_inspected": "status = 'ok'",
     "is_reviewed": "review IS NOT NULL",
     "is_input": "own_scaling IS NULL",
-    "is_placed": "chainage_m IS NOT NULL",
     "has_position": "coalesce(latitude, json_extract(facts, '$.latitude')) IS NOT NULL",
     "has_scale": "mm_per_px IS NOT NULL",
 }

@@ -6,7 +6,7 @@ from numpy.random import Generator
 
 from cracktrace.core.arrays import Floats
 from cracktrace.synthetic.noise import blotches, clouds, log_uniform
-from cracktrace.synthetic.placement import cover, distance_across, pick_built_angle
+from cracktrace.synthetic.placement import band_coverage, cover, distance_across, pick_built_angle
 
 
 def paint_over(rng: Generator, canvas: Floats) -> Floats:
@@ -64,8 +64,8 @@ def render_tiles(rng: Generator, texture: Floats) -> Floats:
     grout = grout * (1 + 0.12 * clouds(rng, canvas.shape, 12, 3))[..., None]
     for turn_rad in (0, np.pi / 2 + rng.normal(0, 0.1)):
         across_px = distance_across(rng, canvas, angle_rad + turn_rad)
-        across_px = np.abs((across_px + pitch_px / 2) % pitch_px - pitch_px / 2)
-        cover(canvas, grout, np.clip(grout_px / 2 + 0.5 - across_px, 0, 1))
+        across_px = (across_px + pitch_px / 2) % pitch_px - pitch_px / 2
+        cover(canvas, grout, band_coverage(across_px, grout_px))
     return canvas
 
 
