@@ -9,6 +9,7 @@ from fixtures import table
 from PIL import Image
 
 import cracktrace
+from cracktrace.app.projects import Project
 from cracktrace.review.edits import Split
 
 RELEASED = Path(__file__).parent / "released"
@@ -16,7 +17,12 @@ RELEASED = Path(__file__).parent / "released"
 
 @pytest.mark.parametrize(
     ("folder", "status"),
-    [("0.1.0/results", 1), ("0.2.0/results", 0), ("0.2.0/survey-results", 0)],
+    [
+        ("0.1.0/results", 1),
+        ("0.2.0/results", 0),
+        ("0.2.0/survey-results", 0),
+        ("0.3.0/Later/results", 0),
+    ],
 )
 def test_every_stored_figure_is_kept(cli, tmp_path, folder, status):
     out = shutil.copytree(RELEASED / folder, tmp_path / "results")
@@ -78,7 +84,9 @@ def files(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize("folder", ["0.1.0/results", "0.2.0/results", "0.2.0/survey-results"])
+@pytest.mark.parametrize(
+    "folder", ["0.1.0/results", "0.2.0/results", "0.2.0/survey-results", "0.3.0/Later/results"]
+)
 def test_reading_exporting_and_looking_change_nothing(tmp_path, folder):
     out = shutil.copytree(RELEASED / folder, tmp_path / "results")
     before, results = files(out), cracktrace.open_results(out)
@@ -121,3 +129,25 @@ def test_after_an_upgrade_a_run_keeps_the_reviewed_photo_and_redoes_the_rest(
     assert [row for row in results.crack_rows() if row["image"] == "reviewed.jpg"] == before
     assert [(photo.id, len(photo.cracks)) for photo in results] == [(1, 0), (2, 2), (3, 1)]
     assert (mask & stored).sum() >= (1 if keep_masks else 0.8) * (mask | stored).sum()
+
+
+def test_reviews_of_overlapping_photos_of_version_3_keep_their_totals_and_can_be_undone(tmp_path):
+    stored = RELEASED / "0.3.0/Later"
+    out = shutil.copytree(stored / "results", tmp_path / "results")
+    cracktrace.report_again(out)
+
+    for name in ("elements", "element_cracks", "gauge_readings", "findings", "rejected"):
+        before, after = (table(one / f"{name}.csv") for one in (stored / "results", out))
+        assert all(a.items() <= b.items() for a, b in zip(before, after, strict=True)), name
+    with cracktrace.open_review(out, photos=stored / "photos") as session:
+        while session.next_undo:
+            session.undo()
+    assert [row["cracks"] for row in table(out / "elements.csv")] == ["3"]
+
+
+def test_a_project_and_a_comparison_of_version_3_open():
+    project = Project(RELEASED / "0.3.0/Later")
+    comparison = cracktrace.open_comparison(project.comparison)
+
+    assert project.read().plan.setup.standard == "mbei-rc"
+    assert comparison.counts == {"new": 1, "not_found": 1, "unchanged": 1}

@@ -16,7 +16,7 @@ from cracktrace.training.recipe import load_recipe
 from cracktrace.training.study import runner
 
 
-@pytest.fixture(params=["0.1.0", "0.2.0"])
+@pytest.fixture(params=["0.1.0", "0.2.0", "0.3.0"])
 def stored(request, tmp_path):
     released = Path(__file__).parents[1] / "released"
     shutil.copytree(released / "0.1.0/data", tmp_path / "stored/data")
