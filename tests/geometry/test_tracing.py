@@ -9,7 +9,7 @@ from skimage.measure import euler_number
 
 from cracktrace import Flag
 from cracktrace.core.photo_facts import PhotoFacts
-from cracktrace.geometry.skeleton import half_widths_px, thin
+from cracktrace.core.skeleton import half_widths_px, thin
 from cracktrace.pipeline.detectors import MaskDetector
 from cracktrace.pipeline.examining import examine
 

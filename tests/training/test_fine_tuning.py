@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from cracktrace.training.fitting.thresholds import ValidationSet
 from fixtures import bar, cracked_concrete, labelled_set, save, sound_concrete
 
 import cracktrace
@@ -13,7 +14,6 @@ from cracktrace.segment.model import bundled_model
 from cracktrace.segment.segmenter import Segmenter
 from cracktrace.training.data.pieces import Pieces
 from cracktrace.training.data.split import load_training_data
-from cracktrace.training.fitting.thresholds import ValidationSet
 from cracktrace.training.recipe import load_recipe
 
 RECIPE = load_recipe("tracenet")

@@ -44,6 +44,14 @@ class PhotoView:
             "warnings": list(map(explain, notes)),
             "grades": self._run.standard.names if self._run.standard else [],
             "cracks": list(map(self._view_crack, photo.cracks)),
+            "faint_lines": [
+                {
+                    "number": number,
+                    "line": _simplify(line.points_xy),
+                    "probability": line.probability,
+                }
+                for number, line in photo.faint_lines.items()
+            ],
             "findings": [
                 {
                     "number": finding.number,

@@ -169,7 +169,8 @@ class Assessor:
                 # One more crack of the mildest class changes no grade, unless it is the first.
                 now = crack.grade or (self.standard.names[0] if greatest else None)
                 matters, crack = grade != now, replace(crack, grade_if_accepted=grade)
-            return replace(crack, flags=(Flag.TO_CHECK, *crack.flags)) if matters else crack
+            is_new = matters and Flag.TO_CHECK not in crack.flags
+            return replace(crack, flags=(Flag.TO_CHECK, *crack.flags)) if is_new else crack
 
         return self._mark_for_review(list(map(flag, stored, assessed)))
 

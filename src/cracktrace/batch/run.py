@@ -117,7 +117,7 @@ def inspect_files(
         try:
             choices.match_tables(writer, afresh=True)
             writer.commit()
-            work = Work(writer, items.masks, examiner.decision, with_marker=with_marker)
+            work = Work(writer, items.masks, with_marker=with_marker)
             with runner_for(examiner, items, work.count, workers, ray) as runner:
                 work.run(runner, watch)
             choices.place_frames(writer, afresh=True)

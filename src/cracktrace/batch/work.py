@@ -20,7 +20,6 @@ from cracktrace.results.folder import MOST_PICTURED
 from cracktrace.results.masks import read_outlines, write_mask
 from cracktrace.results.records import PhotoRecord, Status, Where
 from cracktrace.results.writer import Writer
-from cracktrace.segment.card import Decision
 from cracktrace.sources.discovery import PhotoFile, printable
 from cracktrace.sources.mosaic import Mosaic, open_mosaic
 from cracktrace.sources.originals import Kind
@@ -44,10 +43,8 @@ class _OpenMosaic:
 class Work:
     """``count`` is how many need work: the pending, and any not yet searched for a marker."""
 
-    def __init__(
-        self, writer: Writer, masks: MaskFolder | None, decision: Decision, *, with_marker: bool
-    ) -> None:
-        self._writer, self._masks, self._decision = writer, masks, decision
+    def __init__(self, writer: Writer, masks: MaskFolder | None, *, with_marker: bool) -> None:
+        self._writer, self._masks = writer, masks
         self._mosaics: dict[int, _OpenMosaic] = {}
         self._has_plane = writer.read_run().plane is not None
         self._searched = set(writer.searched_elements())
@@ -113,7 +110,8 @@ class Work:
         """A finished photo is only searched for a marker. Its stored cracks spare the network."""
         tracings = [tracing for tracing in self._writer.tracings(record) if not tracing.is_drawn]
         outlines = read_outlines(self._writer, self._writer.folder, record, tracings)
-        return StoredCracks(Outline.join(outlines.values()), tracings)
+        faint_lines = self._writer.faint_lines(record.id)
+        return StoredCracks(Outline.join(outlines.values()), tracings, faint_lines)
 
     def _tile_jobs(
         self, record: PhotoRecord, mosaic: Mosaic, mask: Path | None
@@ -159,7 +157,7 @@ class Work:
         self._writer.commit()
         try:
             mosaic = self._mosaics.pop(record.id).mosaic
-            found = stitch_tiles(mosaic, self._writer.tiles(record.id), self._decision)
+            found = stitch_tiles(mosaic, self._writer.tiles(record.id))
         except ImageError as error:
             self._fail(record, printable(str(error)))
         else:

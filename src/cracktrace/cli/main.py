@@ -9,8 +9,8 @@ from cracktrace.cli.app import open_app, review
 from cracktrace.cli.audit import audit
 from cracktrace.cli.compare import compare
 from cracktrace.cli.evaluate import evaluate, paired
-from cracktrace.cli.gauge import train_gauge
 from cracktrace.cli.inspect import demo, inspect
+from cracktrace.cli.refitting import fit_decision, train_gauge
 from cracktrace.cli.research import explain, profile, study
 from cracktrace.cli.results import export, marker, report
 from cracktrace.cli.terminal import say
@@ -34,6 +34,7 @@ app.command(export, sort_key=4)
 app.command(marker, sort_key=5)
 app.command(audit, sort_key=6)
 app.command(train, sort_key=7)
+app.command(fit_decision, sort_key=7.5)
 app.command(evaluate, sort_key=8)
 app.command(study, sort_key=9)
 app.command(paired, sort_key=9)

@@ -39,7 +39,7 @@ def train(
     """Fine-tune the bundled model on your labels. The same command resumes a stopped run.
 
     Args:
-        dataset: Photos with masks, or with a labelling tool's export.
+        dataset: Photos with masks, with a labelling tool's export, or with boxes.csv.
         out: The run's folder, for model.onnx.
         recipe: Train otherwise: a TOML file, or one of tracenet (the default), tracenet-open
             (rebuilds the bundled model), cghn-net, bgcrack, cghn-net-cpu and bgcrack-cpu.
@@ -53,7 +53,7 @@ def train(
     """
     started_s = time.monotonic()
     from cracktrace.datasets.groups import compile_group_pattern
-    from cracktrace.training.recipe import load_recipe
+    from cracktrace.training.recipe import add_found_boxes, load_recipe
 
     if minutes is not None and not 0 < minutes < math.inf:
         raise UsageError(f"The minutes to train must be more than 0, not {minutes}.")
@@ -69,7 +69,7 @@ def train(
         if minutes is not None:
             schedule = settings.schedule.model_copy(update={"steps": _STEPS_TO_FILL_ANY_TIME})
             settings = settings.model_copy(update={"schedule": schedule})
-        settings = read_run_recipe(out) or settings
+        settings = read_run_recipe(out) or add_found_boxes(settings, dataset)
     settings = settings.reading_with(labels, pattern)
     if official_split:
         settings = settings.model_copy(update={"official_split": True})
@@ -104,10 +104,12 @@ def train(
 
 def _tell(outcome: "TrainingResult") -> None:
     from cracktrace.evaluation.scoring import format_score, format_score_name
-    from cracktrace.training.fitting.thresholds import MIN_BETTER, merit
+    from cracktrace.training.fitting.refitting import MIN_BETTER, merit
 
     card, bundled = outcome.card, outcome.bundled_scores
-    say(f"Kept the weights of step {card.steps:,}, with threshold {card.decision.threshold:g}.")
+    judge = card.decision.judge
+    deciding = "a fitted decision" if judge else f"threshold {card.decision.threshold:g}"
+    say(f"Kept the weights of step {card.steps:,}, with {deciding}.")
     if not card.validation_scores:
         say("No photo was held out, so nothing is known of how good this model is.")
         return

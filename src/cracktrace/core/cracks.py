@@ -1,7 +1,7 @@
 """A crack as it was traced, in pixels, and as it is reported, with all that follows from that."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from typing import Any, Literal, Self, TypeAlias, TypeVar
 
@@ -33,6 +33,10 @@ class Flag(StrEnum):
     TOO_THIN = "too_thin"
     WIDTH_FROM_MASK = "width_from_mask"  # Only in results stored by 0.1.0 and 0.2.0.
     WIDTH_UNKNOWN = "width_unknown"
+
+
+DOUBT_FLAGS = (Flag.DOUBTFUL, Flag.TO_CHECK)
+"""Those of a line that a model has only just failed to count."""
 
 
 class PhotoFlag(StrEnum):
@@ -288,6 +292,10 @@ class Crack(Tracing):
 
 
 AnyTracing = TypeVar("AnyTracing", bound=Tracing)
+
+
+def clear_doubt(crack: AnyTracing) -> AnyTracing:
+    return replace(crack, flags=tuple(flag for flag in crack.flags if flag not in DOUBT_FLAGS))
 
 
 def find_widest(cracks: Iterable[AnyTracing]) -> AnyTracing | None:

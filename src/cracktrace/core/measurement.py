@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from cracktrace.core.cracks import AnyTracing, Tracing, Width
+from cracktrace.core.faint_lines import FaintLine
 from cracktrace.core.outline import Outline
 from cracktrace.core.photo_facts import PhotoFacts
 
@@ -36,6 +37,7 @@ class Measurement:
     close_ups: dict[int, CloseUps] = field(default_factory=dict)
     content_mark: str | None = None
     features: bytes | None = None
+    faint_lines: Sequence[FaintLine] = ()
 
 
 def select_listed(cracks: Sequence[AnyTracing]) -> list[AnyTracing]:

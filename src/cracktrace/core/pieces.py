@@ -34,7 +34,7 @@ class PiecePixels(NamedTuple):
     def pixels_xy(self) -> Ints:
         return np.column_stack([self.columns, self.rows])
 
-    def select(self, chosen: Mask | slice) -> "PiecePixels":
+    def select(self, chosen: Mask | Ints | slice) -> "PiecePixels":
         return PiecePixels(self.rows[chosen], self.columns[chosen], self.owners[chosen], self.total)
 
     def count_pixels(self) -> Ints:

@@ -7,7 +7,14 @@ from typing import Literal, TypeVar
 import numpy as np
 from pydantic import Field
 
-from cracktrace.core.cracks import Crack, Flag, GaugeReading, GradeOverride, Tracing, Verdict
+from cracktrace.core.cracks import (
+    Crack,
+    GaugeReading,
+    GradeOverride,
+    Tracing,
+    Verdict,
+    clear_doubt,
+)
 from cracktrace.core.findings import Finding
 from cracktrace.core.readings import accept_widths, dismiss_widths, join_points
 from cracktrace.core.settings import Settings
@@ -76,7 +83,7 @@ class Review(Settings):
         number = tracing.number
         verdict: Verdict | None = self.verdicts.get(number)
         if verdict == "accepted":
-            tracing = replace(tracing, flags=tuple(f for f in tracing.flags if f != Flag.DOUBTFUL))
+            tracing = clear_doubt(tracing)
         if (on_widths := self.width_verdicts.get(number)) is not None:
             tracing = accept_widths(tracing) if on_widths == "accepted" else dismiss_widths(tracing)
         return Crack.from_tracing(

@@ -89,6 +89,13 @@ class Sample:
     def load_rejected(self, rgb: Rgb) -> Mask | None:
         return self._further_mask(self.rejected_path, rgb)
 
+    def load_class(self, name: str, rgb: Rgb) -> Mask:
+        """Return the pixels of another class of its shapes than the crack."""
+        assert isinstance(self.label, ShapeLabel)
+        other = replace(self, rules=replace(self.rules, crack_class=(name,)))
+        with self._naming_the_photo():
+            return other._lined_up(self.label, rgb, orientation_of(self.photo.path)).mask
+
     def _further_mask(self, path: Path | None, rgb: Rgb) -> Mask | None:
         if path is None:
             return None

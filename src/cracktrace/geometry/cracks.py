@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from cracktrace.core.arrays import Floats, Grey, Mask
+from cracktrace.core.arrays import Floats, Mask
 from cracktrace.core.cracks import Branch, Flag, Tracing
 from cracktrace.core.outline import Outline, split_pixels
 from cracktrace.core.pieces import list_piece_pixels
 from cracktrace.core.polylines import length_px, pixels_under
 from cracktrace.core.readings import LocalScale, summarise_widths
+from cracktrace.core.skeleton import half_widths_px, thin, without_pinholes
 from cracktrace.geometry.centre_line import centre_line
 from cracktrace.geometry.course import course_of
 from cracktrace.geometry.graph import trace_skeleton
-from cracktrace.geometry.skeleton import half_widths_px, thin, without_pinholes
-from cracktrace.geometry.width import Gauge, Support, admit_narrower, read_widths
+from cracktrace.geometry.width import admit_narrower
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -27,9 +27,6 @@ class Piece:
     mask_widths_px: list[Floats]
     leaves_photo: bool
     outline: Outline
-
-    def measure(self, grey: Grey, gauge: Gauge, support: Support | None = None) -> list[Branch]:
-        return read_widths(grey, self.lines_xy, self.mask_widths_px, gauge, support)
 
 
 def trace_pieces(mask: Mask, hidden: Mask | None = None) -> list[Piece]:

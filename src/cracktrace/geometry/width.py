@@ -6,7 +6,7 @@ counts as far as it holds along the crack.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import cv2
@@ -17,22 +17,21 @@ from scipy.special import expit, logit
 from cracktrace.core.arrays import Floats, Grey, Mask
 from cracktrace.core.cracks import Branch
 from cracktrace.core.polylines import resample, tangents
+from cracktrace.core.pyramid import halve
 from cracktrace.geometry.chains import chain_branches
 from cracktrace.geometry.dips import refine_widths
-from cracktrace.geometry.strips import STATION_PX, straighten
+from cracktrace.geometry.strips import STATION_PX, STRIP_PX, straighten
 
 Gauge: TypeAlias = Callable[[Grey], Floats]
 """Maps a (96, L) strip to (4, L / 4) values: low, best and high ln(1 + width), and the log-odds
 that there is an opening."""
-Support: TypeAlias = Callable[[Floats, Floats], Floats]
-"""Gives the log-odds that a line is a crack at each point, from the points and their widths."""
 
 # A width must hold over half of this length, and of this many widths.
 HOLD_PX, _HOLD_WIDTHS = 84, 5
 # Over this length will do, if the interval starts at no less than this share of the width.
 _SWELLING_PX, _SURE_SHARE = 28, 0.75
 # The gauge sees this far along a strip. A wider opening than this is read at a smaller size.
-_CONTEXT_PX, _WIDEST_PX, _SHRINK = 40, 52, 4
+_CONTEXT_PX, _WIDEST_PX = 40, 40
 # The least margin at a width. Real readings differ by this much from those of a crack gauge.
 _WIDTHS_PX, _MARGINS_PX = (0, 3.6, 12, 1e4), (0.3, 1.2, 1.2, 1e3)
 # The gauge expects most hairlines to be black. Reaching this much higher holds the pale ones too.
@@ -42,30 +41,75 @@ _PALE_SHARE, _PALE_PX = 0.55, 1.0
 _OPENING_WEIGHT, _LENIENCE, _STUB_PENALTY = 0.4, 4.0, 4.0
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Reading:
+    """What was read at the N points of one line.
+
+    Attributes:
+        widths_px: (3, N) best, low and high, or NaN.
+        opening: The log-odds that there is one.
+        factor: The photo was read at this many times smaller.
+        hold_px: The length over which the widths hold.
+    """
+
+    line_xy: Floats
+    mask_px: Floats
+    widths_px: Floats
+    opening: Floats
+    factor: int
+    hold_px: int
+    is_stub: bool
+
+    def smooth(self, values: Floats) -> Floats:
+        return np.asarray(ndimage.uniform_filter1d(values, self.hold_px))
+
+
+Support: TypeAlias = Callable[[Reading], Floats]
+"""Gives the log-odds that each width along a line is a crack's opening."""
+
+
+def _weigh_opening(reading: Reading) -> Floats:
+    return _OPENING_WEIGHT * reading.opening - _STUB_PENALTY * reading.is_stub
+
+
 def read_widths(
     grey: Grey,
     lines_xy: Sequence[Floats],
     mask_widths_px: Sequence[Floats],
     gauge: Gauge,
     support: Support | None = None,
+    *,
+    factor: int = 1,
 ) -> list[Branch]:
-    """Measure one crack's branches. Those that run on through a junction are read as one line."""
+    """Measure one crack's branches. Those that run on through a junction are read as one line.
+
+    Args:
+        factor: The photo holds no detail that it would lose at this many times smaller.
+    """
     branches: dict[int, Branch] = {}
     chains = sorted(chain_branches(lines_xy), key=lambda c: -sum(len(lines_xy[n]) for n, _ in c))
     for chain in chains:
-        line_xy = np.concatenate([lines_xy[n][::step] for n, step in chain])
-        mask_px = max(float(mask_widths_px[n].max()) for n, _ in chain)
-        widths_px, opening = _read_line(grey, line_xy, mask_px, gauge)
-        log_odds = _OPENING_WEIGHT * logit(opening.clip(0.004, 0.996))
-        if support is not None:
-            log_odds += support(line_xy, widths_px[0])
+        line_xy, mask_px = (
+            np.concatenate([own[n][::step] for n, step in chain])
+            for own in (lines_xy, mask_widths_px)
+        )
+        stations = _read_smaller(grey, line_xy, mask_px, gauge, factor)
+        places = _stretch(np.arange(stations.shape[1]), len(line_xy))
+        widths_px, opening, hold_px = _settle(stations)
+        reading = Reading(
+            line_xy,
+            mask_px,
+            factor * widths_px[:, places],
+            logit(opening.clip(0.004, 0.996))[places],
+            factor,
+            factor * hold_px,
+            is_stub=chain is not chains[0] and len(line_xy) < factor * hold_px,
+        )
+        is_read = np.isfinite(reading.widths_px[0])
+        log_odds = np.where(is_read, (support or _weigh_opening)(reading), np.inf)
         # The slope up to a doubtful place is doubtful too.
-        log_odds[np.isnan(widths_px[0])] = np.inf
-        log_odds = ndimage.minimum_filter1d(log_odds, HOLD_PX // 2 | 1)
-        if chain is not chains[0] and len(line_xy) < HOLD_PX:
-            log_odds -= _STUB_PENALTY
-        certainty = np.where(np.isnan(widths_px[0]), 0, expit(log_odds))
-        table = np.column_stack([line_xy, widths_px.T, certainty])
+        log_odds = ndimage.minimum_filter1d(log_odds, reading.hold_px // 2 | 1)
+        table = np.column_stack([line_xy, reading.widths_px.T, is_read * expit(log_odds)])
         cuts = np.cumsum([len(lines_xy[n]) for n, _ in chain])
         for (number, step), own in zip(chain, np.split(table, cuts), strict=False):
             branches[number] = Branch.from_table(own[::step])
@@ -75,29 +119,53 @@ def read_widths(
 def admit_narrower(branches: Sequence[Branch]) -> list[Branch]:
     """Ask less of readings that are no wider than one which is sound by itself."""
     widest_px = max(branch.width_px.max(where=branch.is_sound, initial=0) for branch in branches)
-    return [shift_certainty(b, np.where(b.width_px <= widest_px, _LENIENCE, 0)) for b in branches]
+    return [
+        replace(b, certainty=expit(logit(b.certainty) + _LENIENCE * (b.width_px <= widest_px)))
+        for b in branches
+    ]
 
 
-def shift_certainty(branch: Branch, log_odds: Floats | float) -> Branch:
-    return replace(branch, certainty=expit(logit(branch.certainty) + log_odds))
-
-
-def _read_line(grey: Grey, line_xy: Floats, mask_px: float, gauge: Gauge) -> tuple[Floats, Floats]:
-    """Return (3, N) best, low and high widths or NaN, and how clear the opening is at N points."""
-    stations = _read_stations(grey, line_xy, mask_px, gauge)
-    is_open, places = stations[3] > 0.5, np.arange(len(line_xy)) // STATION_PX
+def _settle(stations: Floats) -> tuple[Floats, Floats, int]:
+    """Return (3, N) best, low and high widths or NaN, how clear the opening is, and the hold."""
+    is_open = stations[3] > 0.5
+    hold_px = _choose_hold_px(stations[1, is_open], stations.shape[1] * STATION_PX)
     # A gap counts as closed, so a width does not hold across it.
-    low_px, width_px, high_px = _hold(stations[:3] * is_open)
+    low_px, width_px, high_px = _hold(stations[:3] * is_open, hold_px)
     high_px += np.minimum(_PALE_SHARE * (high_px - width_px), _PALE_PX)
     margin_px = np.interp(width_px, _WIDTHS_PX, _MARGINS_PX)
     low_px = np.minimum(low_px, width_px - margin_px).clip(0)
     widths_px = np.array([width_px, low_px, np.maximum(high_px, width_px + margin_px)], float)
-    opening = ndimage.uniform_filter1d(stations[3], HOLD_PX // STATION_PX)
+    opening = ndimage.uniform_filter1d(stations[3], hold_px // STATION_PX)
     widths_px[:, (opening <= 0.5) | (width_px == 0)] = np.nan
-    return widths_px[:, places], opening[places]
+    return widths_px, opening, hold_px
 
 
-def _read_stations(grey: Grey, line_xy: Floats, mask_px: float, gauge: Gauge) -> Floats:
+def _choose_hold_px(widths_px: Floats, length_px: int) -> int:
+    return HOLD_PX
+
+
+def _read_smaller(
+    grey: Grey, line_xy: Floats, mask_px: Floats, gauge: Gauge, factor: int
+) -> Floats:
+    """Return the stations of the photo at this many times smaller, in its pixels there."""
+    if factor == 1:
+        return _read_stations(grey, line_xy, mask_px, gauge)
+    margin_px = factor * STRIP_PX + 2 * max(mask_px.max(), 4 * _WIDEST_PX)
+    left, top = np.maximum(line_xy.min(axis=0) - margin_px, 0).astype(int) // factor * factor
+    right, bottom = (line_xy.max(axis=0) + margin_px).astype(int)
+    small = grey[top:bottom, left:right]
+    for _ in range(factor.bit_length() - 1):
+        small = halve(small)
+    small_xy = resample((line_xy - (left, top) + 0.5) / factor - 0.5)
+    return _read_stations(small, small_xy, _stretch(mask_px, len(small_xy)) / factor, gauge)
+
+
+def _stretch(values: Floats, count: int) -> Floats:
+    """Return so many of the values along a line, evenly spaced."""
+    return values[..., (2 * np.arange(count) + 1) * values.shape[-1] // (2 * count)]
+
+
+def _read_stations(grey: Grey, line_xy: Floats, mask_px: Floats, gauge: Gauge) -> Floats:
     """Return (4, N) low, best and high widths, and the probability of an opening."""
     after_px, context = _CONTEXT_PX + -len(line_xy) % STATION_PX, _CONTEXT_PX // STATION_PX
     strip = cv2.copyMakeBorder(
@@ -108,20 +176,14 @@ def _read_stations(grey: Grey, line_xy: Floats, mask_px: float, gauge: Gauge) ->
     stations[1] = refine_widths(strip[:, _CONTEXT_PX:-_CONTEXT_PX], stations[1], stations[2])
     stations[3] *= _has_both_banks(line_xy, stations[1], grey.shape)
     # The mask may be a thin line down an opening that fills the whole strip.
-    may_be_wider = max(mask_px, stations[1].max()) > _WIDEST_PX or stations[3].mean() < 0.5
+    is_wide = np.maximum(_stretch(mask_px, stations.shape[1]), stations[1]) > _WIDEST_PX
+    may_be_wider = is_wide.any() or stations[3].mean() < 0.5
     if not may_be_wider or min(len(line_xy), *grey.shape) < 2 * _WIDEST_PX:
         return stations
-
-    first_xy = np.maximum(line_xy.min(axis=0) - 2 * _SHRINK * _WIDEST_PX, 0).astype(int)
-    last_xy = (line_xy.max(axis=0) + 2 * _SHRINK * _WIDEST_PX).astype(int)
-    window = grey[first_xy[1] : last_xy[1], first_xy[0] : last_xy[0]]
-    small = cv2.resize(window, None, fx=1 / _SHRINK, fy=1 / _SHRINK, interpolation=cv2.INTER_AREA)
-    small_xy = resample((line_xy - first_xy + 0.5) / _SHRINK - 0.5)
-    coarse = _read_stations(small, small_xy, mask_px / _SHRINK, gauge)
-    coarse = coarse[:, np.linspace(0, coarse.shape[1], stations.shape[1], False, dtype=int)]
-    coarse[:3] *= _SHRINK
-    is_unread = (stations[1] > 0.75 * _WIDEST_PX) | (stations[3] < 0.5)
-    return np.where(is_unread & (coarse[1] > _WIDEST_PX), coarse, stations)
+    coarse = _stretch(_read_smaller(grey, line_xy, mask_px, gauge, 2), stations.shape[1])
+    coarse[:3] *= 2
+    is_seen_whole = (coarse[1] > _WIDEST_PX) & (coarse[3] > 0.5)
+    return np.where((is_wide | (stations[3] < 0.5)) & is_seen_whole, coarse, stations)
 
 
 def _has_both_banks(line_xy: Floats, widths_px: Floats, shape: tuple[int, ...]) -> Mask:
@@ -132,9 +194,9 @@ def _has_both_banks(line_xy: Floats, widths_px: Floats, shape: tuple[int, ...]) 
     return np.asarray((across_xy <= to_edge_xy).all(axis=1))
 
 
-def _hold(widths_px: Floats) -> Floats:
+def _hold(widths_px: Floats, hold_px: int) -> Floats:
     """Smooth (3, N) widths by a running median, over a longer way where they are wider."""
-    window = HOLD_PX // STATION_PX
+    window = hold_px // STATION_PX | 1
     held_px = _running_median(widths_px, window)
     while window < widths_px.shape[1]:
         is_wide = _HOLD_WIDTHS * held_px[1] > window * STATION_PX
@@ -143,7 +205,7 @@ def _hold(widths_px: Floats) -> Floats:
         window = 2 * window + 1
         held_px[:, is_wide] = np.minimum(held_px, _running_median(widths_px, window))[:, is_wide]
     # A short swelling may be a spall. It counts only where the gauge is sure of its banks.
-    short_px = _running_median(widths_px, _SWELLING_PX // STATION_PX)
+    short_px = _running_median(widths_px, window // 3 | 1)
     is_swollen = (short_px[1] > held_px[1]) & (short_px[1] < 2 * held_px[1])
     is_sure = is_swollen & (short_px[0] > _SURE_SHARE * short_px[1])
     held_px[2] = np.where(is_swollen, np.maximum(held_px[2], short_px[1]), held_px[2])

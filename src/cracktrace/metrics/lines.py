@@ -22,11 +22,13 @@ class LineMatch:
         counts: Centre-line pixels near the other mask, or not. Their IoU is the line IoU.
         false_cracks: Reported pieces with under 30% of their centre line near the label.
         whole: The share of the longest labelled crack that one reported piece covers.
+        main_found: The share of it that they cover together. Under a half, it is missed.
     """
 
     counts: Counts
     false_cracks: int
     whole: float | None
+    main_found: float | None
 
 
 def match_lines(predicted: Mask, label: Mask) -> LineMatch:
@@ -36,14 +38,15 @@ def match_lines(predicted: Mask, label: Mask) -> LineMatch:
     is_false = np.bincount(line_pieces, is_true) < _MIN_TRUE_SHARE * np.bincount(line_pieces)
 
     nearest = _find_nearest(label_rc, predicted)
-    is_found, whole = nearest >= 0, None
+    is_found, whole, main_found = nearest >= 0, None, None
     if len(label_rc):
         owners = cracks[tuple(label_rc.T)]
         is_longest = owners == np.bincount(owners).argmax()
         covering = pieces[predicted][nearest[is_found & is_longest]]
         whole = float(np.bincount(covering).max(initial=0) / is_longest.sum())
+        main_found = float(is_found[is_longest].mean())
     counts = Counts(int(is_found.sum()), int((~is_true).sum()), int((~is_found).sum()))
-    return LineMatch(counts, int(is_false.sum()), whole)
+    return LineMatch(counts, int(is_false.sum()), whole, main_found)
 
 
 def _trace(mask: Mask) -> tuple[Ints, Ints]:

@@ -1,6 +1,7 @@
 """A run's state as a safetensors file, which unlike a pickle cannot run code when read."""
 
 import json
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from cracktrace.core.errors import UsageError
 from cracktrace.files.writing import write_atomically
 from cracktrace.segment.model import BUNDLED_MODEL
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 CHECKPOINT, WEIGHTS = "checkpoint.safetensors", "weights.safetensors"
 BUNDLED_WEIGHTS = BUNDLED_MODEL.with_suffix(".safetensors")
 
@@ -22,12 +23,19 @@ def save_checkpoint(
     network: torch.nn.Module,
     optimiser: torch.optim.Optimizer | None,
     metadata: dict[str, Any],
+    average: torch.nn.Module | None = None,
 ) -> None:
     """Write the file whole or not at all. Without an optimiser it holds the weights alone."""
     tensors = {f"network/{name}": value for name, value in network.state_dict().items()}
     if optimiser is not None:
         for index, moments in optimiser.state_dict()["state"].items():
-            tensors |= {f"optimiser/{index}/{name}": value for name, value in moments.items()}
+            tensors |= {
+                f"optimiser/{index}/{name}": value
+                for name, value in moments.items()
+                if isinstance(value, torch.Tensor)  # Muon works its flags out again.
+            }
+    if average is not None:
+        tensors |= {f"average/{name}": value for name, value in average.state_dict().items()}
     with write_atomically(path) as partial:
         save_file(
             {name: value.cpu().contiguous() for name, value in tensors.items()},
@@ -53,17 +61,21 @@ def read_metadata(path: Path) -> dict[str, Any]:
 
 
 def restore(
-    path: Path, network: torch.nn.Module, optimiser: torch.optim.Optimizer | None = None
+    path: Path,
+    network: torch.nn.Module,
+    optimiser: torch.optim.Optimizer | None = None,
+    average: torch.nn.Module | None = None,
 ) -> None:
-    weights: dict[str, torch.Tensor] = {}
-    moments: dict[int, dict[str, torch.Tensor]] = {}
+    owned: dict[str, dict[str, torch.Tensor]] = defaultdict(dict)
     for key, value in load_file(path).items():
         owner, _, name = key.partition("/")
-        if owner == "network":
-            weights[name] = value
-        else:
-            index, _, name = name.partition("/")
-            moments.setdefault(int(index), {})[name] = value
-    network.load_state_dict(weights)
+        owned[owner][name] = value
+    network.load_state_dict(owned["network"])
+    if average is not None:
+        average.load_state_dict(owned["average"])
     if optimiser is not None:
+        moments: dict[int, dict[str, torch.Tensor]] = defaultdict(dict)
+        for key, value in owned["optimiser"].items():
+            index, _, name = key.partition("/")
+            moments[int(index)][name] = value
         optimiser.load_state_dict({**optimiser.state_dict(), "state": moments})

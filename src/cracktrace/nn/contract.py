@@ -9,7 +9,7 @@ from cracktrace.core.arrays import Floats, Rgb
 from cracktrace.core.errors import UsageError
 from cracktrace.core.settings import Settings
 from cracktrace.nn.padding import crop_like, pad_images
-from cracktrace.segment.tiling import SEALED_STRIDE
+from cracktrace.segment.tiling import AREA_STRIDE, SEALED_STRIDE, Maps
 
 # Per channel, as shares of 255: what is subtracted, and what the rest is divided by.
 _RANGES = {
@@ -30,12 +30,14 @@ class Normalisation(Settings):
 class Logits(NamedTuple):
     """(N, 1, H, W) each, but sealant's sides are ``SEALED_STRIDE`` times shorter.
 
-    A network without one of the last two outputs has None there.
+    ``areas`` has a channel for each of the network's ``area_kinds``, at ``AREA_STRIDE``. A network
+    without one of the last three outputs has None there.
     """
 
     crack: Tensor
     edge: Tensor | None = None
     sealed: Tensor | None = None
+    areas: Tensor | None = None
 
 
 class CrackNetwork(nn.Module):
@@ -51,6 +53,7 @@ class CrackNetwork(nn.Module):
     def __init__(self, body: nn.Module, handling: Normalisation) -> None:
         super().__init__()
         self.body = body
+        self.area_kinds: tuple[str, ...] = getattr(body, "area_kinds", ())
         self.is_grey = handling.colour == "grey"
         mean, spread = (255 * torch.tensor(values) for values in _RANGES[handling.range])
         for name, values in (("mean", mean), ("spread", spread), ("luma", torch.tensor(_LUMA))):
@@ -62,7 +65,11 @@ class CrackNetwork(nn.Module):
         output = self.body((pixels - self.mean) / self.spread)
         maps = output if isinstance(output, tuple | list) else (output,)
         expected = (padded.shape[0], 1, *padded.shape[2:])
-        if len(maps) > 3 or not isinstance(maps[0], Tensor) or maps[0].shape != expected:
+        if (
+            len(maps) > len(Logits._fields)
+            or not isinstance(maps[0], Tensor)
+            or maps[0].shape != expected
+        ):
             raise UsageError(
                 f"{type(self.body).__name__} must return crack logits of shape {expected}, "
                 "alone or followed by edge logits."
@@ -70,17 +77,31 @@ class CrackNetwork(nn.Module):
         logits = Logits(*maps)
         if padded.shape[2:] == rgb.shape[2:]:
             return logits
-        coarse = rgb[..., ::SEALED_STRIDE, ::SEALED_STRIDE]
-        return Logits(
-            crop_like(logits.crack, rgb),
-            None if logits.edge is None else crop_like(logits.edge, rgb),
-            None if logits.sealed is None else crop_like(logits.sealed, coarse),
+        strides = (1, 1, SEALED_STRIDE, AREA_STRIDE)
+        crack, *others = (
+            None if own is None else crop_like(own, rgb[..., ::stride, ::stride])
+            for own, stride in zip(logits, strides, strict=True)
         )
+        assert crack is not None
+        return Logits(crack, *others)
+
+    def name_maps(self, logits: Logits) -> dict[str, Tensor]:
+        """Return the (N, 1, H, W) logits of each kind that a model file of this network gives."""
+        named = {"crack": logits.crack}
+        if logits.sealed is not None:
+            named["sealed"] = logits.sealed
+        if logits.areas is not None:
+            named |= {kind: logits.areas[:, n : n + 1] for n, kind in enumerate(self.area_kinds)}
+        return named
 
     def batch_of(self, tile: Rgb) -> Tensor:
         return torch.tensor(tile, device=self.mean.device).permute(2, 0, 1)[None].float()
 
     def predict(self, tile: Rgb) -> Floats:
         """Return a tile's crack probabilities, as the exported file would."""
-        with torch.no_grad():
-            return self.forward(self.batch_of(tile)).crack[0, 0].sigmoid().cpu().numpy()
+        return self.predict_maps(tile)["crack"]
+
+    @torch.no_grad()
+    def predict_maps(self, tile: Rgb) -> Maps:
+        named = self.name_maps(self.forward(self.batch_of(tile)))
+        return {kind: own[0, 0].sigmoid().cpu().numpy() for kind, own in named.items()}

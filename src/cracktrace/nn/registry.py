@@ -19,7 +19,7 @@ from cracktrace.nn.baselines.transunet import TransUNet
 from cracktrace.nn.bgcrack.network import BGCrack
 from cracktrace.nn.contract import CrackNetwork, Normalisation
 from cracktrace.nn.tracenet import TraceNet
-from cracktrace.nn.tracenet2 import TraceNet2
+from cracktrace.nn.tracenet2 import TraceNet2, TraceNetLarge
 from cracktrace.nn.unet import CGHNNet, UNet, UNetPlusPlus
 from cracktrace.segment.card import Tiling
 
@@ -49,6 +49,7 @@ NETWORKS = {
     "tracenet": NetworkEntry(TraceNet, 512),
     "cghn-net": NetworkEntry(CGHNNet, 256),
     "tracenet2": NetworkEntry(TraceNet2, 512),
+    "tracenet-large": NetworkEntry(TraceNetLarge, 512),
     "bgcrack": NetworkEntry(BGCrack, 512),
     # As in CGHN-Net's paper.
     "unet": NetworkEntry(UNet, 256),
@@ -136,6 +137,8 @@ def tiling_of(network: CrackNetwork, *, trained_px: int, shrink: float = 1.0) ->
     multiple = multiple_px(network)
     if isinstance(network.body, TraceNet2):
         return Tiling(multiple_px=multiple, context_px=288, tile_px=3584, shrink=shrink, min_px=192)
+    if isinstance(network.body, TraceNetLarge):
+        return Tiling(multiple_px=multiple, context_px=192, tile_px=1536, shrink=shrink, min_px=192)
     if isinstance(network.body, TraceNet):
         return Tiling(multiple_px=multiple, context_px=160, tile_px=2336, shrink=shrink)
     if isinstance(network.body, UNet | UNetPlusPlus):

@@ -4,54 +4,54 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy import ndimage
 from scipy.spatial import KDTree
-from scipy.special import logit
 
-from cracktrace.core.arrays import Floats
-from cracktrace.core.cracks import Branch, Flag, Tracing
-from cracktrace.core.polylines import length_px
+from cracktrace.core.cracks import DOUBT_FLAGS, SOUND_CERTAINTY, Branch, Tracing
 from cracktrace.core.readings import LocalScale, join_tables, summarise_widths
 from cracktrace.geometry.cracks import build_crack
-from cracktrace.geometry.width import HOLD_PX, shift_certainty
+from cracktrace.geometry.width import Reading
 from cracktrace.pipeline.sealant import mark_sealed
-from cracktrace.segment.card import Decision, Doubt
-from cracktrace.segment.decision import confidence
-from cracktrace.segment.segmenter import Passes
+from cracktrace.segment.decision import Rate
+from cracktrace.segment.evidence import Terms
 
-_SURE_CONFIDENCE = 0.98
+# A confidence of 1.00 would read as certainty.
+_MOST_CONFIDENCE = 0.99
 
 
-def support_along(passes: Passes, weights: Doubt, points_xy: Floats, width_px: Floats) -> Floats:
-    """Return the log-odds of each reading along a line, by what the network's passes saw there."""
-    if np.isnan(width_px).all():
-        return np.zeros(len(width_px))
-    seen = logit(ndimage.uniform_filter1d(passes.along(points_xy), HOLD_PX + 1).clip(0.004, 0.996))
-    swelling = np.log((width_px + 1) / (np.nanmedian(width_px) + 1)).clip(0)
-    by_network = weights.fine_pass * seen[0] + weights.second_pass * seen[:2][-1]
-    by_shape = weights.width * np.log(width_px + 0.5) + weights.swelling * swelling
-    return np.asarray(by_network + by_shape + weights.base)
+def describe_readings(rate: Rate, reading: Reading) -> Terms:
+    """Return what speaks for and against each width along a line being a crack's opening."""
+    width_px, low_px, high_px = np.nan_to_num(reading.widths_px / reading.factor)
+    is_read = width_px > 0
+    usual_px = np.median(width_px[is_read]) if is_read.any() else 0
+    mask_px = np.minimum(reading.mask_px / reading.factor, 1e4)
+    return {
+        "point": reading.smooth(rate(reading.line_xy).log_odds),
+        "opening": reading.opening,
+        "stub": np.full(len(width_px), 1.0 * reading.is_stub),
+        "width": np.log(width_px + 1),
+        "swelling": np.log((width_px + 1) / (usual_px + 1)).clip(0),
+        "beyond_mask": np.log((width_px + 1) / (reading.smooth(mask_px) + 1)).clip(-0.5),
+        "interval": np.log((high_px + 1) / (low_px + 1)),
+    }
 
 
 def build_rated_crack(
     branches: Sequence[Branch],
-    mean_probability: float,
-    mask_px: float,
-    decision: Decision,
+    confidence: float,
     *,
+    is_counted: bool,
     leaves_photo: bool,
     local_scale: LocalScale | None = None,
 ) -> Tracing:
-    """Return a model's crack, whose confidence as a whole bears on each of its readings."""
-    total_px = sum(length_px(branch.points_xy) for branch in branches)
-    rating = confidence(mean_probability, total_px, mask_px, decision.evidence)
-    log_odds = decision.doubt.confidence * logit(np.clip(rating, 0.01, _SURE_CONFIDENCE))
-    branches = [shift_certainty(branch, log_odds) for branch in branches]
-    if is_doubtful := rating < decision.doubt.min_confidence:
-        branches = [replace(b, certainty=np.minimum(b.certainty, rating)) for b in branches]
+    """Return a model's crack. A doubtful one has no sound reading, and awaits a reviewer."""
+    confidence = min(round(confidence, 2), _MOST_CONFIDENCE)
     crack = build_crack(branches, leaves_photo=leaves_photo, local_scale=local_scale)
-    flags = (Flag.DOUBTFUL, *crack.flags) if is_doubtful else crack.flags
-    return replace(crack, confidence=rating, flags=flags)
+    if not is_counted:
+        most = min(confidence, _MOST_CONFIDENCE * SOUND_CERTAINTY)
+        held = tuple(replace(b, certainty=np.minimum(b.certainty, most)) for b in crack.branches)
+        crack = replace(crack, branches=held, flags=(*crack.flags, *DOUBT_FLAGS))
+        crack = summarise_widths(crack, local_scale)
+    return replace(crack, confidence=confidence)
 
 
 def inherit_doubts(
@@ -71,7 +71,7 @@ def inherit_doubts(
             replace(branch, certainty=np.where(np.isnan(branch.width_px), 0, table[own, 5]))
             for branch, own in zip(crack.branches, nearest, strict=True)
         )
-        flags = (*crack.flags, Flag.DOUBTFUL) if source.is_doubtful else crack.flags
+        flags = (*crack.flags, *(flag for flag in DOUBT_FLAGS if flag in source.flags))
         crack = replace(crack, branches=branches, confidence=source.confidence, flags=flags)
         return summarise_widths(crack, local_scale)
 

@@ -51,7 +51,8 @@ def examine(
         local_scale = None if isinstance(scale, str) else scale.across
 
     facts = replace(facts, faults=list(map(str, quality_faults(grey, inside))), area_px2=area_px2)
-    found = Measurement(size_px, facts, *measure_cracks(grey, detection, hidden, local_scale))
+    tracings, outlines = measure_cracks(grey, detection, hidden, local_scale)
+    found = Measurement(size_px, facts, tracings, outlines, faint_lines=detection.faint_lines)
     if with_features and grey.size >= MIN_PIXELS:
         return replace(found, features=find_features(grey, cards).to_bytes())
     return found

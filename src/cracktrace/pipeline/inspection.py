@@ -106,4 +106,4 @@ def _examine_mosaic(examiner: Examiner, mosaic: Mosaic, mask: ImageLike | None) 
             "mask. Use cracktrace.inspect_files."
         )
     tiles = map(examiner.examine_tile, tile_jobs(0, mosaic.path.name, mosaic, mask))
-    return stitch_tiles(mosaic, tiles, examiner.decision)
+    return stitch_tiles(mosaic, tiles)

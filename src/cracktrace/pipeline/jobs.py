@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from cracktrace.core.arrays import Rgb
 from cracktrace.core.cracks import Tracing
 from cracktrace.core.errors import CracktraceError
+from cracktrace.core.faint_lines import FaintLine
 from cracktrace.core.measurement import Measurement
 from cracktrace.core.outline import Outline
 from cracktrace.core.photo_facts import PhotoFacts
@@ -14,7 +15,7 @@ from cracktrace.pipeline import pictures
 from cracktrace.pipeline.detectors import Detector, MaskDetector, ModelDetector
 from cracktrace.pipeline.examining import examine
 from cracktrace.pipeline.tiles import TileJob, examine_tile, tile_grid
-from cracktrace.segment.card import DEFAULT_SENSITIVITY, Decision
+from cracktrace.segment.card import DEFAULT_SENSITIVITY
 from cracktrace.segment.model import Model
 from cracktrace.sources.discovery import printable
 from cracktrace.sources.mask import check_alignment, read_mask
@@ -29,6 +30,7 @@ class StoredCracks:
 
     outline: Outline
     tracings: Sequence[Tracing]
+    faint_lines: Sequence[FaintLine]
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,10 +64,6 @@ class Examiner:
     with_marker: bool = False
     sensitivity: float = DEFAULT_SENSITIVITY
 
-    @property
-    def decision(self) -> Decision:
-        return Decision() if self.model is None else self.model.card.decision
-
     def __call__(self, job: PhotoJob | TileJob) -> Measurement | bytes | Failure:
         try:
             return self.examine_tile(job) if isinstance(job, TileJob) else self._examine_file(job)
@@ -93,7 +91,8 @@ class Examiner:
         if mask is None:
             detector = self._model_detector()
         elif isinstance(mask, StoredCracks):
-            detector = MaskDetector(mask.outline.paint(*map(range, rgb.shape[:2])), mask.tracings)
+            stored = mask.outline.paint(*map(range, rgb.shape[:2]))
+            detector = MaskDetector(stored, mask.tracings, mask.faint_lines)
         else:
             detector = MaskDetector(given := read_mask(mask, rgb.shape))
             check_alignment(given, rgb, photo)

@@ -19,9 +19,7 @@ _CLEARANCE_PX = 12
 _MIN_REMNANT_PX = 48
 
 
-def draw_sealed_lines(
-    sealant: Grey, rules: Sealant, open_cracks: Mask, origin_xy: tuple[int, int] = (0, 0)
-) -> Mask | None:
+def draw_sealed_lines(sealant: Grey, rules: Sealant, open_cracks: Mask) -> Mask | None:
     """Return thin lines in the shape of ``open_cracks``: the sealant's width is not a crack's."""
     if sealant.max() < 255 * rules.min_probability:
         return None
@@ -32,7 +30,7 @@ def draw_sealed_lines(
         probability = sealant[pixels_under(np.concatenate(piece.lines_xy), sealant.shape)].mean()
         is_slender = total_px >= max(rules.min_length_px, rules.min_elongation * width_px)
         if is_slender and probability >= 255 * rules.min_probability:
-            lines_xy = [SEALED_STRIDE * (xy + 0.5) + origin_xy for xy in piece.lines_xy]
+            lines_xy = [SEALED_STRIDE * (xy + 0.5) for xy in piece.lines_xy]
             cv2.polylines(lines, [xy.astype(np.int32) for xy in lines_xy], False, 1, 2)
     if not lines.any():
         return None

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from heapq import nlargest
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
@@ -11,15 +12,16 @@ from scipy.spatial import KDTree
 from cracktrace.core.arrays import Floats, Mask
 from cracktrace.core.cracks import Tracing
 from cracktrace.core.errors import ImageError
+from cracktrace.core.faint_lines import FaintLine, unpack_faint_lines
 from cracktrace.core.measurement import Measurement
 from cracktrace.core.outline import Outline, split_pixels
 from cracktrace.core.photo_facts import PhotoFacts
+from cracktrace.core.polylines import length_px
 from cracktrace.geometry.chains import follow_chains
 from cracktrace.geometry.cracks import number_cracks
 from cracktrace.pipeline import pictures
 from cracktrace.pipeline.measuring import assemble_crack
 from cracktrace.pipeline.tiles import Tile, in_preview, tile_grid
-from cracktrace.segment.card import Decision
 from cracktrace.sources.mosaic import Mosaic, read_window
 from cracktrace.sources.originals import content_mark
 
@@ -27,6 +29,7 @@ from cracktrace.sources.originals import content_mark
 _JOIN_PX = 4
 # A mosaic is flagged as dark or blurred if this much of it is.
 _FAULTY_SHARE = 0.1
+_MOST_FAINT_LINES = 1000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -36,11 +39,11 @@ class _Fragment:
     is_cut: tuple[bool, bool]
 
 
-def stitch_tiles(mosaic: Mosaic, tiles: Iterable[bytes], decision: Decision) -> Measurement:
+def stitch_tiles(mosaic: Mosaic, tiles: Iterable[bytes]) -> Measurement:
     """Join the tiles, which come in the grid's order."""
     size = (in_preview(mosaic, range(side)).stop for side in (mosaic.height_px, mosaic.width_px))
     preview = np.full((*size, 3), 255, np.uint8)
-    firsts, kinds, rims, fragments = [0], [], [], []
+    firsts, leaves_data, rims, fragments, faint_lines = [0], [], [], [], []
     outlines: dict[int, Outline] = {}
     areas_px2: Counter[str] = Counter()
     for (rows, columns), tile in zip(tile_grid(mosaic), map(Tile.unpack, tiles), strict=True):
@@ -54,15 +57,15 @@ def stitch_tiles(mosaic: Mosaic, tiles: Iterable[bytes], decision: Decision) -> 
         for table, (_, piece, *is_cut) in zip(tables, tile.fragments.tolist(), strict=False):
             fragments.append(_Fragment(table, firsts[-1] + piece, (is_cut[0], is_cut[1])))
         outlines |= split_pixels(tile.pixels[:, :2], tile.pixels[:, 2] + firsts[-1])
-        kinds.append(tile.pieces)
-        firsts.append(firsts[-1] + len(tile.pieces))
+        leaves_data.append(tile.leaves_data)
+        firsts.append(firsts[-1] + len(tile.leaves_data))
+        faint_lines += unpack_faint_lines(tile.faint_points)
 
     rim, groups = np.concatenate(rims), DisjointSet(range(firsts[-1]))
     for one, other in rim[KDTree(rim[:, :2]).query_pairs(1.5, output_type="ndarray"), 2].tolist():
         groups.merge(one, other)
-    decision = decision.for_picture(mosaic.width_px * mosaic.height_px)
     tracings, outlines = number_cracks(
-        _assemble(fragments, groups, np.concatenate(kinds), outlines, decision)
+        _assemble(fragments, groups, np.concatenate(leaves_data), outlines)
     )
     area_px2 = areas_px2.pop("all")
     faults = [fault for fault, own_px2 in areas_px2.items() if own_px2 > _FAULTY_SHARE * area_px2]
@@ -83,27 +86,26 @@ def stitch_tiles(mosaic: Mosaic, tiles: Iterable[bytes], decision: Decision) -> 
         pictures.encode_preview(preview),
         pictures.cut_listed(tracings, lambda *window: read_window(mosaic, *window)[0], size_px),
         content_mark(mosaic.path),
+        faint_lines=nlargest(_MOST_FAINT_LINES, faint_lines, _expect_length_px),
     )
 
 
+def _expect_length_px(line: FaintLine) -> float:
+    return line.probability * length_px(line.points_xy)
+
+
 def _assemble(
-    fragments: list[_Fragment],
-    groups: DisjointSet,
-    kinds: Mask,
-    outlines: dict[int, Outline],
-    decision: Decision,
+    fragments: list[_Fragment], groups: DisjointSet, leaves_data: Mask, outlines: dict[int, Outline]
 ) -> Iterator[tuple[Tracing, Outline]]:
-    """Yield each group of pieces that any tile is sure of, as one crack."""
+    """Yield each group of pieces as one crack."""
     by_group: dict[int, list[_Fragment]] = defaultdict(list)
     for fragment in fragments:
         by_group[groups[fragment.piece]].append(fragment)
     for group, own in by_group.items():
         members = sorted(groups.subset(group))
-        is_sure, leaves_data = kinds[members].max(axis=0).tolist()
-        tables = [table for table in _join_fragments(own) if len(table) > 1]
-        if is_sure and tables:
+        if tables := [table for table in _join_fragments(own) if len(table) > 1]:
             outline = Outline.join(outlines[piece] for piece in members if piece in outlines)
-            yield assemble_crack(tables, leaves_data, decision), outline
+            yield assemble_crack(tables, bool(leaves_data[members].any())), outline
 
 
 def _join_fragments(fragments: list[_Fragment]) -> Iterator[Floats]:

@@ -9,9 +9,10 @@ import cv2
 import numpy as np
 
 from cracktrace.core.arrays import Floats, Ints, Mask, Rgb
+from cracktrace.core.faint_lines import pack_faint_lines
 from cracktrace.core.measurement import PREVIEW_PX
 from cracktrace.core.pieces import connected_pieces
-from cracktrace.geometry.skeleton import without_pinholes
+from cracktrace.core.skeleton import without_pinholes
 from cracktrace.pipeline.detectors import Detector, MaskDetector
 from cracktrace.pipeline.measuring import TABLE_COLUMNS, measure_pieces
 from cracktrace.sources.mosaic import Mosaic, read_window
@@ -49,17 +50,18 @@ class Tile:
 
     Attributes:
         pixels: (N, 3) x, y and piece of every pixel that may be crack.
-        pieces: Per piece, whether it is a crack on this tile's evidence, and whether it reaches
-            the edge of the data.
-        points: (M, 8) a branch's table, the mask's width and the probability, along all fragments.
+        leaves_data: Per piece, whether it reaches the edge of the data.
+        points: (M, 8) the rows of ``measure_pieces``, along all fragments.
         fragments: (K, 4) point count, piece, and whether each end was cut at the tile's edge.
+        faint_points: (L, 4) x, y, number and probability along the faint lines that centre in it.
         faults: Whether it is blurred, dark or overexposed.
     """
 
     pixels: Ints
-    pieces: Mask
+    leaves_data: Mask
     points: Floats
     fragments: Ints
+    faint_points: Floats
     thumbnail: Rgb
     area_px2: Ints
     faults: Floats
@@ -106,9 +108,8 @@ def examine_tile(job: TileJob, detector: Detector) -> bytes:
 
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     labels, boxes = connected_pieces(without_pinholes(mask))
-    pieces = np.zeros((len(boxes), 2), bool)
-    pieces[labels[detection.sure], 0] = True
-    pieces[labels[own][(mask & _beside_no_data(valid))[own]], 1] = True
+    leaves_data = np.zeros(len(boxes), bool)
+    leaves_data[labels[own][(mask & _beside_no_data(valid))[own]]] = True
     points, fragments = [np.empty((0, TABLE_COLUMNS))], []
     for piece, tables in measure_pieces(grey, detection):
         label = int(labels[piece.outline.runs[0, 1], piece.outline.runs[0, 0]])
@@ -119,6 +120,11 @@ def examine_tile(job: TileJob, detector: Detector) -> bytes:
                 points.append(table[start:stop])
                 fragments.append((stop - start, label, start > 0, stop < len(table)))
 
+    faint_lines = [
+        line
+        for line in detection.faint_lines
+        if len(_spans_inside(line.points_xy[[len(line.points_xy) // 2]], own))
+    ]
     y, x = np.nonzero(mask[own])
     shown = np.where(valid[own][..., None], rgb[own], np.uint8(255))
     size = [
@@ -126,9 +132,10 @@ def examine_tile(job: TileJob, detector: Detector) -> bytes:
     ]
     return Tile(
         pixels=np.column_stack([x + job.columns.start, y + job.rows.start, labels[own][y, x]]),
-        pieces=pieces,
+        leaves_data=leaves_data,
         points=np.concatenate(points),
         fragments=np.array(fragments, int).reshape(-1, 4),
+        faint_points=pack_faint_lines([line.moved(origin_xy) for line in faint_lines]),
         thumbnail=cv2.resize(shown, size, interpolation=cv2.INTER_AREA),
         area_px2=np.array(np.count_nonzero(valid[own])),
         faults=np.array(quality_faults(grey[own], valid[own]), str),

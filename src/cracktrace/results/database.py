@@ -15,6 +15,7 @@ import numpy as np
 from cracktrace.core.arrays import Floats
 from cracktrace.core.cracks import Tracing
 from cracktrace.core.errors import UsageError
+from cracktrace.core.faint_lines import FaintLine, unpack_faint_lines
 from cracktrace.core.measurement import CloseUps
 from cracktrace.core.outline import Outline
 from cracktrace.core.review import ElementNotes
@@ -114,6 +115,10 @@ class Database:
             n: CloseUps(sound, doubtful, doubtful and (x, y)) for n, sound, doubtful, x, y in rows
         }
         return self.record(record_id).read_review().overlay(stored)
+
+    def faint_lines(self, record_id: int) -> list[FaintLine]:
+        rows = self._query("SELECT points FROM faint_lines WHERE image = ?", (record_id,))
+        return unpack_faint_lines(np.frombuffer(rows[0][0], "<f4").reshape(-1, 4)) if rows else []
 
     def count_changes(self) -> int:
         """Return a number that changes whenever another connection has written."""

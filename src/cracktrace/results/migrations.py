@@ -180,6 +180,11 @@ CREATE TABLE sightings (image INTEGER, crack INTEGER, id TEXT, PRIMARY KEY (imag
 CREATE INDEX sightings_by_id ON sightings (id);
 CREATE TABLE element_summaries (element TEXT PRIMARY KEY, summary TEXT)
 """
+# Unfinished mosaics' tiles were decided by rules that are gone.
+_VERSION_4 = """
+CREATE TABLE faint_lines (image INTEGER PRIMARY KEY, points BLOB);
+DELETE FROM tiles
+"""
 
 
 def _execute(connection: sqlite3.Connection, script: str) -> None:
@@ -227,6 +232,10 @@ def _to_version_3(connection: sqlite3.Connection) -> None:
     _execute(connection, _VERSION_3_ELEMENTS)
 
 
+def _to_version_4(connection: sqlite3.Connection) -> None:
+    _execute(connection, _VERSION_4)
+
+
 def _intervals_px(widths_px: Floats, flags: str) -> Floats:
     """Return the (N, 2) intervals that version 2 gave to sharp cracks."""
     margins_px = np.maximum(np.minimum(0.3 + 0.25 * widths_px, 1.2), 0.1 * widths_px)
@@ -238,4 +247,5 @@ STEPS: tuple[Callable[[sqlite3.Connection], None], ...] = (
     _to_version_1,
     _to_version_2,
     _to_version_3,
+    _to_version_4,
 )

@@ -5,7 +5,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 from PIL import Image
+from scipy.spatial import KDTree
 
 from cracktrace.assessment.assessor import Assessment, Assessor
 from cracktrace.assessment.inspection import PictureResult
@@ -13,16 +15,20 @@ from cracktrace.assessment.parts import join_within_reach
 from cracktrace.core.arrays import Mask
 from cracktrace.core.cracks import PhotoFlag
 from cracktrace.core.errors import ImageError
+from cracktrace.core.faint_lines import FaintLine
 from cracktrace.core.measurement import PREVIEW_PX
 from cracktrace.core.outline import Outline
 from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.core.placement import Placement
+from cracktrace.core.readings import join_points
 from cracktrace.results.database import Database
 from cracktrace.results.folder import ResultsFolder
 from cracktrace.results.masks import read_outlines
 from cracktrace.results.originals import open_original
 from cracktrace.results.records import PhotoRecord, Status
 from cracktrace.sources.decoding import MAX_PIXELS, decode
+
+_TRACED_PX = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +114,19 @@ class Photo(PictureResult):
         """The pixels of all its cracks."""
         outlines = read_outlines(self._database, self._folder, self.record, self.cracks)
         return join_within_reach(outlines.values(), self.assessment.scale)
+
+    @cached_property
+    def faint_lines(self) -> dict[int, FaintLine]:
+        """The lines that were too unlikely to report, by number, less those that are traced now."""
+        stored = dict(enumerate(self._database.faint_lines(self.record.id), start=1))
+        if not stored or not self.cracks:
+            return stored
+        traced = KDTree(np.concatenate([join_points(crack.branches) for crack in self.cracks]))
+        return {
+            number: line
+            for number, line in stored.items()
+            if np.median(traced.query(line.points_xy)[0]) > _TRACED_PX
+        }
 
     @property
     def mask(self) -> Mask:

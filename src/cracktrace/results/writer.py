@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from sqlite3 import Connection
 
 from cracktrace.core.cracks import Tracing, find_widest
+from cracktrace.core.faint_lines import pack_faint_lines
 from cracktrace.core.measurement import CloseUps, Measurement
 from cracktrace.core.outline import Outline
 from cracktrace.core.photo_facts import PhotoFacts
@@ -104,6 +105,9 @@ class Writer(Database):
         self.delete_result(record.id)
         self._insert(record.id, tracings, found.outlines, found.close_ups)
         self.set_facts(record.id, found.facts)
+        if found.faint_lines:
+            points = pack_faint_lines(found.faint_lines).tobytes()
+            self._connection.execute("INSERT INTO faint_lines VALUES (?, ?)", (record.id, points))
         if found.features is not None:
             self.set_features(record.id, found.features)
         self._update(
@@ -118,7 +122,15 @@ class Writer(Database):
         )
 
     def delete_result(self, record_id: int) -> None:
-        for table in ("edits", "outlines", "tiles", "close_ups", "branches", "cracks"):
+        for table in (
+            "edits",
+            "outlines",
+            "tiles",
+            "close_ups",
+            "faint_lines",
+            "branches",
+            "cracks",
+        ):
             self._connection.execute(f"DELETE FROM {table} WHERE image = ?", (record_id,))
         for statement in _FORGET_OVERLAPS:
             self._connection.execute(statement, {"id": record_id})

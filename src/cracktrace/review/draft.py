@@ -179,6 +179,7 @@ class Draft:
             Flag.LEAVES_PHOTO: is_hidden or self._is_at_edge(tracing),
             Flag.SEALED: any(parent.is_sealed for parent in parents),
             Flag.DOUBTFUL: any(parent.is_doubtful for parent in parents),
+            Flag.TO_CHECK: any(one.is_doubtful and Flag.TO_CHECK in one.flags for one in parents),
             Flag.WIDTH_FROM_MASK: any(Flag.WIDTH_FROM_MASK in parent.flags for parent in parents),
         }
         flags = tuple(flag for flag, does in applies.items() if does)

@@ -27,6 +27,8 @@ _OVER_EDGE_PX = 20
 _ON_CRACK_PX, _STRAYING_PX = 4, 14
 # The mean clarity of nearly all lines on bare concrete stays under this.
 _CRACK_CLARITY = 0.5
+# A faint line stops a little short of the crack that it continues.
+_FAINT_REACH_PX = 48
 
 
 class NoCrackError(UsageError):
@@ -56,6 +58,27 @@ def draw(draft: Draft, edit: edits.Draw) -> Step:
         grey, first_xy = read_around(draft.open_original(), rough_xy, reach_px)
         line = snap_line(grey, rough_xy - first_xy, reach_px)
         line = line._replace(points_xy=line.points_xy + first_xy)
+    return _add_line(draft, line, rough_xy, reach_px, is_vouched_for=edit.as_drawn, verb="Drew")
+
+
+def take_in(draft: Draft, edit: edits.TakeIn) -> Step:
+    """The model has put the line on its crack already, so it is measured where it lies."""
+    if (faint := draft.photo.faint_lines.get(edit.line)) is None:
+        raise UsageError(f"This photo has no faint line {edit.line} that is not traced already.")
+    line_xy = resample(smooth(resample(faint.points_xy), 2))
+    line = SnappedLine(line_xy, np.ones(len(line_xy)))
+    return _add_line(draft, line, line_xy, _FAINT_REACH_PX, is_vouched_for=True, verb="Took in")
+
+
+def _add_line(
+    draft: Draft,
+    line: SnappedLine,
+    rough_xy: Floats,
+    reach_px: float,
+    *,
+    is_vouched_for: bool,
+    verb: str,
+) -> Step:
     # A crack may open again along its sealant.
     traced = _TracedCracks([crack for crack in draft.standing if not crack.is_sealed])
     if not (stretches := list(traced.find_untraced(line.points_xy, rough_xy, reach_px / 2))):
@@ -63,7 +86,7 @@ def draw(draft: Draft, edit: edits.Draw) -> Step:
     # Between two cracks, the reviewer may well know of a link that the photo does not show.
     is_link = all(one.start and one.end for one in stretches)
     clarity = np.concatenate([line.clarity[one.run] for one in stretches])
-    if not (is_link or edit.as_drawn or clarity.mean() >= _CRACK_CLARITY):
+    if not (is_link or is_vouched_for or clarity.mean() >= _CRACK_CLARITY):
         raise NoCrackError("The photo shows no crack along that line, so nothing was added.")
 
     links = [
@@ -75,7 +98,7 @@ def draw(draft: Draft, edit: edits.Draw) -> Step:
     if draft.record.kind != Kind.MOSAIC and not draft.record.cracks:  # Its preview was small.
         preview = encode_preview(draft.open_original().read_overview())
         draft.writer.folder.write_preview(draft.record.id, preview)
-    verb = ("Drew", "Extended", "Joined")[min(len(touched), 2)]
+    verb = (verb, "Extended", "Joined")[min(len(touched), 2)]
     return draft.describe(
         f"{verb} {name_cracks(touched or [number])}",
         [number],

@@ -60,6 +60,13 @@ class Draw(Settings):
     as_drawn: bool = False
 
 
+class TakeIn(Settings):
+    """One of the photo's ``faint_lines`` is a crack. It becomes one with all that it touches."""
+
+    kind: Literal["take_in"] = "take_in"
+    line: int
+
+
 class Erase(Settings):
     """One point erases the branch beside it, and a line the stretch that it runs along."""
 
@@ -134,6 +141,7 @@ Edit = Annotated[
     | AcceptRest
     | Note
     | Draw
+    | TakeIn
     | Erase
     | Split
     | Join

@@ -1,17 +1,17 @@
 """Making one crack of several and of the lines between them, and measuring it again."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
 from cracktrace.core.arrays import Floats, Mask
-from cracktrace.core.cracks import Branch, Crack, Flag
+from cracktrace.core.cracks import Branch, Crack, clear_doubt
 from cracktrace.core.errors import UsageError
 from cracktrace.core.outline import Outline
 from cracktrace.core.polylines import resample, smooth
+from cracktrace.core.pyramid import count_spare_octaves
 from cracktrace.geometry.cracks import build_crack
 from cracktrace.geometry.snapping import paint_opening, snap_line
 from cracktrace.geometry.width import HOLD_PX, read_widths
@@ -93,7 +93,7 @@ def merge_cracks(draft: Draft, cracks: Sequence[Crack], links: Sequence[Floats])
 
     outlines = [draft.outlines[crack.number] for crack in cracks]
     outline = Outline.join([*outlines, *(_paint_link(draft, link, branches) for link in links)])
-    parents = [replace(c, flags=tuple(f for f in c.flags if f != Flag.DOUBTFUL)) for c in cracks]
+    parents = list(map(clear_doubt, cracks))
     number = draft.store_shape(cracks[0].number if cracks else None, branches, outline, parents)
     for crack in cracks[1:]:
         draft.set_shape(crack.number, None)
@@ -124,7 +124,10 @@ def _measure_again(draft: Draft, branches: Sequence[Floats]) -> None:
             if (is_wanted := is_near[run] & (part[:, _TASK] != _UNSEEN)).any():
                 grey, first_xy = read_around(draft.open_original(), line_xy)
                 mask_px = np.nan_to_num(part[:, 2], nan=1)
-                (read,) = read_widths(grey, [line_xy - first_xy], [mask_px], read_strip)
+                factor = 2 ** count_spare_octaves(grey)
+                (read,) = read_widths(
+                    grey, [line_xy - first_xy], [mask_px], read_strip, factor=factor
+                )
                 part[is_wanted, 2:_TASK] = read.to_table()[is_wanted, 2:]
 
 

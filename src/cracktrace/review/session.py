@@ -37,6 +37,7 @@ _HANDLERS: dict[type, Callable[[Draft, Any], Step]] = {
     edits.DismissWidth: verdicts.dismiss_width,
     edits.AcceptRest: verdicts.accept_rest,
     edits.Draw: drawing.draw,
+    edits.TakeIn: drawing.take_in,
     edits.Join: linking.join,
     edits.Erase: erasing.erase,
     edits.Split: erasing.split,

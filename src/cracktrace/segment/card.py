@@ -8,12 +8,15 @@ from pydantic import Field, JsonValue
 from cracktrace.core.settings import Settings
 
 METADATA_KEY = "cracktrace"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 DEFAULT_SENSITIVITY = 0.5
-# Smaller pictures count as this large: none was there to fit on.
-_SMALL_PICTURE_PX = 224
+BASE = "base"
+"""The name of a regression's constant."""
+# From the default to either end of the sensitivity, every bound moves by half of this in log-odds.
+_SENSITIVITY_SPAN = 5
 
 Probability = Annotated[float, Field(gt=0, lt=1)]
+Weights = dict[str, Annotated[float, Field(allow_inf_nan=False)]]
 
 
 class Tiling(Settings):
@@ -37,68 +40,31 @@ class Tiling(Settings):
     min_px: int = Field(default=0, ge=0, le=1024)
 
 
-class Evidence(Settings):
-    """How a crack's log-odds and its shape add up. The defaults are those of formats 1 and 2.
+class Judge(Settings):
+    """The fitted decision: four logistic regressions, and the probabilities that they must reach.
 
     Attributes:
-        half_weight: The log-odds are this share the half-size pass's, and the rest the full-size
-            pass's. At 0 they are the fused map's.
-        sharp_relief: That share is up to this much less, as far as half size misses what the
-            full size is sure of in the photo.
-        length_weight: Times the logarithm of the length, which is added.
-        width_weight: Times the logarithm of one plus the width, which is subtracted.
-        long_px: Greater lengths count as this, or a faint joint would gain by mere length.
-        wide_px: Greater widths count as this, or a network of cracks would lose by its area.
-        wander_weight: Times the logarithm of how far it strays from straight lines, against a
-            usual crack. Joints and formwork lines do not stray.
-        faint_weight: Times the share of it that is faint, which is subtracted.
-        size_weight: A small picture has less room for a false crack, and needs less evidence:
-            this times the logarithm of ``large_px`` over its side.
-        large_px: Larger pictures all need the same evidence.
-        clear_log_odds: A short crack needs no more than this from the full-size pass. At half
-            size it looks like a mark, and its length cannot speak for it.
-        even: The evidence at which a crack's confidence is one half.
-        slope: The confidence's log-odds per unit of evidence.
+        point, gap, crack, reading: Each regression's weights, by the names of its terms.
+        min_point: Points of a centre line from this probability on make up stretches.
+        min_gap: Gaps between those are closed from this on.
+        min_crack: What is thus joined is counted from this confidence on.
+        min_doubtful: Below that and from this on it is doubtful, if it is ``doubtful_px`` long in
+            the pixels of the level that drew it.
+        min_faint: Other points from this on make up faint lines, which a reviewer can take in.
+        fitted_on: What the weights were fitted on.
     """
 
-    half_weight: float = Field(default=0, ge=0, le=1)
-    sharp_relief: float = Field(default=0, ge=0, le=1)
-    length_weight: float = 1.6
-    width_weight: float = 0.8
-    long_px: int = Field(default=400, ge=1)
-    wide_px: int = Field(default=30, ge=1)
-    wander_weight: float = 0
-    faint_weight: float = 0
-    size_weight: float = Field(default=0, ge=0)
-    large_px: int = Field(default=1800, ge=1)
-    clear_log_odds: float | None = None
-    even: float = 8.8
-    slope: float = Field(default=1.7, gt=0, le=10)
-
-
-class Doubt(Settings):
-    """The terms of the log-odds that a width is a crack's opening, and when a crack is doubtful.
-
-    The defaults were chosen on whole photos of bridges, where what is wide, or swells beyond the
-    rest of its line, is seldom a crack.
-
-    Attributes:
-        fine_pass: Times the full-size pass's log-odds there.
-        second_pass: Times those of the next smaller pass.
-        confidence: Times the log-odds of the whole crack's confidence.
-        width: Times the logarithm of the width.
-        swelling: Times the logarithm of the width over its line's median.
-        base: Added to every reading.
-        min_confidence: A crack with less confidence is doubtful.
-    """
-
-    fine_pass: float = 0.55
-    second_pass: float = 0.3
-    confidence: float = 0.75
-    width: float = -0.95
-    swelling: float = -1.6
-    base: float = -2.35
-    min_confidence: Probability = 0.42
+    point: Weights
+    gap: Weights
+    crack: Weights
+    reading: Weights
+    min_point: Probability = 0.3
+    min_gap: Probability = 0.3
+    min_crack: Probability = 0.6
+    min_doubtful: Probability = 0.4
+    min_faint: Probability = 0.12
+    doubtful_px: float = Field(default=150, gt=0)
+    fitted_on: str = ""
 
 
 class Sealant(Settings):
@@ -136,77 +102,41 @@ class Screening(Settings):
 
 
 class Decision(Settings):
-    """How probabilities become a mask.
+    """How probabilities become cracks.
 
     Attributes:
-        half_share: A pass at half size raises the probabilities this share of the way to its
-            own, where those are higher; 0 for no such pass.
-        coarse_factor: Another pass sees the photo this many times smaller; 1 for none.
-        coarse_min_width_px: That pass adds only cracks at least this wide, in its own pixels.
-        smoothing_px: Over wide cracks the map is averaged this far, or their ragged edges would
-            sprout branches.
-        threshold: Pixels above this probability may be crack.
-        link_threshold: Pieces are joined along ridges that stay above this probability.
-        sure_threshold: Pixels above this probability are sure.
-        min_sure_extent_px: A chain of joined pieces is kept if its sure pixels span this much.
-        min_evidence: It is dropped below this sum of its log-odds and its slenderness.
-        min_elongation: A piece that is fewer times as long as it is wide is a hole, not a crack.
-        max_gap_px: Pieces whose tips point at each other across at most this are joined.
-        max_offset_px: Cracks that are kept, and come this close, are joined however they point.
-        screening: Needs the half-size pass. Without it, all of a photo is seen at full size.
+        threshold: Without a judge, pixels above this probability are crack, as in the papers.
+            With one, a line's outline lies at this share of its peak.
+        judge: With it, a picture is seen at every size, and each stretch of line is judged.
+        screening: Needs a judge. Without it, all of a photo is seen at full size.
     """
 
-    half_share: float = Field(default=0, ge=0, le=1)
-    coarse_factor: int = Field(default=1, ge=1, le=16)
-    coarse_min_width_px: int = Field(default=3, ge=1, le=64)
-    smoothing_px: int = Field(default=0, ge=0, le=15)
     threshold: Probability = 0.5
-    link_threshold: Probability = 0.5
-    sure_threshold: Probability = 0.5
-    min_sure_extent_px: int = Field(default=0, ge=0)
-    min_evidence: float | None = None
-    min_elongation: float = Field(default=0, ge=0)
-    max_gap_px: int = Field(default=0, ge=0, le=64)
-    max_offset_px: int = Field(default=0, ge=0, le=64)
-    evidence: Evidence = Evidence()
-    doubt: Doubt = Doubt()
+    judge: Judge | None = None
     sealant: Sealant = Sealant()
     screening: Screening | None = None
 
-    def for_picture(self, area_px2: int) -> Self:
-        """Lower the evidence that a crack needs, and that its confidence is judged by."""
-        side_px = max(math.sqrt(area_px2), _SMALL_PICTURE_PX)
-        relief = self.evidence.size_weight * max(0, math.log(self.evidence.large_px / side_px))
-        evidence = self.evidence.model_copy(update={"even": self.evidence.even - relief})
-        least = None if self.min_evidence is None else self.min_evidence - relief
-        return self.model_copy(update={"evidence": evidence, "min_evidence": least})
-
     def at_sensitivity(self, sensitivity: float) -> Self:
-        """Ask for less evidence towards 1, and for more towards 0. The outline stays as it is.
+        """Ask for lower probabilities towards 1, and for higher ones towards 0.
 
         Above the default nothing is screened out, as a crack then need not show at half size.
         """
-        lean = sensitivity - DEFAULT_SENSITIVITY
-        if not lean:
+        ease = math.exp(_SENSITIVITY_SPAN * (sensitivity - DEFAULT_SENSITIVITY))
+        if ease == 1:
             return self
 
-        def lowered(probability: float, log_odds: float) -> float:
-            odds = probability / (1 - probability) * math.exp(-log_odds)
-            return min(odds / (1 + odds), 0.995)  # Above that, eight bits cannot tell.
+        def lower(probability: float) -> float:
+            return probability / (probability + ease * (1 - probability))
 
-        clear, least = (
-            None if one is None else one - 6 * lean
-            for one in (self.evidence.clear_log_odds, self.min_evidence)
-        )
+        if self.judge is None:
+            return self.model_copy(update={"threshold": lower(self.threshold)})
+        moved = ("min_point", "min_crack", "min_doubtful")
+        bounds = {key: lower(getattr(self.judge, key)) for key in moved}
+        # What a low sensitivity leaves out stays within the reviewer's reach.
+        bounds["min_faint"] = min(self.judge.min_faint, lower(self.judge.min_faint))
+        judge = self.judge.model_copy(update=bounds)
         return self.model_copy(
-            update={
-                "evidence": self.evidence.model_copy(update={"clear_log_odds": clear}),
-                "sure_threshold": lowered(self.sure_threshold, 7 * lean),
-                "link_threshold": lowered(self.link_threshold, 3 * lean),
-                "min_sure_extent_px": round(self.min_sure_extent_px * 4**-lean),
-                "min_evidence": least,
-                "screening": self.screening if lean < 0 else None,
-            }
+            update={"judge": judge, "screening": self.screening if ease < 1 else None}
         )
 
 
@@ -223,12 +153,14 @@ class ModelCard(Settings):
     """Describes a network that maps (1, 3, H, W) RGB in 0-255 to (1, 1, H, W) probabilities.
 
     Attributes:
+        kinds: The name of each output. All but ``crack`` may be smaller by a whole factor.
         square_px: The square at which CGHN-Net's protocols score it, or 0 for full size.
     """
 
-    format_version: Literal[1, 2, 3] = 3
+    format_version: Literal[1, 2, 3, 4] = 4
     network: str
     network_settings: dict[str, JsonValue] = Field(default_factory=dict)
+    kinds: tuple[str, ...] = ("crack",)
     tiling: Tiling
     decision: Decision
     licence: str = ""

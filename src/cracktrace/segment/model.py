@@ -5,7 +5,7 @@ import json
 import os
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import cv2
 import numpy as np
@@ -15,7 +15,9 @@ from pydantic import ValidationError
 from cracktrace.core.arrays import Floats, Rgb
 from cracktrace.core.errors import CracktraceError, UsageError
 from cracktrace.segment.card import FORMAT_VERSION, METADATA_KEY, ModelCard
-from cracktrace.segment.segmenter import Segmenter
+from cracktrace.segment.passes import enlarge
+from cracktrace.segment.segmenter import Segmenter, shrink_by
+from cracktrace.segment.tiling import Maps, probability_maps, stride_of
 
 BUNDLED_MODEL = Path(__file__).parents[1] / "models" / "tracenet.onnx"
 # The first that is installed. Others that ONNX Runtime lists, such as Azure's, use the network.
@@ -24,6 +26,12 @@ _PROVIDERS = (
     "MIGraphXExecutionProvider",
     "DmlExecutionProvider",
     "CPUExecutionProvider",
+)
+# Of formats 1 to 3. Each of the first switches a rule on.
+_RULES = ("half_share", "min_evidence", "min_sure_extent_px", "min_elongation", "max_gap_px")
+_RULES_SETTINGS = (
+    *("coarse_factor", "coarse_min_width_px", "smoothing_px", "link_threshold", "sure_threshold"),
+    *("max_offset_px", "evidence", "doubt"),
 )
 
 # The package's __init__ has set the variable that does this; a program that imported ONNX
@@ -55,7 +63,10 @@ class Model:
             ) from error
         self.name = path.name
         self.sha256 = hashlib.sha256(content).hexdigest()
-        self.card = _read_card(path, self._session.get_modelmeta().custom_metadata_map)
+        card = _read_card(path, self._session.get_modelmeta().custom_metadata_map)
+        # Earlier formats did not name their outputs in the card.
+        further = [output.name for output in self._session.get_outputs()[1:]]
+        self.card = card.model_copy(update={"kinds": ("crack", *further)})
         self.segmenter = Segmenter(self._run_network, self.card.tiling, self.card.decision)
 
     def for_workers(self, threads: int) -> "Model":
@@ -73,9 +84,19 @@ class Model:
 
     def predict(self, tile: Rgb) -> Floats:
         """Return crack probabilities for a tile whose sides suit the card's tiling."""
-        return self._run_network(tile)[0]
+        return self._run_network(tile)["crack"]
 
-    def _run_network(self, tile: Rgb) -> list[Floats]:
+    def predict_maps(self, rgb: Rgb) -> dict[str, Floats]:
+        """Return the probabilities of each kind that the card names, all at the photo's size."""
+        seen = shrink_by(rgb, self.card.tiling.shrink)
+        maps = probability_maps(self._run_network, seen, self.card.tiling)
+        return {
+            kind: enlarge(own, stride_of(kind) * rgb.shape[1] / seen.shape[1], rgb.shape)
+            / np.float32(255)
+            for kind, own in maps.items()
+        }
+
+    def _run_network(self, tile: Rgb) -> Maps:
         batch = np.array([cv2.split(tile)], np.float32)
         try:
             output, *more = self._session.run(None, {self._session.get_inputs()[0].name: batch})
@@ -84,7 +105,7 @@ class Model:
         # NaN would otherwise pass as a photo without cracks.
         if output.shape != (1, 1, *tile.shape[:2]) or not 0 <= output.min() <= output.max() < 1.001:
             raise CracktraceError(f"The model {self.name} gave no probability for each pixel.")
-        return [own[0, 0] for own in (output, *more)]
+        return {kind: own[0, 0] for kind, own in zip(self.card.kinds, (output, *more), strict=True)}
 
 
 @lru_cache(maxsize=1)  # Ray hands the model over again with every item.
@@ -117,6 +138,17 @@ def load_model(model: ModelLike | None) -> Model:
     return bundled_model() if model is None else Model(model)
 
 
+def upgrade_decision(stored: dict[str, Any]) -> dict[str, Any]:
+    """Put the bundled judge in place of the rules that cards and runs of formats 1 to 3 hold.
+
+    A decision that used none of them was a plain threshold, and stays one.
+    """
+    kept = {key: own for key, own in stored.items() if key not in (*_RULES, *_RULES_SETTINGS)}
+    if not any(map(stored.get, _RULES)):
+        return kept
+    return kept | bundled_model().card.decision.model_dump(include={"threshold", "judge"})
+
+
 def _read_card(path: Path, metadata: dict[str, str]) -> ModelCard:
     if METADATA_KEY not in metadata:
         raise UsageError(
@@ -127,6 +159,7 @@ def _read_card(path: Path, metadata: dict[str, str]) -> ModelCard:
         fields = json.loads(metadata[METADATA_KEY])
         if fields["format_version"] > FORMAT_VERSION:
             raise UsageError(f"{path} was written by a newer cracktrace. Upgrade to use it.")
+        fields["decision"] = upgrade_decision(fields["decision"])
         return ModelCard.model_validate(fields)
-    except (json.JSONDecodeError, ValidationError, KeyError, TypeError) as error:
+    except (json.JSONDecodeError, ValidationError, KeyError, TypeError, AttributeError) as error:
         raise UsageError(f"The model card in {path} is damaged: {error}") from error

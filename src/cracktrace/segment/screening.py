@@ -5,7 +5,7 @@ import numpy as np
 
 from cracktrace.core.arrays import Grey, Mask
 from cracktrace.segment.card import Screening
-from cracktrace.segment.tiling import SEALED_STRIDE, Window
+from cracktrace.segment.tiling import SEALED_STRIDE, Maps, Window
 
 # A line at half size is found in blocks of this many pixels, which bridges its smallest gaps.
 _BLOCK_PX = 4
@@ -14,15 +14,14 @@ _SEALED_LEVEL, _SURE_LEVEL = 50, 200
 _MIN_SAVING = 0.2
 
 
-def choose_windows(half_maps: list[Grey], rules: Screening, cell_px: int) -> list[Window] | None:
+def choose_windows(half_maps: Maps, rules: Screening, cell_px: int) -> list[Window] | None:
     """Return the photo's windows that hold a line or sealant at half size, or None for all of it.
 
     Their sides are multiples of ``cell_px``.
     """
-    crack, *sealant = half_maps
-    is_seen = _pool(crack, _BLOCK_PX) > 255 * rules.threshold
-    for levels in sealant:
-        is_seen |= _pool(levels, _BLOCK_PX // SEALED_STRIDE) > _SEALED_LEVEL
+    is_seen = _pool(half_maps["crack"], _BLOCK_PX) > 255 * rules.threshold
+    if "sealed" in half_maps:
+        is_seen |= _pool(half_maps["sealed"], _BLOCK_PX // SEALED_STRIDE) > _SEALED_LEVEL
     _, pieces, boxes, _ = cv2.connectedComponentsWithStats(is_seen.view(np.uint8))
     is_line = 2 * _BLOCK_PX * np.hypot(*boxes[:, 2:4].T) >= rules.min_extent_px
     is_line[0] = False

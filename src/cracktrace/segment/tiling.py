@@ -9,15 +9,17 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from cracktrace.core.arrays import Floats, Grey, Rgb
+from cracktrace.core.arrays import Floats, Rgb
 from cracktrace.segment.card import Tiling
 
-SEALED_STRIDE = 4
-"""Sealant is wide, so its map is this many times smaller than the picture."""
+SEALED_STRIDE, AREA_STRIDE = 4, 16
+"""Sealant and areas are wide, so their maps are this many times smaller than the picture."""
 
-Network: TypeAlias = Callable[[Rgb], Floats | list[Floats]]
-"""Maps an (H, W, 3) tile to (H, W) crack probabilities, or to a list of those and sealant's."""
+Maps: TypeAlias = dict[str, NDArray[Any]]
+"""A map of each kind. That of ``crack`` has the picture's size; see ``stride_of``."""
 
+Network: TypeAlias = Callable[[Rgb], Maps]
+"""Maps an (H, W, 3) tile to probabilities."""
 
 Window: TypeAlias = tuple[slice, slice]
 """Rows and columns."""
@@ -31,40 +33,42 @@ class _Span(NamedTuple):
     kept: slice
 
 
-def probability_maps(network: Network, rgb: Rgb, tiling: Tiling) -> list[Grey]:
-    """Return the crack's map and any of sealant, on a scale of 0 to 255 to save memory."""
+def probability_maps(network: Network, rgb: Rgb, tiling: Tiling) -> Maps:
+    """Return each kind's map, on a scale of 0 to 255 to save memory."""
     top, left = (
-        _rounded_up(max(0, tiling.min_px - side) // 2, SEALED_STRIDE) for side in rgb.shape[:2]
+        _rounded_up(max(0, tiling.min_px - side) // 2, AREA_STRIDE) for side in rgb.shape[:2]
     )
     if not top and not left:
         return _run_tiles(network, rgb, tiling, _to_levels)
     framed = cv2.copyMakeBorder(rgb, top, top, left, left, cv2.BORDER_REPLICATE)
     rows, columns = slice(top, top + rgb.shape[0]), slice(left, left + rgb.shape[1])
-    maps = zip((1, SEALED_STRIDE), _run_tiles(network, framed, tiling, _to_levels), strict=False)
-    return [own[_divide(rows, stride), _divide(columns, stride)].copy() for stride, own in maps]
+    return {
+        kind: own[_divide(rows, stride_of(kind)), _divide(columns, stride_of(kind))].copy()
+        for kind, own in _run_tiles(network, framed, tiling, _to_levels).items()
+    }
 
 
 def probability_maps_in(
     windows: list[Window], network: Network, rgb: Rgb, tiling: Tiling, context_px: int
-) -> list[Grey]:
+) -> Maps:
     """Return maps that are 0 outside the windows, which lie on the network's grid."""
-    maps = {1: np.zeros(rgb.shape[:2], np.uint8)}
+    maps: Maps = {"crack": np.zeros(rgb.shape[:2], np.uint8)}
     context_px = _rounded_up(context_px, tiling.multiple_px)
     for window in windows:
         rows, columns = (_surround(span.start, span.stop, context_px) for span in window)
         outputs = _run_tiles(network, rgb[rows.seen, columns.seen], tiling, _to_levels)
-        for stride, output in zip((1, SEALED_STRIDE), outputs, strict=False):
-            _place(maps, stride, output, rows, columns, rgb)
-    return list(maps.values())
-
-
-def probability_map(network: Network, rgb: Rgb, tiling: Tiling) -> Grey:
-    return probability_maps(network, rgb, tiling)[0]
+        for kind, output in outputs.items():
+            _place(maps, kind, output, rows, columns, rgb)
+    return maps
 
 
 def exact_probability_map(network: Network, rgb: Rgb, tiling: Tiling) -> Floats:
-    """Return the probabilities unrounded, as soft scores need them."""
-    return _run_tiles(network, rgb, tiling, np.asarray)[0]
+    """Return the crack's probabilities unrounded, as soft scores need them."""
+    return _run_tiles(network, rgb, tiling, np.asarray)["crack"]
+
+
+def stride_of(kind: str) -> int:
+    return {"crack": 1, "sealed": SEALED_STRIDE}.get(kind, AREA_STRIDE)
 
 
 def pad_tile(tile: Rgb, tiling: Tiling) -> Rgb:
@@ -76,27 +80,21 @@ def pad_tile(tile: Rgb, tiling: Tiling) -> Rgb:
 
 def _run_tiles(
     network: Network, rgb: Rgb, tiling: Tiling, convert: Callable[[Floats], NDArray[Any]]
-) -> list[NDArray[Any]]:
-    maps: dict[int, NDArray[Any]] = {}
+) -> Maps:
+    maps: Maps = {}
     for rows, columns in product(_spans(rgb.shape[0], tiling), _spans(rgb.shape[1], tiling)):
-        outputs = network(pad_tile(rgb[rows.seen, columns.seen], tiling))
-        outputs = outputs if isinstance(outputs, list) else [outputs]
-        for stride, output in zip((1, SEALED_STRIDE), outputs, strict=False):
-            _place(maps, stride, convert(output.astype(np.float32, copy=False)), rows, columns, rgb)
-    return list(maps.values())
+        for kind, output in network(pad_tile(rgb[rows.seen, columns.seen], tiling)).items():
+            _place(maps, kind, convert(output.astype(np.float32, copy=False)), rows, columns, rgb)
+    return maps
 
 
 def _place(
-    maps: dict[int, NDArray[Any]],
-    stride: int,
-    output: NDArray[Any],
-    rows: _Span,
-    columns: _Span,
-    rgb: Rgb,
+    maps: Maps, kind: str, output: NDArray[Any], rows: _Span, columns: _Span, rgb: Rgb
 ) -> None:
-    if stride not in maps:
-        maps[stride] = np.zeros(rgb[::stride, ::stride].shape[:2], output.dtype)
-    kept = maps[stride][_divide(rows.kept, stride), _divide(columns.kept, stride)]
+    stride = stride_of(kind)
+    if kind not in maps:
+        maps[kind] = np.zeros(rgb[::stride, ::stride].shape[:2], output.dtype)
+    kept = maps[kind][_divide(rows.kept, stride), _divide(columns.kept, stride)]
     top, left = ((span.kept.start - span.seen.start) // stride for span in (rows, columns))
     kept[:] = output[top : top + kept.shape[0], left : left + kept.shape[1]]
 

@@ -263,6 +263,7 @@ _SHARES: dict[Painter, float] = {
     fittings.paint_beam_shadow: 0.1,
     fittings.paint_round_hole: 0.08,
     fittings.paint_plate: 0.06,
+    fittings.paint_scale: 0.09,
     fittings.paint_silhouette: 0.08,
     markings.paint_handwriting: 0.12,
     markings.paint_marker: 0.1,

@@ -41,9 +41,9 @@ def render_metal(rng: Generator, shape: tuple[int, ...]) -> Floats:
             across_px = np.hypot(rows - centre_px[0], columns - centre_px[1]).astype(np.float32)
         for size_px in (log_uniform(rng, 1, 3), log_uniform(rng, 3, 20)):
             reach = np.clip(1 + 0.5 * blotches(rng, shape, rng.uniform(20, 120)), 0, 2)
-            light += rng.uniform(0.005, 0.08) * _streaks(rng, across_px, size_px) * reach
+            light += log_uniform(rng, 0.01, 0.2) * _streaks(rng, across_px, size_px) * reach
     light += rng.uniform(0.005, 0.07) * blotches(rng, shape, rng.uniform(1, 2.5))
-    canvas = np.exp(light)[..., None] * rng.uniform(55, 190) * rng.uniform(0.96, 1.04, 3)
+    canvas = np.exp(light)[..., None] * log_uniform(rng, 42, 200) * rng.uniform(0.94, 1.06, 3)
     if rng.random() < 0.3:
         rust = np.clip(clouds(rng, shape, rng.uniform(15, 80), 5) - rng.uniform(0, 1.2), 0, 1)
         canvas *= 1 - rust[..., None] * np.array([0.15, 0.45, 0.65])

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from cracktrace.core.arrays import Floats
+from cracktrace.core.arrays import Floats, Rgb
 from cracktrace.synthetic.noise import blotches, clouds, log_uniform
 from cracktrace.synthetic.placement import (
     cover,
@@ -77,7 +77,35 @@ def paint_plate(rng: Generator, canvas: Floats) -> None:
     cv2.putText(
         face, text, origin, cv2.FONT_HERSHEY_SIMPLEX, height_px / 70, (25, 25, 30, 255), line_px
     )
-    middle_xy = (width_px / 2, height_px / 2)
+    _lay_on(rng, canvas, face)
+
+
+def paint_scale(rng: Generator, canvas: Floats) -> None:
+    """A rule, a clear crack-width card or a crack monitor's grid: rows of fine, dark lines."""
+    width_px, height_px = int(log_uniform(rng, 150, 900)), int(log_uniform(rng, 40, 400))
+    is_clear = rng.random() < 0.45
+    face = np.empty((height_px, width_px, 4), np.uint8)
+    face[..., :3] = rng.uniform(110, 235) * np.array([1, 1, rng.choice([1, 1, 0.35])])
+    face[..., 3] = rng.uniform(15, 110) if is_clear else 255
+    ink = (*rng.uniform(10, 50, 3), 255)
+    pitch_px, is_grid = int(log_uniform(rng, 6, 45)), rng.random() < 0.25
+    for number, x in enumerate(range(pitch_px, width_px, pitch_px)):
+        long_px = height_px if is_grid else int(height_px * (0.18 + 0.14 * (number % 5 == 0)))
+        line_px = 1 + (number if is_clear else 4) * pitch_px // 70 % (pitch_px // 2)
+        for y, sign in ((0, 1), (height_px, -1)):
+            cv2.line(face, (x, y), (x, y + sign * long_px), ink, line_px, cv2.LINE_AA)
+        if number % 5 == 0:
+            cv2.putText(face, str(number), (x, height_px // 2), 0, pitch_px / 25, ink, 1)
+    for y in range(0, height_px, pitch_px) if is_grid else ():
+        cv2.line(face, (0, y), (width_px, y), ink)
+    edge = (*np.full(3, rng.uniform(20, 250)), rng.uniform(80, 255))
+    cv2.rectangle(face, (0, 0), (width_px - 1, height_px - 1), edge, int(rng.integers(1, 6)))
+    _lay_on(rng, canvas, face)
+
+
+def _lay_on(rng: Generator, canvas: Floats, face: Rgb) -> None:
+    """Place an RGBA picture at random, with its shadow."""
+    middle_xy = (face.shape[1] / 2, face.shape[0] / 2)
     turn: Floats = cv2.getRotationMatrix2D(middle_xy, np.degrees(pick_built_angle(rng)), 1)
     turn[:, 2] += pick_place(rng, canvas) - middle_xy
     placed = cv2.warpAffine(face, turn, (canvas.shape[1], canvas.shape[0])).astype(np.float32)

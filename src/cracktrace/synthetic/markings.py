@@ -6,7 +6,7 @@ from numpy.random import Generator
 from scipy.interpolate import CubicSpline
 from scipy.ndimage import gaussian_filter1d
 
-from cracktrace.core.arrays import Floats
+from cracktrace.core.arrays import Floats, Mask
 from cracktrace.core.polylines import resample, tangents
 from cracktrace.synthetic.noise import blotches, clouds, log_uniform
 from cracktrace.synthetic.placement import cover, pick_built_angle, pick_place, pick_smooth_curve
@@ -25,6 +25,7 @@ INKS = np.array(
     np.float32,
 )
 _INK_SHARES = (0.42, 0.16, 0.1, 0.1, 0.04, 0.09, 0.09)
+_EVERY_PIXEL = cv2.CHAIN_APPROX_NONE
 
 
 def paint_marker(rng: Generator, canvas: Floats) -> None:
@@ -79,6 +80,41 @@ def mark_crack(rng: Generator, canvas: Floats, crack: Stroke) -> None:
     _draw_in_ink(rng, canvas, lines_xy, width_px)
 
 
+def trace_beside(rng: Generator, canvas: Floats, crack: Mask) -> None:
+    """Follow a crack with a pen, as laboratories do. The line copies its course but not its grain.
+
+    It needs only the mask, so real cracks get such lines too.
+    """
+    width_px = log_uniform(rng, 2, 20)
+    offset_px = width_px / 2 + log_uniform(rng, 5, 50)
+    away_px = cv2.distanceTransform((~crack).view(np.uint8), cv2.DIST_L2, 5)
+    rims = cv2.findContours((away_px < offset_px).view(np.uint8), cv2.RETR_LIST, _EVERY_PIXEL)[0]
+    rim_xy = max(rims, key=len)[:, 0]
+    # The picture's border cuts the rim into one run for each side of the crack.
+    is_inner = ((rim_xy > 0) & (rim_xy < np.array(crack.shape[::-1]) - 1)).all(axis=1)
+    runs = np.flatnonzero(np.diff(is_inner, prepend=False, append=False)).reshape(-1, 2)
+    if not len(runs):
+        return
+    lengths = runs[:, 1] - runs[:, 0]
+    start, stop = runs[rng.choice(len(runs), p=lengths / lengths.sum())]
+    if lengths.max() > 0.7 * len(rim_xy):  # It goes round the crack's tip.
+        start += int(rng.integers((stop - start) // 2 + 1))
+        stop = min(stop, start + len(rim_xy) // 2)
+    steadiness_px = log_uniform(rng, 3, 6 + offset_px / 2)
+    line_xy = gaussian_filter1d(rim_xy[start:stop].astype(float), steadiness_px, 0, mode="nearest")
+    _draw_in_ink(rng, canvas, [line_xy], width_px)
+
+
+def draw_across(rng: Generator, canvas: Floats, crack: Mask) -> None:
+    """Draw ticks and crosses over a crack, where its width was read or its tip last seen."""
+    width_px, lines_xy = log_uniform(rng, 2, 16), []
+    for place_xy in rng.choice(np.argwhere(crack)[:, ::-1], rng.integers(1, 4)):
+        line = np.linspace(-1, 1, 20) * np.exp(1j * rng.normal(0, 0.15) * np.linspace(-1, 1, 20))
+        line *= width_px * log_uniform(rng, 3, 15) * np.exp(1j * rng.uniform(0, np.pi))
+        lines_xy.append(np.column_stack([line.real, line.imag]) + place_xy)
+    _draw_in_ink(rng, canvas, lines_xy, width_px)
+
+
 def _draw_in_ink(rng: Generator, canvas: Floats, lines_xy: list[Floats], width_px: float) -> None:
     ink = np.zeros(canvas.shape[:2], np.uint8)
     sixteenths = [(16 * line_xy).astype(np.int32) for line_xy in lines_xy]
@@ -90,4 +126,5 @@ def _draw_in_ink(rng: Generator, canvas: Floats, lines_xy: list[Floats], width_p
     opacity = np.clip(crispness * (soft - 0.15 - 0.25 * (crispness > 2.5)), 0, 1)
     dryness = blotches(rng, canvas.shape, rng.uniform(1.5, 5)) - rng.uniform(0, 2)
     opacity *= rng.uniform(0.5, 1) ** 0.7 * (1 - rng.uniform(0, 0.5) * dryness.clip(0, 1.5))
-    cover(canvas, INKS[rng.choice(len(INKS), p=_INK_SHARES)], opacity)
+    colour = INKS[rng.choice(len(INKS), p=_INK_SHARES)] + rng.normal(0, 7, 3)
+    cover(canvas, colour.clip(0) if rng.random() < 0.85 else rng.uniform(10, 240, 3), opacity)

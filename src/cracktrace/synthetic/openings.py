@@ -19,6 +19,8 @@ SHAPE = (128, 144)
 WIDEST_PX = 64
 # What takes more of the light than this is an opening or a hole.
 _DARKEST_STAIN = 0.66
+# A narrower band with sharp, matching banks is an opening, whatever darker thread runs in it.
+_STAIN_PX = 14
 _ROWS = np.arange(SHAPE[0], dtype=np.float32)[:, None]
 _COLUMNS = np.arange(SHAPE[1], dtype=np.float32)
 
@@ -162,6 +164,8 @@ def _halo(rng: Generator, across: Floats, width_px: float, *, is_ragged: bool) -
     power = rng.choice(
         [1, 2, 4, 30], p=[0.25, 0.5, 0.12, 0.13] if is_ragged else [0, 0.5, 0.1, 0.4]
     )
+    if width_px < _STAIN_PX:
+        power = min(power, 2)
     halo = np.exp2(-(np.minimum(2 * out / width_px, 8) ** int(power)).clip(0, 30))
     if is_ragged:
         halo *= 1 + rng.uniform(0, 0.3) * blotches(rng, SHAPE, log_uniform(rng, 1.5, 10))
@@ -195,6 +199,11 @@ def _floor(
     if rng.random() < np.interp(width_px, (0.7, 1.5, 6), (0.03, 0.18, 0.5)):
         # It stays darker than the stain that it lies in.
         floor += rng.uniform(0.1, 0.72) * max(bright * (1 - darkest) - black, 0)
+    # A wide band that takes little light is a stain, so a wide opening's floor is darker.
+    if width_px > 3.5 and rng.random() < (0.3 if width_px < _STAIN_PX else 0.15):
+        loss = rng.uniform(0.27 if width_px < _STAIN_PX else 0.52, 0.7)
+        floor[:] = max(bright * (1 - darkest) * (1 - loss), black)
+        floor += (black - floor) * _thread(rng, share_across, width_px, is_ragged=is_ragged)
     if not is_ragged:
         return floor
     floor *= np.exp(rng.uniform(0, 0.25) * clouds(rng, SHAPE, 3 + width_px, 2))
@@ -208,6 +217,14 @@ def _floor(
         dust = rng.uniform(0.1, 0.5) * wave(rng, SHAPE[1], rng.uniform(3, 15))
         floor += (surface - floor) * dust.clip(0, 0.85).astype(np.float32)
     return floor
+
+
+def _thread(rng: Generator, share_across: Floats, width_px: float, *, is_ragged: bool) -> Floats:
+    """Return the cover of a darker line within an opening, where one sees deep into it."""
+    middle = rng.uniform(-0.3, 0.3) * (rng.random() < 0.6)
+    aside = middle + rng.uniform(0, 0.15) * is_ragged * wave(rng, SHAPE[1], rng.uniform(8, 50))
+    across = (share_across - np.asarray(aside, np.float32)) * width_px
+    return np.asarray(rng.uniform(0.5, 1) * _band(across, width_px * rng.uniform(0.1, 0.42)))
 
 
 def _neighbours(rng: Generator, across: Floats, width_px: float) -> Floats:

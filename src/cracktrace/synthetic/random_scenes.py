@@ -50,7 +50,7 @@ def add_random_cracks(rng: Generator, canvas: Floats, blur_px: float = 0.7) -> M
         strokes = foreshorten(strokes, log_uniform(rng, 0.2, 0.6))
     if width_px < 14:
         _add_surroundings(rng, canvas, strokes)
-    if rng.random() < 0.06:
+    if rng.random() < 0.1:
         return _add_clean_opening(rng, canvas, strokes[0])
     return paint_cracks(rng, canvas, strokes, darkness=_darkness(rng, roughness, width_px))
 
@@ -61,9 +61,9 @@ def add_brittle_crack(
     """Paint the smooth, fine crack of steel or glaze; along a weld's toe, if one is given."""
     width_px = log_uniform(rng, 0.8, 7)
     stroke = grow_lone_crack(
-        rng, canvas.shape, width_px, log_uniform(rng, 90, 1400), smooth=rng.random() < 0.75
+        rng, canvas.shape, width_px, log_uniform(rng, 90, 1400), smooth=rng.random() < 0.55
     )
-    if toe_xy is None and rng.random() < 0.5:
+    if toe_xy is None and rng.random() < 0.4:
         arc_xy = grow_arc(rng, canvas.shape, log_uniform(rng, 180, 1400))
         stroke = open_crack(rng, arc_xy, width_px, tapers=(True, True))
         stroke = Stroke(arc_xy, (stroke.width_px + width_px) / 2)
@@ -78,8 +78,8 @@ def add_brittle_crack(
     contrast = log_uniform(
         rng, np.clip(1.3 * faintest_contrast(canvas, width_px, blur_px), 0.22, 0.7), 0.95
     )
-    if not is_rusty and canvas.mean() < 160 and rng.random() < 0.25:
-        contrast *= -1.2
+    if not is_rusty and rng.random() < np.interp(canvas.mean(), (70, 170), (0.65, 0)):
+        contrast *= -log_uniform(rng, 1.2, 200 / canvas.mean() + 0.2)  # Fresh metal catches light.
     elif rng.random() < 0.3:
         paint_fretting(rng, canvas, stroke)
     if rng.random() < 0.35:
@@ -88,7 +88,7 @@ def add_brittle_crack(
 
 
 def _add_wide_crack(rng: Generator, canvas: Floats) -> Mask:
-    width_px = log_uniform(rng, *(7, 30) if rng.random() < 0.45 else (25, max(45, len(canvas) / 4)))
+    width_px = log_uniform(rng, *(7, 30) if rng.random() < 0.45 else (25, max(45, len(canvas) / 3)))
     kind = rng.random()
     if kind < 0.3:
         strokes = grow_crack_network(rng, canvas.shape, width_px)

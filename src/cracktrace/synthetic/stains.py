@@ -28,6 +28,19 @@ def stain_along(
     _stain(rng, canvas, halo, _RUST if rusty else _pick_stain(rng))
 
 
+def soak_crack(rng: Generator, canvas: Floats, crack: Mask) -> None:
+    """Paint a deep, wet patch over a stretch of a crack, which still shows through it."""
+    reach_px = log_uniform(rng, 5, 60)
+    away_px = cv2.distanceTransform((~crack).view(np.uint8), cv2.DIST_L2, 5)
+    row, column = rng.choice(np.argwhere(crack))
+    rows, columns = np.ogrid[: crack.shape[0], : crack.shape[1]]
+    along = np.hypot(rows - row, columns - column) / (reach_px * log_uniform(rng, 2, 25))
+    wet = 1 - away_px / reach_px - along**4 + 0.25 * clouds(rng, crack.shape, 2 * reach_px, 3)
+    wet = np.clip(wet * log_uniform(rng, 1.5, 12), 0, 1).astype(np.float32)
+    left = rng.uniform(0.22, 0.7) * np.exp(rng.uniform(-0.05, 0.4) * np.array([1, 0, -1.3]))
+    canvas *= 1 - wet[..., None] * (1 - left).astype(np.float32)
+
+
 def paint_streak(rng: Generator, canvas: Floats) -> None:
     """A run of water, rust or paint: as long as a crack, but soft and with no opening."""
     width_px = log_uniform(rng, 7, 45)
@@ -35,7 +48,7 @@ def paint_streak(rng: Generator, canvas: Floats) -> None:
     wet = spread_along([line], canvas.shape, width_px)
     wet *= 1 + 0.3 * clouds(rng, canvas.shape, 2 * width_px, 4)
     wet = np.clip((wet - 0.35) * rng.uniform(1, 3), 0, 1)
-    _stain(rng, canvas, wet, _pick_stain(rng))
+    _stain(rng, canvas, wet, _pick_stain(rng) * rng.uniform(1, 1.35))
 
 
 def paint_patches(rng: Generator, canvas: Floats) -> None:

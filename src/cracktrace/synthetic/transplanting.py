@@ -15,6 +15,8 @@ _MIN_DEPTH = 0.08
 def transplant(rng: Generator, canvas: Floats, photo: Floats, crack: Mask) -> Mask:
     """Shade the canvas, in place, as the crack and its lips shade their own photo.
 
+    On a dark canvas, the crack is at times bright instead.
+
     Returns:
         The crack; or nothing, if it is not darker than its surface and so cannot be moved.
     """
@@ -27,6 +29,8 @@ def transplant(rng: Generator, canvas: Floats, photo: Floats, crack: Mask) -> Ma
     faintest = 0.06 + 2.8 * roughness_of(canvas)
     depth = max(own_depth * log_uniform(rng, 0.15, 1.1), faintest)
     shade = np.minimum(shade * min(depth / own_depth, 4), 0.3) * cv2.GaussianBlur(near, (0, 0), 1.2)
+    if rng.random() < np.interp(canvas.mean(), (60, 150), (0.6, 0.03)):  # It catches the light.
+        shade = np.minimum(-shade, np.log(240 / canvas.mean()))
     inside = cv2.GaussianBlur(crack.astype(np.float32), (0, 0), 0.8)
     cover(canvas, cv2.blur(canvas, (11, 11)), inside * rng.uniform(0, 0.9))
     relight(canvas, np.exp(shade))

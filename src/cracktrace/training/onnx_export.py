@@ -8,20 +8,20 @@ from pathlib import Path
 import onnx
 import torch
 
+from cracktrace.nn.contract import CrackNetwork
 from cracktrace.segment.card import METADATA_KEY, ModelCard, Tiling
 
 
 class _Probabilities(torch.nn.Module):
-    def __init__(self, network: torch.nn.Module) -> None:
+    def __init__(self, network: CrackNetwork) -> None:
         super().__init__()
         self.network = network
 
     def forward(self, rgb: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        logits = self.network(rgb)
-        return tuple(own.sigmoid() for own in (logits.crack, logits.sealed) if own is not None)
+        return tuple(own.sigmoid() for own in self.network.name_maps(self.network(rgb)).values())
 
 
-def to_onnx(network: torch.nn.Module, tiling: Tiling) -> onnx.ModelProto:
+def to_onnx(network: CrackNetwork, tiling: Tiling) -> onnx.ModelProto:
     """Export for one tile at a time, of any size that the tiling may ask for."""
     unit, dimension = tiling.multiple_px, torch.export.Dim
     if tiling.fixed_size:
@@ -31,7 +31,7 @@ def to_onnx(network: torch.nn.Module, tiling: Tiling) -> onnx.ModelProto:
         free = {2: unit * dimension("rows"), 3: unit * dimension("columns")}
     graph = _Probabilities(network).eval()
     with torch.no_grad():
-        outputs = ("crack", "sealed")[: len(graph(example))]
+        outputs = network.name_maps(network(example))
     return export_graph(graph, example, free, "rgb", *outputs)
 
 
@@ -64,5 +64,6 @@ def export_graph(
 
 
 def save_with_card(model: onnx.ModelProto, card: ModelCard, path: Path) -> None:
+    card = card.model_copy(update={"kinds": tuple(output.name for output in model.graph.output)})
     onnx.helper.set_model_props(model, {METADATA_KEY: card.model_dump_json()})
     path.write_bytes(model.SerializeToString())

@@ -4,9 +4,9 @@ import re
 from dataclasses import asdict, replace
 from functools import reduce
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from cracktrace.core.errors import UsageError, did_you_mean
 from cracktrace.core.settings import Settings
@@ -16,6 +16,8 @@ from cracktrace.files.settings import Table, find_file, layered, read_table, val
 from cracktrace.nn.contract import Normalisation
 from cracktrace.nn.registry import Network
 from cracktrace.segment.card import Decision, Probability
+from cracktrace.segment.model import upgrade_decision
+from cracktrace.training.data.areas import MOST_KINDS
 
 _BUILT_IN = Path(__file__).with_name("recipes")
 _MAX_BASES = 16
@@ -34,6 +36,9 @@ class Schedule(Settings):
     epochs: int = Field(default=0, ge=0)
     batch_size: int = Field(default=8, ge=2)
     showings: int = Field(default=1, ge=1, le=64)
+    zooms: tuple[Annotated[float, Field(ge=0.25, le=4)], ...] = Field(default=(1,), min_length=1)
+    optimiser: Literal["adamw", "muon"] = "adamw"
+    averaged_share: float = Field(default=0, ge=0, lt=1)
     learning_rate: float = Field(default=1e-3, gt=0)
     decay: Literal["cosine", "none"] = "cosine"
     encoder_rate_share: float = Field(default=1, ge=0)
@@ -61,6 +66,7 @@ class Loss(Settings):
     mining_weight: float = Field(default=0.01, ge=0)
     tau: Probability = 0.35
     rho: Probability = 0.005
+    teacher_share: float = Field(default=0, ge=0, le=1)
 
 
 class Validation(Settings):
@@ -86,9 +92,29 @@ class Classes(Settings):
     """Grey values in a folder of class maps, which are PNG files named like the photos."""
 
     folder: str
+    crack: tuple[int, ...] = ()
+    cracked: tuple[int, ...] = ()
     unknown: tuple[int, ...] = ()
     false_alarm: tuple[int, ...] = ()
     sealed: tuple[int, ...] = ()
+    outside: tuple[int, ...] = ()
+    areas: dict[str, tuple[int, ...]] = Field(default_factory=dict)
+
+
+class Boxes(Settings):
+    """The kinds in a table of boxes. An area goes by its own name unless ``areas`` has it."""
+
+    file: str = "boxes.csv"
+    cracked: tuple[str, ...] = ("crack", "longitudinal", "transverse", "alligator")
+    areas: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    on_road: bool = False
+
+
+class Release(Settings):
+    """An earlier release's weights, which a run checks before it uses them."""
+
+    file: str
+    sha256: str = Field(pattern="^[0-9a-f]{64}$")
 
 
 class Source(Settings):
@@ -96,14 +122,27 @@ class Source(Settings):
 
     folder: str = "."
     weight: float = Field(default=1.0, gt=0)
-    labels: Literal["tight", "loose", "strokes", "red-strokes", "model"] = "tight"
+    labels: Literal["tight", "loose", "strokes", "red-strokes", "model", "classes"] = "tight"
     validation_share: float = Field(default=0.15, ge=0, lt=1)
     group_pattern: re.Pattern[str] | None = None
     reading: LabelRules = LabelRules()
     classes: Classes | None = None
+    boxes: Boxes | None = None
+    shows: tuple[str, ...] = ()
+    lacks: tuple[str, ...] = ()
     authors: str = ""
     licence: str = ""
     note: str = ""
+
+    @property
+    def is_scored(self) -> bool:
+        """Its photos come with masks, or are crack-free."""
+        return self.labels not in ("model", "classes") and self.boxes is None
+
+    @property
+    def needs_labeller(self) -> bool:
+        has_zones = self.classes is not None and bool(self.classes.cracked)
+        return self.labels == "model" or self.boxes is not None or has_zones
 
 
 class Mix(Settings):
@@ -116,6 +155,7 @@ class Mix(Settings):
     rendered: float = Field(default=0, ge=0)
     crack_free: float = Field(default=0, ge=0)
     transplanted: float = Field(default=0, ge=0)
+    false_alarms: float = Field(default=0, ge=0)
     painted_share: float = Field(default=0.3, ge=0, le=1)
 
     @model_validator(mode="after")
@@ -126,8 +166,9 @@ class Mix(Settings):
 
 
 class Recipe(Settings):
-    start: Literal["bundled", "teacher", "imagenet", "random"] = "random"
+    start: Literal["bundled", "release", "teacher", "imagenet", "random"] = "random"
     teacher: str = ""
+    release: Release | None = None
     seed: int = Field(default=0, ge=0, lt=2**32)
     licence: str = ""
     rebuild: str = ""
@@ -142,26 +183,47 @@ class Recipe(Settings):
     official_split: bool = False
     sources: tuple[Source, ...] = Field(default=(Source(),), min_length=1)
 
+    @field_validator("decision", mode="before")
+    @classmethod
+    def _upgrade_decision(cls, given: object) -> object:
+        return upgrade_decision(given) if isinstance(given, dict) else given
+
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
-        is_ours = self.network.name in TRACENETS
-        if self.start == "bundled" and not (is_ours and all(self.network.settings.values())):
+        settings = {key: own for key, own in self.network.settings.items() if key != "areas"}
+        if self.start == "bundled" and not (
+            self.network.name in TRACENETS and all(settings.values())
+        ):
             raise ValueError('only the whole tracenet can start from "bundled": set start')
-        needs_teacher = self.start == "teacher" or any(s.labels == "model" for s in self.sources)
-        if needs_teacher and not (self.teacher and self.input.augmentation == "tracenet"):
-            raise ValueError("learning from a teacher needs teacher and tracenet's augmentation")
+        if self.start == "release" and self.release is None:
+            raise ValueError('starting from "release" needs release.file and release.sha256')
+        needs_teacher = self.start == "teacher" or self.loss.teacher_share
+        has_labeller = self.teacher or self.release or self.start == "bundled"
+        if (needs_teacher and not self.teacher) or (
+            any(source.needs_labeller for source in self.sources) and not has_labeller
+        ):
+            raise ValueError("learning from a teacher or from model labels needs teacher")
+        if self.schedule.averaged_share and self.validation.checks:
+            raise ValueError("weights are averaged or chosen by validation.checks, not both")
+        if len(self.network.settings.get("areas", ())) > MOST_KINDS:
+            raise ValueError(f"network.areas takes at most {MOST_KINDS} kinds")
         if self.input.augmentation == "tracenet":
             if self.input.resize_px or self.input.near_crack_share:
                 raise ValueError("tracenet's augmentation takes no resize_px or near_crack_share")
         elif (
-            self.mix != Mix() or self.schedule.showings > 1 or any(s.classes for s in self.sources)
+            self.mix != Mix()
+            or self.schedule.showings > 1
+            or self.start == "teacher"
+            or any(source.classes or not source.is_scored for source in self.sources)
         ):
-            raise ValueError("only tracenet's augmentation takes a mix, showings or classes")
+            raise ValueError(
+                "only tracenet's augmentation takes a mix, showings, classes, boxes or a teacher"
+            )
         return self
 
     @property
     def picks_thresholds(self) -> bool:
-        """Thresholds that a recipe states hold, and the papers' protocols have their own."""
+        """A decision that a recipe states holds, and the papers' protocols have their own."""
         return self.pick_thresholds and not self.decision and self.validation.protocol == "pooled"
 
     @property
@@ -184,6 +246,13 @@ class Recipe(Settings):
             for source in self.sources
         )
         return self.model_copy(update={"sources": sources})
+
+
+def add_found_boxes(recipe: Recipe, dataset: Path) -> Recipe:
+    """Let the default recipe learn from a table of boxes that lies in the data set's folder."""
+    if not (dataset / Boxes().file).is_file():
+        return recipe
+    return recipe.model_copy(update={"sources": (Source(boxes=Boxes()),)})
 
 
 def load_recipe(name_or_path: str) -> Recipe:

@@ -7,8 +7,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import torch
-
 from cracktrace.core.errors import UsageError
 from cracktrace.core.progress import Progress, silent
 from cracktrace.core.wording import counted
@@ -22,9 +20,10 @@ from cracktrace.nn.checkpoint import (
 )
 from cracktrace.nn.registry import tiling_of
 from cracktrace.nn.runs import load_run
-from cracktrace.segment.card import Decision, ModelCard, Tiling
+from cracktrace.segment.card import ModelCard
 from cracktrace.segment.model import Model, bundled_model
 from cracktrace.segment.segmenter import Segmenter
+from cracktrace.training.data.batches import MakeBatch
 from cracktrace.training.data.crops import CropSampler
 from cracktrace.training.data.epochs import EpochSampler
 from cracktrace.training.data.pieces import Pieces
@@ -35,13 +34,13 @@ from cracktrace.training.fitting.hardware import Hardware
 from cracktrace.training.fitting.identity import MODEL, hash_run, read_run_metadata
 from cracktrace.training.fitting.loop import TrainingJob, fit
 from cracktrace.training.fitting.model_card import build_model_card
-from cracktrace.training.fitting.start import build_starting_network, name_network
-from cracktrace.training.fitting.thresholds import ValidationSet
+from cracktrace.training.fitting.refitting import ValidationSet
+from cracktrace.training.fitting.start import build_starting_network, load_known_model, name_network
 from cracktrace.training.onnx_export import save_with_card, to_onnx
 from cracktrace.training.recipe import Recipe
 
-# Time kept back for the export, and for picking thresholds, counted in validation passes.
-_EXPORT_S, _SCORINGS_TO_FINISH = 12, 11
+# Time kept back for the export, and for refitting the decision, counted in validation passes.
+_EXPORT_S, _SCORINGS_TO_FINISH = 12, 7
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,17 +90,22 @@ def train(
     fabric = hardware.launch()
 
     with TemporaryDirectory(prefix="cracktrace-") as scratch:
-        batches: CropSampler | EpochSampler
-        held_out = None
+        held_out, splits = None, data.splits
         if recipe.input.augmentation == "tracenet":
             pieces = Pieces(data, Path(scratch), progress)
             splits = list(map(pieces.for_training, data.splits))
-            taught_by = None if teacher is None else _load_teacher(teacher, fabric.device)
-            batches = CropSampler(recipe, splits, taught_by)
             if recipe.picks_thresholds and data.with_cracks(data.validation):
                 held_out = ValidationSet(data.validation, pieces)
-        else:
-            batches = EpochSampler(recipe, data.splits)
+        taught_by = None if teacher is None else load_run(teacher).to(fabric.device)
+
+        def prepare_batches() -> MakeBatch:
+            if recipe.input.augmentation != "tracenet":
+                return EpochSampler(recipe, splits).batch
+            # A teacher has learnt these photos, so little in them fools it.
+            has_known = recipe.release is not None or recipe.start == "bundled"
+            known = load_known_model(recipe).to(fabric.device) if has_known else None
+            labeller, fooled = taught_by or known, known or taught_by
+            return CropSampler(recipe, splits, network.area_kinds, labeller, fooled).batch
 
         def validation_scores(segmenter: Segmenter) -> Scores:
             if held_out is not None:
@@ -116,11 +120,12 @@ def train(
         finish_s = _EXPORT_S + scorings * (time.monotonic() - before_s)
         budget = _plan_time(minutes, started_s, finish_s, earlier)
 
-        in_torch = Segmenter(network.predict, tiling, card.decision)
+        in_torch = Segmenter(network.predict_maps, tiling, card.decision)
         job = TrainingJob(
             network=network,
             recipe=recipe,
-            batch=batches.batch,
+            prepare_batches=prepare_batches,
+            teacher=taught_by if recipe.loss.teacher_share else None,
             validate=lambda: validation_scores(in_torch)[recipe.validation.score] or 0.0,
             steps=recipe.schedule.total_steps(len(data.training)),
             budget_s=budget["budget_s"] or math.inf,
@@ -147,7 +152,7 @@ def train(
         if held_out is None:
             decision, scores = card.decision, validation_scores(segmenter)
         else:
-            decision, scores = held_out.pick_decision(segmenter)
+            decision, scores = held_out.refit_decision(segmenter)
         card = card.model_copy(update={"decision": decision, "validation_scores": scores})
         save_with_card(exported, card, out / MODEL)
     whole = counted(len(data.validation), "validation photo")
@@ -164,8 +169,3 @@ def _plan_time(
         return {"minutes": None, "budget_s": None}
     other_s = 0 if started_s is None else time.monotonic() - started_s + finish_s
     return {"minutes": minutes, "budget_s": max(60 * minutes - other_s, 20 * minutes)}
-
-
-def _load_teacher(folder: Path, device: torch.device) -> Segmenter:
-    tiling = Tiling(**read_metadata(folder / WEIGHTS)["tiling"])
-    return Segmenter(load_run(folder).to(device).predict, tiling, Decision())

@@ -1,30 +1,49 @@
 """Random views of a photo: framing, light and camera."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from cracktrace.core.arrays import Floats, Grey, Rgb
+from cracktrace.core.arrays import Floats, Grey, Ints, Rgb
 from cracktrace.synthetic.camera import compress, photograph
 from cracktrace.synthetic.finishes import add_scan_lines
 from cracktrace.synthetic.noise import clouds, log_uniform
 from cracktrace.synthetic.placement import relight
+from cracktrace.training.data.areas import AreaCodes, find_defects
 from cracktrace.training.data.labels import BACKGROUND, CRACK, FALSE_ALARM, SEALED
+from cracktrace.training.data.photo_cache import LabelledPhoto
 
 _LUMA, _WARMTH = np.array([0.299, 0.587, 0.114]), np.array([1, 0.3, -1.3])
 
 
+class Cutting(NamedTuple):
+    """A crop on which more can be painted."""
+
+    canvas: Floats
+    label: Grey
+    areas: AreaCodes
+
+
+def pick_focus(rng: Generator, photo: LabelledPhoto, area_kinds: Sequence[str]) -> Ints:
+    """Return the flat places of one of the things that a photo's label marks, if it has any."""
+    label = photo.label
+    marked = label == CRACK, (label == FALSE_ALARM) | (label == SEALED)
+    defects = find_defects(photo.areas, area_kinds)
+    choices = [own for own in (*marked, defects) if own.any()] or [defects]
+    return np.flatnonzero(choices[rng.integers(len(choices))])
+
+
 def crop_at_random(
-    rng: Generator, rgb: Rgb, label: Grey, size_px: int, *, zoom: float
-) -> tuple[Floats, Grey]:
-    """Cut a turned, mirrored and zoomed square, more often than not near what is labelled."""
+    rng: Generator, photo: LabelledPhoto, size_px: int, *, zoom: float, focus: Ints | None = None
+) -> Cutting:
+    """Cut a turned, mirrored and zoomed square, more often than not near a place in ``focus``."""
+    rgb, label = photo.rgb, photo.label
     centre_xy = rng.uniform(0.05, 0.95, 2) * label.shape[::-1]
-    crack = np.flatnonzero(label == CRACK)
-    false_alarm = np.flatnonzero((label == FALSE_ALARM) | (label == SEALED))
-    if len(false_alarm) and (not len(crack) or rng.random() < 0.5):
-        crack = false_alarm
-    if len(crack) and rng.random() < 0.7:
-        row, column = divmod(int(rng.choice(crack)), label.shape[1])
+    if focus is not None and len(focus) and rng.random() < 0.7:
+        row, column = divmod(int(rng.choice(focus)), label.shape[1])
         centre_xy = (column, row) + rng.uniform(-0.35, 0.35, 2) * size_px / zoom
     degrees = rng.uniform(0, 360) if rng.random() < 0.6 else 90.0 * rng.integers(4)
     matrix: Floats = cv2.getRotationMatrix2D(tuple(centre_xy), degrees, zoom)
@@ -33,6 +52,9 @@ def crop_at_random(
         matrix[1] *= log_uniform(rng, 0.4, 1)
     matrix[:, 2] += size_px / 2
 
+    areas = cv2.warpAffine(
+        photo.areas, matrix, (size_px, size_px), None, cv2.INTER_NEAREST, cv2.BORDER_REFLECT
+    )
     rgb, label, matrix = _cut_source(rgb, label, matrix, size_px)
 
     def warped(image: Floats, method: int) -> Floats:
@@ -46,7 +68,9 @@ def crop_at_random(
         rgb = cv2.GaussianBlur(rgb, (0, 0), 0.35 / zoom)
     crop = warped(rgb, cv2.INTER_CUBIC)
     step = int(rng.choice([-1, 1]))
-    return crop[:, ::step].astype(np.float32), crop_label[:, ::step].copy()
+    return Cutting(
+        crop[:, ::step].astype(np.float32), crop_label[:, ::step].copy(), areas[:, ::step].astype(np.int16)
+    )
 
 
 def _cut_source(rgb: Rgb, label: Grey, matrix: Floats, size_px: int) -> tuple[Rgb, Grey, Floats]:

@@ -1,90 +1,134 @@
 """The stream of training crops: labelled photos, rendered cracks and crack-free surfaces."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.random import Generator
 
-from cracktrace.core.arrays import Grey, Rgb
+from cracktrace.core.arrays import Floats, Ints
 from cracktrace.datasets.sample import Sample
-from cracktrace.segment.segmenter import Segmenter
+from cracktrace.nn.contract import CrackNetwork
+from cracktrace.training.data.batches import Batch
 from cracktrace.training.data.labels import UNKNOWN
-from cracktrace.training.data.photo_cache import PhotoCache
-from cracktrace.training.data.pseudo_labels import rate_false_alarm
+from cracktrace.training.data.photo_cache import LabelledPhoto, PhotoCache
+from cracktrace.training.data.pseudo_labels import find_false_alarms
 from cracktrace.training.data.scenes import Scenes
 from cracktrace.training.data.split import SplitSource
-from cracktrace.training.recipe import Recipe, Source
+from cracktrace.training.recipe import Recipe
 
-# A photo that fools the teacher, or has a rejected crack, is drawn this many times as often.
-_HARD_NEGATIVE_WEIGHT = 6
+# A photo that has a rejected crack is drawn this many times as often.
+_REJECTED_WEIGHT = 6
+# A crack-free photo is drawn for its false alarms by their area, plus one, up to this.
+_MOST_FOOLED_PX2 = 500
 
 
 class _PhotoPool:
     """Photos of one kind, drawn by their folders' weights."""
 
     def __init__(
-        self, splits: list[SplitSource], teacher: Segmenter | None, *, labelled: bool
+        self,
+        splits: list[SplitSource],
+        labeller: CrackNetwork | None,
+        area_kinds: Sequence[str],
+        *,
+        labelled: bool,
     ) -> None:
-        samples: list[tuple[Sample, Source]] = []
+        samples: list[tuple[Sample, SplitSource]] = []
         weights: list[float] = []
         for split in splits:
-            is_taught = split.source.labels == "model"
-            own = [s for s in split.training if (is_taught or s.label is not None) == labelled]
-            samples += [(sample, split.source) for sample in own]
+            is_marked = not split.source.is_scored
+            own = [s for s in split.training if (is_marked or s.label is not None) == labelled]
+            samples += [(sample, split) for sample in own]
             shares = [
-                split.weights.get(sample, 1.0)
-                * (_HARD_NEGATIVE_WEIGHT if sample.rejected_path else 1)
+                split.weights.get(sample, 1.0) * (_REJECTED_WEIGHT if sample.rejected_path else 1)
                 for sample in own
             ]
             total = sum(shares)
             weights += [split.source.weight * share / total for share in shares]
-        self._photos = PhotoCache(samples, teacher=teacher)
-        if teacher is not None and not labelled:
-            alarms = (rate_false_alarm(teacher, self._photos[n].rgb) for n in range(len(samples)))
-            weights = [
-                w * (1 + (_HARD_NEGATIVE_WEIGHT - 1) * a)
-                for w, a in zip(weights, alarms, strict=True)
-            ]
-        self._shares = np.array(weights) / (sum(weights) or 1)
+        self.photos = PhotoCache(samples, labeller=labeller, area_kinds=area_kinds)
+        self.weights: Floats = np.array(weights)
 
-    def __len__(self) -> int:
-        return len(self._photos)
-
-    def draw(self, rng: Generator) -> tuple[Rgb, Grey]:
-        for _ in range(5):  # Skip photos in which the teacher found no crack.
-            photo = self._photos[int(rng.choice(len(self._photos), p=self._shares))]
+    def draw(self, rng: Generator) -> LabelledPhoto:
+        for _ in range(5):  # Skip photos in which the labeller found no crack.
+            photo = self.photos[_pick(rng, self.weights)]
             if (photo.label != UNKNOWN).any():
                 break
-        return photo.rgb, photo.label
+        return photo
+
+
+class _FalseAlarms:
+    """The crack-free photos, with the places in them that fool a model."""
+
+    def __init__(self, pool: _PhotoPool, labeller: CrackNetwork) -> None:
+        self._photos = pool.photos
+        self._places = [
+            np.flatnonzero(find_false_alarms(labeller, pool.photos[number].rgb))
+            for number in range(len(pool.photos))
+        ]
+        areas_px2 = np.minimum(list(map(len, self._places)), _MOST_FOOLED_PX2)
+        self._weights = pool.weights * (1 + areas_px2)
+
+    def draw(self, rng: Generator) -> tuple[LabelledPhoto, Ints]:
+        number = _pick(rng, self._weights)
+        return self._photos[number], self._places[number]
+
+
+def _pick(rng: Generator, weights: Floats) -> int:
+    return int(rng.choice(len(weights), p=weights / weights.sum()))
 
 
 class CropSampler:
-    """Makes each step's batch from the seed and the step alone, so a run can be resumed."""
+    """Makes each step's batch from the seed and the step alone, so a run can be resumed.
+
+    Args:
+        labeller: Finds the lines in photos that are known only to be cracked.
+        fooled: The model whose false alarms are dwelt on.
+    """
 
     def __init__(
-        self, recipe: Recipe, splits: list[SplitSource], teacher: Segmenter | None = None
+        self,
+        recipe: Recipe,
+        splits: list[SplitSource],
+        area_kinds: Sequence[str] = (),
+        labeller: CrackNetwork | None = None,
+        fooled: CrackNetwork | None = None,
     ) -> None:
         self._recipe = recipe
-        labelled, clean = (_PhotoPool(splits, teacher, labelled=kind) for kind in (True, False))
+        labelled, clean = (
+            _PhotoPool(splits, labeller, area_kinds, labelled=kind) for kind in (True, False)
+        )
+        draw_false_alarm = None
+        if fooled is not None and recipe.mix.false_alarms and len(clean.photos):
+            draw_false_alarm = _FalseAlarms(clean, fooled).draw
         self._scenes = Scenes(
             size_px=recipe.input.crop_px,
             draw_labelled=labelled.draw,
-            draw_clean=clean.draw if len(clean) else None,
+            draw_clean=clean.draw if len(clean.photos) else None,
+            draw_false_alarm=draw_false_alarm,
             painted_share=recipe.mix.painted_share,
+            area_kinds=area_kinds,
         )
 
-    def batch(self, step: int, share: slice = slice(None)) -> tuple[Rgb, Grey]:
-        """Return (N, H, W, 3) photos and (N, H, W) labels, rendering only the share asked for."""
+    def batch(self, step: int, share: slice = slice(None)) -> Batch:
+        """Render only the share of the batch that is asked for."""
         rng = np.random.default_rng([self._recipe.seed, step])
-        mix, count = self._recipe.mix, self._recipe.schedule.batch_size
-        scenes = self._scenes
-        makers = (
-            scenes.make_labelled,
-            scenes.make_rendered,
-            scenes.make_crack_free,
-            scenes.make_transplanted,
-        )
-        limits = np.cumsum([mix.labelled, mix.rendered, mix.crack_free, mix.transplanted])
+        mix, count, scenes = self._recipe.mix, self._recipe.schedule.batch_size, self._scenes
+        shares = {
+            scenes.make_labelled: mix.labelled,
+            scenes.make_rendered: mix.rendered,
+            scenes.make_crack_free: mix.crack_free,
+            scenes.make_transplanted: mix.transplanted,
+            scenes.make_false_alarm: mix.false_alarms,
+        }
+        makers, limits = list(shares), np.cumsum(list(shares.values()))
         # Evenly spaced draws give every batch about the same mix, which steadies batch norm.
         kinds = np.searchsorted(limits / limits[-1], (np.arange(count) + rng.random()) / count)
         draws = list(zip(kinds, rng.spawn(count), strict=True))[share]
-        photos, labels = zip(*(makers[kind](own) for kind, own in draws), strict=True)
-        return np.stack(photos), np.stack(labels)
+        crops = [makers[kind](own) for kind, own in draws]
+        batch = {
+            "photos": np.stack([crop.rgb for crop in crops]),
+            "labels": np.stack([crop.label for crop in crops]),
+        }
+        if scenes.area_kinds:
+            batch["areas"] = np.stack([crop.areas for crop in crops])
+        return batch

@@ -5,6 +5,7 @@ import numpy as np
 from numpy.random import Generator
 
 from cracktrace.core.arrays import Grey, Rgb
+from cracktrace.training.data.batches import Batch
 from cracktrace.training.data.labels import CRACK
 from cracktrace.training.data.photo_cache import PhotoCache
 from cracktrace.training.data.split import SplitSource
@@ -16,11 +17,11 @@ class EpochSampler:
 
     def __init__(self, recipe: Recipe, splits: list[SplitSource]) -> None:
         self._recipe = recipe
-        samples = [(sample, split.source) for split in splits for sample in split.training]
+        samples = [(sample, split) for split in splits for sample in split.training]
         self._photos = PhotoCache(samples, resize_px=recipe.input.resize_px)
         self._has_edges = all(s.edge_path or s.label is None for s, _ in samples)
 
-    def batch(self, step: int, share: slice = slice(None)) -> tuple[Rgb | Grey, ...]:
+    def batch(self, step: int, share: slice = slice(None)) -> Batch:
         """Return photos, labels and, where every labelled photo has a file of them, edges."""
         seed, size = self._recipe.seed, self._recipe.schedule.batch_size
         epoch, place = divmod(step, -(-len(self._photos) // size))
@@ -29,7 +30,8 @@ class EpochSampler:
         chosen = order.take(range(place * size, (place + 1) * size), mode="wrap")
         rng = np.random.default_rng([seed, step, 2])
         views = np.stack([self._view(rng, int(index)) for index in chosen])[share]
-        return (views[..., :3], views[..., 3], views[..., 4])[: 2 + self._has_edges]
+        batch = {"photos": views[..., :3], "labels": views[..., 3]}
+        return batch | {"edges": views[..., 4]} if self._has_edges else batch
 
     def _view(self, rng: Generator, index: int) -> Grey:
         """Return a crop whose five channels are the photo, its label and its edges."""

@@ -7,22 +7,20 @@ import numpy as np
 import psutil
 
 from cracktrace.core.arrays import Grey, Rgb
-from cracktrace.core.errors import UsageError
 from cracktrace.datasets.sample import Sample
 from cracktrace.evaluation.predictors import resize_label_square, resize_square
-from cracktrace.segment.segmenter import Segmenter
-from cracktrace.sources.decoding import decode
+from cracktrace.nn.contract import CrackNetwork
+from cracktrace.training.data.areas import AreaCodes
 from cracktrace.training.data.labels import (
     BACKGROUND,
     FALSE_ALARM,
-    SEALED,
-    UNKNOWN,
     label_dark_pixels,
     label_mask,
     label_stroke_middles,
 )
+from cracktrace.training.data.marks import MarkReader
 from cracktrace.training.data.pseudo_labels import make_pseudo_label
-from cracktrace.training.recipe import Classes, Source
+from cracktrace.training.data.split import SplitSource
 from cracktrace.workers.local import core_count
 
 # Each core may fill a cache of its own with the labelled photos, and another with the rest.
@@ -35,23 +33,34 @@ class LabelledPhoto:
 
     rgb: Rgb
     label: Grey
-    edges: Grey | None
+    areas: AreaCodes
+    edges: Grey | None = None
 
 
 class PhotoCache:
+    """
+    Args:
+        labeller: Finds the cracks' lines where a source says only that there are some.
+        area_kinds: Those that the network learns.
+    """
+
     def __init__(
         self,
-        samples: Sequence[tuple[Sample, Source]],
+        samples: Sequence[tuple[Sample, SplitSource]],
         *,
         resize_px: int = 0,
-        teacher: Segmenter | None = None,
+        labeller: CrackNetwork | None = None,
+        area_kinds: Sequence[str] = (),
     ) -> None:
         self._samples, self._resize_px = samples, resize_px
-        # Made at once, so that the processes which draw crops need no teacher.
-        self._taught = {
-            index: make_pseudo_label(teacher, sample.load()[0])
-            for index, (sample, source) in enumerate(samples)
-            if teacher is not None and source.labels == "model"
+        splits = {id(split): split for _, split in samples}
+        readers = {key: MarkReader(split, area_kinds) for key, split in splits.items()}
+        self._readers = [readers[id(split)] for _, split in samples]
+        # Made at once, so that the processes which draw crops need no network.
+        self._guesses = {
+            index: make_pseudo_label(labeller, sample.load_photo())
+            for index, (sample, split) in enumerate(samples)
+            if labeller is not None and sample.label is None and split.source.needs_labeller
         }
         self._kept: dict[int, LabelledPhoto] = {}
         self._kept_bytes = 0
@@ -62,35 +71,26 @@ class PhotoCache:
     def __getitem__(self, index: int) -> LabelledPhoto:
         if index in self._kept:
             return self._kept[index]
-        sample, source = self._samples[index]
+        sample, split = self._samples[index]
         rgb, mask = sample.load()
         edges = sample.load_edges(rgb)
         if size_px := self._resize_px:
             rgb, mask = resize_square(rgb, size_px), resize_label_square(mask, size_px)
             edges = None if edges is None else resize_label_square(edges, size_px)
-        if index in self._taught:
-            label = self._taught[index]
-        elif source.labels == "loose":
+        guess, labels = self._guesses.get(index), split.source.labels
+        if labels == "model" and guess is not None:
+            label = guess
+        elif labels == "loose":
             label = label_dark_pixels(rgb, mask)
         else:
-            label = label_stroke_middles(mask) if source.labels == "strokes" else label_mask(mask)
-        if source.classes is not None:
-            _apply_classes(label, sample, source.classes)
+            label = label_stroke_middles(mask) if labels == "strokes" else label_mask(mask)
+        marks = self._readers[index].read(sample, rgb)
+        marks.lay_over(label, guess)
         if not self._resize_px and (rejected := sample.load_rejected(rgb)) is not None:
             label[rejected & (label == BACKGROUND)] = FALSE_ALARM
-        photo = LabelledPhoto(rgb, label, None if edges is None else edges.astype(np.uint8))
+        edge_label = None if edges is None else edges.astype(np.uint8)
+        photo = LabelledPhoto(rgb, label, marks.areas, edge_label)
         if self._kept_bytes < _CACHE_BYTES:
             self._kept[index] = photo
-            self._kept_bytes += rgb.nbytes + label.nbytes
+            self._kept_bytes += rgb.nbytes + label.nbytes + marks.areas.nbytes
         return photo
-
-
-def _apply_classes(label: Grey, sample: Sample, classes: Classes) -> None:
-    photo = sample.photo.path
-    path = photo.parent.parent / classes.folder / f"{photo.stem}.png"
-    values = np.asarray(decode(path).convert("L")) if path.is_file() else None
-    if values is None or values.shape != label.shape:
-        raise UsageError(f"{photo.name} needs a class map of its own size in {path}.")
-    label[np.isin(values, classes.unknown)] = UNKNOWN
-    label[np.isin(values, classes.false_alarm)] = FALSE_ALARM
-    label[np.isin(values, classes.sealed)] = SEALED

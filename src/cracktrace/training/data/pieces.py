@@ -35,8 +35,9 @@ class Pieces:
 
     def __init__(self, data: TrainingData, folder: Path, progress: Progress) -> None:
         self._statistics = data.audit.statistics
-        # Class maps are found by the photo's path, which a piece does not have.
-        training = [s for split in data.splits if not split.source.classes for s in split.training]
+        # Class maps and boxes are found by the photo's path, which a piece does not have.
+        whole = [one for one in data.splits if not (one.source.classes or one.source.boxes)]
+        training = [sample for split in whole for sample in split.training]
         large = [s for s in training + data.validation if self._statistics[s].area_px2 > _LARGE_PX2]
         jobs = [(sample, folder / str(number)) for number, sample in enumerate(large)]
         self._pieces: dict[Sample, list[tuple[Sample, bool]]] = {}

@@ -1,51 +1,48 @@
-"""Labels that a teacher model makes, for photos known only to show a crack somewhere."""
+"""What a model adds to the labels: the lines of known cracks, and the places that fool it."""
 
 import cv2
 import numpy as np
+import torch
 
-from cracktrace.core.arrays import Floats, Grey, Rgb
-from cracktrace.segment.card import Decision
-from cracktrace.segment.decision import crack_mask
-from cracktrace.segment.segmenter import Segmenter
-from cracktrace.segment.tiling import exact_probability_map
+from cracktrace.core.arrays import Floats, Grey, Mask, Rgb
+from cracktrace.core.pieces import list_piece_pixels
+from cracktrace.nn.contract import CrackNetwork
 from cracktrace.training.data.labels import UNKNOWN, label_mask
 
 # These photos are known to hold a crack, so the thresholds can be lower than an inspection's.
-_TRUSTING = Decision(
-    threshold=0.45, link_threshold=0.15, sure_threshold=0.55, min_sure_extent_px=28
-)
-_DOUBT_LEVEL = 20
-_DEEP_SHADE = 0.3
+_SHARE_OF_PEAK, _FAINT, _SURE, _MIN_SURE_PX2 = 0.45, 0.15, 0.5, 20
+_DOUBTFUL, _DEEP_SHADE = 0.08, 0.3
+_FLIPS = ((), (2,), (3,), (2, 3))
 
 
-def make_pseudo_label(teacher: Segmenter, rgb: Rgb) -> Grey:
-    """Return the teacher's cracks. Where it has doubts, or finds none at all, they are unknown."""
-    probability = _average_turns(teacher, rgb)
-    cracks = crack_mask(probability, _TRUSTING)
+def make_pseudo_label(labeller: CrackNetwork, rgb: Rgb) -> Grey:
+    """Return the model's cracks. Where it has doubts, or finds none at all, they are unknown."""
+    probability = _average_flips(labeller, rgb)
+    peak = cv2.dilate(probability, np.ones((5, 5), np.uint8))
+    cracks: Mask = probability > np.maximum(_SHARE_OF_PEAK * peak, _FAINT)
+    pieces = list_piece_pixels(cracks)
+    is_crack = pieces.select(probability[pieces.at] > _SURE).count_pixels() >= _MIN_SURE_PX2
+    cracks[pieces.at] = is_crack[pieces.owners]
     if not cracks.any():
         return np.full(cracks.shape, UNKNOWN, np.uint8)
     grey = cv2.blur(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), (5, 5))
-    # The teacher misses some black gaps. Left as background, they would teach the same mistake.
-    is_doubtful = (probability > _DOUBT_LEVEL) | (grey < _DEEP_SHADE * np.percentile(grey, 75))
+    # The model misses some black gaps. Left as background, they would teach the same mistake.
+    is_doubtful = (peak > _DOUBTFUL) | (grey < _DEEP_SHADE * np.percentile(grey[::4, ::4], 75))
     is_rim = cv2.dilate(cracks.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
     label = label_mask(cracks)
-    label[(cv2.dilate(is_doubtful.view(np.uint8), np.ones((3, 3), np.uint8)) > 0) & ~is_rim] = (
-        UNKNOWN
-    )
+    label[is_doubtful & ~is_rim] = UNKNOWN
     return label
 
 
-def rate_false_alarm(teacher: Segmenter, rgb: Rgb) -> float:
-    """Return from 0 to 1 how nearly a crack-free photo fools the teacher."""
-    probability = exact_probability_map(teacher.network, rgb[:512, :512], teacher.tiling).ravel()
-    return float(np.partition(probability, max(-60, -probability.size))[-60:].mean())
+def find_false_alarms(labeller: CrackNetwork, rgb: Rgb) -> Mask:
+    """Return what the model takes for cracks in a crack-free photo."""
+    return labeller.predict(rgb) > _SURE
 
 
-def _average_turns(teacher: Segmenter, rgb: Rgb) -> Grey:
-    """Average four turned views, which gives better labels than any one of them."""
-
-    def seen(quarters: int) -> Floats:
-        turned = np.ascontiguousarray(np.rot90(rgb, quarters))
-        return np.rot90(exact_probability_map(teacher.network, turned, teacher.tiling), -quarters)
-
-    return np.asarray(np.rint(255 * np.mean(list(map(seen, range(4))), axis=0)), np.uint8)
+@torch.no_grad()
+def _average_flips(labeller: CrackNetwork, rgb: Rgb) -> Floats:
+    """Average four mirrored views, which gives better labels than any one of them."""
+    photo = labeller.batch_of(rgb)
+    seen = labeller(torch.cat([photo.flip(axes) for axes in _FLIPS])).crack.sigmoid()
+    views = [own[None].flip(axes) for own, axes in zip(seen, _FLIPS, strict=True)]
+    return torch.cat(views).mean(dim=0)[0].cpu().numpy()

@@ -14,6 +14,7 @@ from cracktrace.core.errors import UsageError
 from cracktrace.core.progress import Progress, silent
 from cracktrace.core.wording import counted, first_few
 from cracktrace.datasets.audit.checks import Audit, audit
+from cracktrace.datasets.boxes import Box, read_boxes
 from cracktrace.datasets.findings import Finding, stop_on
 from cracktrace.datasets.groups import group_of
 from cracktrace.datasets.layout import SPLITS
@@ -37,6 +38,12 @@ class SplitSource:
     validation: list[Sample]
     test: list[Sample] = field(default_factory=list)
     weights: dict[Sample, float] = field(default_factory=dict)
+
+    @cached_property
+    def boxes(self) -> dict[Sample, list[Box]]:
+        if self.source.boxes is None:
+            return {}
+        return read_boxes(self.dataset.root / self.source.boxes.file, self.dataset.samples)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -92,15 +99,7 @@ def load_training_data(
     Args:
         earlier: The metadata of a checkpoint. A run that is carried on keeps its split.
     """
-    datasets = [
-        read_dataset(
-            root / s.folder,
-            s.reading,
-            crack_free=s.labels == "model",
-            red_strokes=s.labels == "red-strokes",
-        )
-        for s in recipe.sources
-    ]
+    datasets = [_read_source(root, source) for source in recipe.sources]
     _stop_on_faults(root, [finding for dataset in datasets for finding in dataset.findings])
     patterns = (source.group_pattern for source in recipe.sources)
     checked = audit(list(zip(datasets, patterns, strict=True)), progress=progress)
@@ -122,9 +121,24 @@ def load_training_data(
             f"The split is kept as it is, with {counted(len(leaks), 'leak')}: "
             f"{first_few(leaks, 5)}."
         )
-    if not data.with_cracks(data.training):
+    has_boxes = sum(len(split.boxes) for split in splits) > 0  # A bad table thus stops it now.
+    is_marked = has_boxes or any(source.labels == "classes" for source in recipe.sources)
+    if not is_marked and not data.with_cracks(data.training):
         raise UsageError("No training mask holds a crack pixel. Run 'cracktrace audit' on the set.")
     return data
+
+
+def _read_source(root: Path, source: Source) -> Dataset:
+    # Beside boxes, a photo needs no mask.
+    rules = replace(source.reading, unpaired="crack-free") if source.boxes else source.reading
+    dataset = read_dataset(
+        root / source.folder,
+        rules,
+        crack_free=source.labels in ("model", "classes"),
+        red_strokes=source.labels == "red-strokes",
+    )
+    findings = [one for one in dataset.findings if not (source.boxes and one.kind == "unpaired")]
+    return replace(dataset, findings=findings)
 
 
 def _stop_on_faults(root: Path, findings: Sequence[Finding]) -> None:
@@ -169,8 +183,8 @@ def _split(
         held_out = _hold_out(training, source, checked)
         validation = [sample for sample in training if sample in held_out]
         training = [sample for sample in training if sample not in held_out]
-    if source.labels == "model":  # Without labels they cannot be scored.
-        validation = []
+    if not source.is_scored:  # Without masks they cannot be scored.
+        validation = [sample for sample in validation if sample.label is not None]
     return SplitSource(source, dataset, training, validation, test)
 
 

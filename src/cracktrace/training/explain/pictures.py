@@ -17,7 +17,7 @@ from cracktrace.nn.checkpoint import read_metadata
 from cracktrace.nn.runs import find_weights, load_run
 from cracktrace.segment.card import Tiling
 from cracktrace.segment.segmenter import shrink_by
-from cracktrace.segment.tiling import pad_tile, probability_map
+from cracktrace.segment.tiling import pad_tile, probability_maps
 from cracktrace.sources.mask import read_mask
 from cracktrace.sources.photo import read_photo
 from cracktrace.training.explain.maps import Explanation, explain_tile, trace_layers
@@ -51,7 +51,9 @@ def explain(
     label = np.zeros(rgb.shape[:2], bool) if mask is None else read_mask(mask, rgb.shape)
     rgb, label = shrink_by(rgb, tiling.shrink), shrink_by(label * np.uint8(255), tiling.shrink)
     side_px = tiling.tile_px if tiling.fixed_size else _LARGEST_PX
-    window = _strongest_window(probability_map(network.predict, rgb, tiling), side_px)
+    window = _strongest_window(
+        probability_maps(network.predict_maps, rgb, tiling)["crack"], side_px
+    )
     shown = rgb[window]
     explanation = explain_tile(
         network, pad_tile(shown, tiling), pad_tile(label[window], tiling) > 127, loss, layer=layer

@@ -1,6 +1,6 @@
 """Batches for the loop: made beside a GPU's work, and shown again where it outruns the cores."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
 from typing import TypeAlias
@@ -10,13 +10,16 @@ import numpy as np
 import torch
 from lightning_fabric import Fabric
 from torch import Tensor
+from torch.nn import functional
 from torch.utils.data import DataLoader, Dataset
 
-from cracktrace.core.arrays import Grey
+from cracktrace.nn.contract import CrackNetwork
+from cracktrace.training.data.batches import MakeBatch
+from cracktrace.training.data.labels import BACKGROUND, CRACK
+from cracktrace.training.recipe import Schedule
 from cracktrace.workers.local import core_count
 
-MakeBatch: TypeAlias = Callable[[int, slice], tuple[Grey, ...]]
-"""Makes a share of a batch's arrays, from the batch's number alone."""
+Parts: TypeAlias = dict[str, Tensor]
 
 _MOST_WORKERS = 32
 _MOST_KEPT_BYTES, _KEPT_SHARE_OF_GPU = 2**30, 0.4
@@ -25,15 +28,16 @@ _MARGIN_PX = 32
 
 
 @dataclass(frozen=True, slots=True)
-class _Batches(Dataset[list[Tensor]]):
+class _Batches(Dataset[Parts]):
     make: MakeBatch
     share: slice
 
-    def __getitem__(self, number: int) -> list[Tensor]:
-        return [torch.from_numpy(np.ascontiguousarray(p)) for p in self.make(number, self.share)]
+    def __getitem__(self, number: int) -> Parts:
+        parts = self.make(number, self.share)
+        return {name: torch.from_numpy(np.ascontiguousarray(own)) for name, own in parts.items()}
 
 
-def load_batches(make: MakeBatch, first: int, fabric: Fabric) -> Iterator[list[Tensor]]:
+def load_batches(make: MakeBatch, first: int, fabric: Fabric) -> Iterator[Parts]:
     """Yield this process's share of each batch from the ``first`` on, on its device."""
     processes = fabric.world_size // getattr(fabric.strategy, "num_nodes", 1)
     spare = 0 if fabric.device.type == "cpu" else core_count() // processes - 1
@@ -47,44 +51,81 @@ def load_batches(make: MakeBatch, first: int, fabric: Fabric) -> Iterator[list[T
         generator=torch.Generator(),  # Or the loader would draw from dropout's random numbers.
     )
     for parts in loader:
-        yield [part.to(fabric.device, non_blocking=True) for part in parts]
+        yield {name: own.to(fabric.device, non_blocking=True) for name, own in parts.items()}
 
 
 def _use_one_thread(_worker: int) -> None:
     cv2.setNumThreads(1)
 
 
-class Replay:
-    """The latest crops, kept on the device. The first of a batch's parts is its photos."""
+def _add_answers(
+    batches: Iterator[Parts], teacher: CrackNetwork, fabric: Fabric
+) -> Iterator[Parts]:
+    """Add the teacher's probabilities, from 0 to 255. It sees each crop once, as it was made."""
+    for parts in batches:
+        with torch.no_grad(), fabric.autocast():
+            logits = teacher(parts["photos"].permute(0, 3, 1, 2).float()).crack
+        yield parts | {"taught": (255 * logits[:, 0].float().sigmoid()).round().to(torch.uint8)}
 
-    def __init__(self, first: Sequence[Tensor]) -> None:
-        self._batch_size, device, room = len(first[0]), first[0].device, _MOST_KEPT_BYTES
-        if device.type == "cuda":
-            room = int(_KEPT_SHARE_OF_GPU * torch.cuda.mem_get_info(device)[0])
-        capacity = self._batch_size * max(1, room // sum(part.nbytes for part in first))
-        self._parts = [part.new_empty((capacity, *part.shape[1:])) for part in first]
-        self._added = 0
+
+class Replay:
+    """The latest crops, kept on the device."""
+
+    def __init__(self, first: Parts) -> None:
+        photos, room = first["photos"], _MOST_KEPT_BYTES
+        if photos.device.type == "cuda":
+            room = int(_KEPT_SHARE_OF_GPU * torch.cuda.mem_get_info(photos.device)[0])
+        self._batch_size, self._added = len(photos), 0
+        self._capacity = len(photos) * max(1, room // sum(own.nbytes for own in first.values()))
+        self._parts = {
+            name: own.new_empty((self._capacity, *own.shape[1:])) for name, own in first.items()
+        }
         self.add(first)
 
-    def add(self, batch: Sequence[Tensor]) -> None:
-        start = self._added % len(self._parts[0])
-        for kept, part in zip(self._parts, batch, strict=True):
-            kept[start : start + self._batch_size] = part
+    def add(self, batch: Parts) -> None:
+        start = self._added % self._capacity
+        for name, kept in self._parts.items():
+            kept[start : start + self._batch_size] = batch[name]
         self._added += self._batch_size
 
-    def draw(self) -> list[Tensor]:
-        """Return a batch of kept crops, shifted, turned, mirrored and relit."""
-        photos = self._parts[0]
+    def draw(self, zoom: float = 1) -> Parts:
+        """Return a batch of kept crops, shifted, zoomed, turned, mirrored and relit.
+
+        A crop's labels, and its teacher's answer, are thus the same at every scale.
+        """
+        photos = self._parts["photos"]
         chosen = torch.randint(
-            min(self._added, len(photos)), (self._batch_size,), device=photos.device
+            min(self._added, self._capacity), (self._batch_size,), device=photos.device
         )
-        side_px = max(photos.shape[1] - _MARGIN_PX, _MARGIN_PX)
+        most_px = min(photos.shape[1] - _MARGIN_PX, int(zoom * photos.shape[1]))
+        shown_px = max(most_px // _MARGIN_PX, 1) * _MARGIN_PX
+        side_px = min(round(shown_px / zoom), photos.shape[1])
         top, left = torch.randint(photos.shape[1] - side_px + 1, (2,)).tolist()
-        parts = [p[:, top : top + side_px, left : left + side_px][chosen] for p in self._parts]
         *flips, is_transposed = torch.randint(2, (3,)).tolist()
         axes = [axis for axis, flip in enumerate(flips, start=1) if flip]
-        parts = [(p.transpose(1, 2) if is_transposed else p).flip(axes).contiguous() for p in parts]
-        return [_relight(parts[0]), *parts[1:]]
+        parts = {}
+        for name, kept in self._parts.items():
+            own = kept[:, top : top + side_px, left : left + side_px][chosen]
+            own = own if side_px == shown_px else _resize(name, own, shown_px)
+            parts[name] = (own.transpose(1, 2) if is_transposed else own).flip(axes).contiguous()
+        return parts | {"photos": _relight(parts["photos"])}
+
+
+def _resize(name: str, part: Tensor, side_px: int) -> Tensor:
+    def smoothly(planes: Tensor) -> Tensor:
+        return functional.interpolate(planes.float(), side_px, mode="bilinear", antialias=True)
+
+    if name == "photos":
+        return smoothly(part.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+    if name == "taught":
+        return smoothly(part[:, None])[:, 0]
+    nearest = functional.interpolate(part[:, None].float(), side_px, mode="nearest-exact")
+    classes = nearest[:, 0].to(part.dtype)
+    if name != "labels":
+        return classes
+    # Below one half, so that a thin label survives shrinking in one piece.
+    is_crack = smoothly(part[:, None] == CRACK)[:, 0] > 0.43
+    return classes.masked_fill(classes == CRACK, BACKGROUND).masked_fill(is_crack, CRACK)
 
 
 def _relight(photos: Tensor) -> Tensor:
@@ -95,15 +136,21 @@ def _relight(photos: Tensor) -> Tensor:
     return torch.addcmul(6 * spread(1), photos, gain).clamp_(0, 255)
 
 
-def replay_batches(
-    make: MakeBatch, first_step: int, showings: int, fabric: Fabric
-) -> Iterator[list[Tensor]]:
+def feed_batches(
+    make: MakeBatch,
+    first_step: int,
+    schedule: Schedule,
+    teacher: CrackNetwork | None,
+    fabric: Fabric,
+) -> Iterator[Parts]:
     """Yield a batch for each step, but make a new one only for every ``showings`` steps."""
-    fresh = load_batches(make, first_step // showings, fabric)
-    if showings == 1:
+    fresh = load_batches(make, first_step // schedule.showings, fabric)
+    if teacher is not None:
+        fresh = _add_answers(fresh, teacher, fabric)
+    if schedule.showings == 1:
         yield from fresh
     replay = Replay(next(fresh))
     for batch in fresh:
-        for _ in range(showings):
-            yield replay.draw()
+        for _ in range(schedule.showings):
+            yield replay.draw(schedule.zooms[int(torch.randint(len(schedule.zooms), ()))])
         replay.add(batch)

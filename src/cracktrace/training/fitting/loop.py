@@ -10,6 +10,8 @@ import numpy as np
 import torch
 from lightning_fabric import Fabric
 from timm.layers.norm_act import convert_sync_batchnorm
+from timm.optim.muon import Muon
+from torch.optim.swa_utils import AveragedModel, get_swa_avg_fn
 
 from cracktrace.core.errors import CracktraceError
 from cracktrace.core.progress import Progress
@@ -21,7 +23,8 @@ from cracktrace.nn.checkpoint import (
     save_checkpoint,
 )
 from cracktrace.nn.contract import CrackNetwork
-from cracktrace.training.fitting.feeding import MakeBatch, replay_batches
+from cracktrace.training.data.batches import MakeBatch
+from cracktrace.training.fitting.feeding import feed_batches
 from cracktrace.training.objective import Objective
 from cracktrace.training.recipe import Recipe, Schedule
 
@@ -47,13 +50,16 @@ class History:
 class TrainingJob:
     """
     Attributes:
+        prepare_batches: Is called only if steps are left, since model labels take long to make.
+        teacher: The network whose answers are learnt, beside the labels.
         validate: Scores the network as it stands; higher is better.
         metadata: Saved with every checkpoint.
     """
 
     network: CrackNetwork
     recipe: Recipe
-    batch: MakeBatch
+    prepare_batches: Callable[[], MakeBatch]
+    teacher: CrackNetwork | None
     validate: Callable[[], float]
     steps: int
     budget_s: float
@@ -67,24 +73,28 @@ class TrainingJob:
 def fit(job: TrainingJob, fabric: Fabric, progress: Progress) -> History:
     """Train until the steps or the time are spent, carrying on from the folder's checkpoint.
 
-    The weights to keep, the best or else the last, are left in the folder.
+    The weights to keep are left in the folder: the best, the mean of the last, or the last.
     """
     schedule, validation = job.recipe.schedule, job.recipe.validation
     objective, optimiser = fabric.setup(*_prepare(job, fabric))
     peak_rates = [group["lr"] for group in optimiser.param_groups]
-    history = History()
+    history, average = History(), None
+    if schedule.averaged_share:  # Stochastic weight averaging (Izmailov et al., 2018).
+        average = AveragedModel(job.network, fabric.device, get_swa_avg_fn(), use_buffers=True)
     if (job.folder / CHECKPOINT).exists():
-        restore(job.folder / CHECKPOINT, job.network, optimiser)
+        restore(job.folder / CHECKPOINT, job.network, optimiser, average)
         history = History(**read_metadata(job.folder / CHECKPOINT)["history"])
+    if job.share_done(history) == 1:
+        return history
 
-    batches = replay_batches(job.batch, history.steps, schedule.showings, fabric)
+    batches = feed_batches(job.prepare_batches(), history.steps, schedule, job.teacher, fabric)
     started_s, saved_s = time.monotonic() - history.spent_s, history.spent_s
     while (share := job.share_done(history)) < 1:
         for group, peak_rate in zip(optimiser.param_groups, peak_rates, strict=True):
             group["lr"] = peak_rate * _rate_share(schedule, share)
         seeds = np.random.default_rng([job.recipe.seed, history.steps, fabric.global_rank])
         torch.manual_seed(int(seeds.integers(2**62)))
-        loss = objective(*next(batches))
+        loss = objective(**next(batches))
         optimiser.zero_grad()
         fabric.backward(loss)
         if schedule.clip_norm:
@@ -92,6 +102,8 @@ def fit(job: TrainingJob, fabric: Fabric, progress: Progress) -> History:
                 objective, optimiser, max_norm=schedule.clip_norm, error_if_nonfinite=False
             )
         optimiser.step()
+        if average is not None and share >= 1 - schedule.averaged_share:
+            average.update_parameters(job.network)
         # Reading the loss waits for the device, so it comes after all of the step is queued.
         mean_loss = float(fabric.all_reduce(loss.detach().clone()))  # type: ignore[arg-type]
         if not math.isfinite(mean_loss):
@@ -108,7 +120,7 @@ def fit(job: TrainingJob, fabric: Fabric, progress: Progress) -> History:
                 raise _diverged(history)
             history.last_check, saved_s = due, history.spent_s
             if fabric.is_global_zero:
-                _save(job, optimiser, history, is_check=is_check)
+                _save(job, optimiser, average, history, is_check=is_check)
             fabric.barrier()
         total = max(history.steps, round(history.steps / share))
         progress(history.steps, total, f"loss {np.mean(history.losses[-50:]):.3f}")
@@ -135,14 +147,21 @@ def _prepare(job: TrainingJob, fabric: Fabric) -> tuple[Objective, torch.optim.O
         }
         for is_encoder, share in ((True, schedule.encoder_rate_share), (False, 1))
     ]
+    objective, decay = Objective(network, job.recipe.loss), schedule.weight_decay
+    if schedule.optimiser == "muon":
+        return objective, Muon(groups, weight_decay=decay, nesterov=True)
     # Without weight decay, this is the papers' Adam.
     on_cuda = fabric.device.type == "cuda"
-    optimiser = torch.optim.AdamW(groups, weight_decay=schedule.weight_decay, fused=on_cuda or None)
-    return Objective(network, job.recipe.loss), optimiser
+    return objective, torch.optim.AdamW(groups, weight_decay=decay, fused=on_cuda or None)
 
 
 def _save(
-    job: TrainingJob, optimiser: torch.optim.Optimizer, history: History, *, is_check: bool
+    job: TrainingJob,
+    optimiser: torch.optim.Optimizer,
+    average: AveragedModel | None,
+    history: History,
+    *,
+    is_check: bool,
 ) -> None:
     keep = not job.recipe.validation.checks
     if is_check:
@@ -152,11 +171,10 @@ def _save(
         keep = all(score > earlier for _, earlier in history.checks)
         history.checks.append((history.steps, score))
     if keep:
-        save_checkpoint(
-            job.folder / WEIGHTS, job.network, None, {**job.metadata, "step": history.steps}
-        )
+        kept = average.module if average is not None and average.n_averaged else job.network
+        save_checkpoint(job.folder / WEIGHTS, kept, None, {**job.metadata, "step": history.steps})
     metadata = {**job.metadata, "history": asdict(history)}
-    save_checkpoint(job.folder / CHECKPOINT, job.network, optimiser, metadata)
+    save_checkpoint(job.folder / CHECKPOINT, job.network, optimiser, metadata, average)
 
 
 def _diverged(history: History) -> CracktraceError:

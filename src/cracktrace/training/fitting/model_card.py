@@ -3,15 +3,14 @@
 from pathlib import Path
 
 from cracktrace.core.wording import counted
+from cracktrace.nn.checkpoint import WEIGHTS, read_metadata
 from cracktrace.nn.tracenet import ENCODER
 from cracktrace.segment.card import Credit, Decision, ModelCard, Tiling
 from cracktrace.segment.model import Model, bundled_model
 from cracktrace.sources.discovery import printable
 from cracktrace.training.data.split import SplitSource, TrainingData
 from cracktrace.training.fitting.identity import MODEL
-from cracktrace.training.recipe import TRACENETS, Recipe, load_recipe
-
-_EARLIER_RECIPE = "tracenet-open-3"
+from cracktrace.training.recipe import TRACENETS, Recipe
 
 
 def build_model_card(
@@ -21,14 +20,15 @@ def build_model_card(
     started_from, decision = "random weights", Decision()
     if recipe.start == "bundled":
         started_from = f"the bundled model, SHA-256 {bundled_model().sha256}"
-        inherited, decision = bundled_model().card.trained_on, bundled_model().card.decision
-        if recipe.network.name != bundled_model().card.network:
+        bundled = bundled_model().card
+        decision, is_todays = bundled.decision, recipe.network.name == bundled.network
+        if is_todays and recipe.network.settings.keys() == bundled.network_settings.keys():
+            credits += bundled.trained_on
+        else:  # A stopped run of an earlier version is being carried on.
             started_from = "the bundled model of an earlier version"
-            # Today's constants were fitted to another network, and would spoil this one's masks.
-            earlier = load_recipe(_EARLIER_RECIPE)
-            decision, folders = earlier.decision or decision, {s.folder for s in earlier.sources}
-            inherited = tuple(credit for credit in inherited if credit.name in folders)
-        credits += inherited
+    elif recipe.start == "release" and recipe.release is not None:
+        started_from = f"an earlier release's weights, SHA-256 {recipe.release.sha256}"
+        decision = bundled_model().card.decision
     elif recipe.start == "teacher" and teacher is not None:
         before = Model(teacher / MODEL).card
         started_from = f"a teacher of {before.steps:,} steps from {before.started_from}"
@@ -37,6 +37,10 @@ def build_model_card(
         is_ours = recipe.network.name in TRACENETS
         encoder = f"timm's {ENCODER} (Apache-2.0)" if is_ours else "an encoder"
         started_from = f"{encoder}, pretrained on ImageNet"
+    if recipe.loss.teacher_share and teacher is not None:
+        taught = read_metadata(teacher / WEIGHTS)
+        network = taught["recipe"]["network"]["name"]
+        started_from += f"; taught by a {network} of {taught['step']:,} steps"
     return ModelCard(
         network=recipe.network.name,
         network_settings=recipe.network.settings,
@@ -60,6 +64,10 @@ def _credit(data: TrainingData, split: SplitSource) -> Credit:
     name = printable((data.root / source.folder).resolve().name)
     if source.labels == "model":
         name, extent = source.folder, f"{counted(len(split.training), 'photo')}, model-labelled."
+    elif not source.is_scored:
+        name = name if source.folder == "." else source.folder
+        marks = "boxes" if source.boxes else "class maps"
+        extent = f"{counted(len(split.training), 'photo')} with {marks}."
     return Credit(
         name=name,
         authors=source.authors,

@@ -21,14 +21,15 @@ _QUANTILE_WEIGHTS = torch.tensor([3.0, 2.0, 3.0])[:, None]
 def fit_gauge(strips: Grey, truths: Floats, steps: int, progress: Progress = silent) -> GaugeNet:
     """Train from nothing. A truth that is NaN is not known, and teaches nothing."""
     torch.manual_seed(0)
-    network = GaugeNet().to(memory_format=torch.channels_last)
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    network = GaugeNet().to(device).to(memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.03, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, _LEARNING_RATE, steps, pct_start=0.05, final_div_factor=100
     )
-    all_strips, all_truths = torch.from_numpy(strips), torch.from_numpy(truths)
+    all_strips, all_truths = (torch.from_numpy(own).to(device) for own in (strips, truths))
     for step in range(1, steps + 1):
-        picks = torch.randint(len(strips), (_BATCH,))
+        picks = torch.randint(len(strips), (_BATCH,), device=device)
         batch, truth = all_strips[picks, None].float(), all_truths[picks]
         batch[::2] = batch[::2].flip(2)
         batch[: _BATCH // 2], truth[: _BATCH // 2] = (
@@ -41,14 +42,15 @@ def fit_gauge(strips: Grey, truths: Floats, steps: int, progress: Progress = sil
         optimiser.step()
         schedule.step()
         progress(step, steps, f"loss {loss.item():.3f}")
-    return network.eval()
+    return network.cpu().eval()
 
 
 def gauge_loss(output: Tensor, truth: Tensor) -> Tensor:
     """The pinball loss of the three widths, and the cross-entropy of there being an opening."""
     width_px, is_open = truth.unbind(1)
     errors = torch.log1p(width_px.nan_to_num())[:, None] - output[:, :3]
-    pinball = torch.maximum(_QUANTILES * errors, (_QUANTILES - 1) * errors) * _QUANTILE_WEIGHTS
+    quantiles, weights = (own.to(errors.device) for own in (_QUANTILES, _QUANTILE_WEIGHTS))
+    pinball = torch.maximum(quantiles * errors, (quantiles - 1) * errors) * weights
     opening = functional.binary_cross_entropy_with_logits(
         output[:, 3], is_open.nan_to_num(), is_open.isfinite().float()
     )

@@ -17,10 +17,10 @@ from scipy import ndimage
 
 from cracktrace.core.arrays import Floats, Grey, Mask
 from cracktrace.core.polylines import resample
+from cracktrace.core.skeleton import without_pinholes
 from cracktrace.geometry.chains import chain_branches
 from cracktrace.geometry.cracks import trace_pieces
 from cracktrace.geometry.dips import BLACK_LEVEL
-from cracktrace.geometry.skeleton import without_pinholes
 from cracktrace.geometry.strips import ACROSS_PX, STATION_PX, straighten
 from cracktrace.segment.model import bundled_model
 from cracktrace.sources.photo import read_photo
@@ -59,7 +59,7 @@ def find_real_cracks(open_data: Path) -> Iterator[RealCrack]:
 def cut_example(rng: Generator, cracks: Sequence[RealCrack]) -> tuple[Grey, Floats]:
     """Return one strip, at a random size and exposure, and the truth at its stations."""
     crack = cracks[int(rng.integers(len(cracks)))]
-    zoom = log_uniform(rng, max(0.4, 70 / len(crack.line_xy)), 1.8)
+    zoom = log_uniform(rng, max(0.25, 70 / len(crack.line_xy)), 1.8)
     grey = cv2.resize(
         crack.grey,
         None,

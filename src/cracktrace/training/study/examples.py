@@ -111,7 +111,7 @@ def preview_augmentation(recipe: Recipe, data: TrainingData) -> Columns:
         sampler = EpochSampler(
             recipe.model_copy(update=changes), [replace(split, training=[sample])]
         )
-        photos, labels, *_ = sampler.batch(0)
+        photos, labels, *_ = sampler.batch(0).values()
         return [
             [rgb, _COLOURS[3 * (own == CRACK)]] for rgb, own in zip(photos, labels, strict=True)
         ]

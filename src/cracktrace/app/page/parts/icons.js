@@ -5,6 +5,7 @@ import { html } from "../lib/ui.js";
 const PATHS = {
   select: "M5 3l11 7-5 1.5L8.5 16z",
   draw: "M3 17l1-4 9-9 3 3-9 9zM11 6l3 3",
+  faint: "M2 15l2-1.5M6.5 12l2-1.5M11 9l2-1M15.5 6.5L18 5",
   erase: "M8 16l-4.5-4.5 8-8L17 9l-7 7zM7 8l5.5 5.5M8 16h9",
   split: "M2 13l4-3 2 1M12 9l2 1 4-4M11 3L9 17",
   join: "M2 14l4-3M14 9l4-3M6 11l3 1 2-4 3 1M6 9v4M14 7v4",

@@ -24,6 +24,9 @@ export function CrackLines({ crack }) {
   return paths.map(([colour, path]) => html`<path class="crack ${crack.review ?? ""}" stroke=${colour} d=${path} />`);
 }
 
+const FaintLine = ({ line, probability }) =>
+  html`<path class="faint" stroke-opacity=${0.5 + probability} d=${pathOf([line])} />`;
+
 /** Two jaws, which touch the banks if the reading is right. */
 export function Caliper({ reading }) {
   const {
@@ -44,7 +47,7 @@ export function Caliper({ reading }) {
 }
 
 export function Overlay() {
-  const { photo, selected, finding, showsTracing } = review.use();
+  const { photo, selected, finding, showsTracing, tool } = review.use();
   if (!photo || !showsTracing) return null;
   const reading = chosenCrack()?.reading;
   const [[x, y], radius] = reading ? [reading.xy, ringRadius(reading)] : [[0, 0], 0];
@@ -54,6 +57,7 @@ export function Overlay() {
   return html`
     <clipPath id="all-but-ring"><path clip-rule="evenodd" d=${allButRing} /></clipPath>
     ${photo.findings.map((one) => html`<${FindingOutline} finding=${one} isSelected=${one.number === finding} />`)}
+    ${tool === "faint" && photo.faint_lines.map((one) => html`<${FaintLine} ...${one} />`)}
     <g id="tracing" clip-path="url(#all-but-ring)">
       <path class="halo" d=${pathOf(selected.flatMap((number) => findCrack(number).branches))} />
       ${photo.cracks.map((crack) => html`<${CrackLines} key=${crack.number} crack=${crack} />`)}
@@ -66,7 +70,7 @@ export function Overlay() {
 
 export function Sketch() {
   const { points, kind, hovered } = sketch.use();
-  if (!points.length) return hovered && html`<path class="doomed" d=${pathOf([hovered])} />`;
+  if (!points.length) return hovered && html`<path class=${review.tool === "faint" ? "halo" : "doomed"} d=${pathOf([hovered])} />`;
   if (kind === "select") {
     const [left, top, right, bottom] = boxOf([points[0], points.at(-1)]);
     return html`<path class="sketch" d="M${left} ${top}H${right}V${bottom}H${left}Z" />`;

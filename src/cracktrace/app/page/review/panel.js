@@ -25,13 +25,20 @@ const FindingCard = ({ finding }) => html`
   </button>
 `;
 
-function Selection({ photo }) {
+function Selection({ photo, tool }) {
   const [crack, finding] = [chosenCrack(), photo.findings.find(({ number }) => number === review.finding)];
   if (crack) return html`<${CrackCard} photo=${photo} crack=${crack} />`;
   if (finding) return html`<${FindingCard} finding=${finding} />`;
   if (review.selected.length) return html`<${SeveralCard} count=${review.selected.length} />`;
-  if (!photo.cracks.length) return html`<p class="quiet">No crack was found here. Draw any that was missed.</p>`;
-  return html`<p class="quiet">Click a crack for its figures. Hold Shift to select several.</p>`;
+  const faintCount = photo.faint_lines.length;
+  return html`
+    <p class="quiet">
+      ${photo.cracks.length
+        ? "Click a crack for its figures. Hold Shift to select several."
+        : "No crack was found here. Draw any that was missed."}
+    </p>
+    ${faintCount > 0 && html`<${Command} name="faint">${tool === "faint" ? "Hide" : "Show"} ${counted(faintCount, "faint line")}<//>`}
+  `;
 }
 
 function Warnings({ warnings }) {
@@ -46,7 +53,7 @@ function Warnings({ warnings }) {
 }
 
 export function Panel() {
-  const { photo, mode } = review.use();
+  const { photo, mode, tool } = review.use();
   if (!photo) return html`<aside class="side" />`;
   return html`
     <aside class="side decision">
@@ -54,7 +61,7 @@ export function Panel() {
         <b id="name" title=${photo.name}><bdi>${photo.name}</bdi></b>
         <small id="about">${photo.scale ?? "No scale"}</small>
       </header>
-      <div class="stack"><${Warnings} warnings=${photo.warnings} /><${Selection} photo=${photo} /></div>
+      <div class="stack"><${Warnings} warnings=${photo.warnings} /><${Selection} photo=${photo} tool=${tool} /></div>
       ${mode === "photos" && html`<footer><${Command} name="done" className="primary">Accept the rest, go on<//></footer>`}
     </aside>
   `;

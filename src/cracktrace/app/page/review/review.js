@@ -46,7 +46,7 @@ function Toolbar() {
   }
   return html`
     <div class="toolbar" role="toolbar">
-      ${tools.slice(0, 4)}<${ToolButton} name="join" label="Join" />${tools.slice(4)}
+      ${tools.slice(0, 5)}<${ToolButton} name="join" label="Join" />${tools.slice(5)}
       <span class="push" />${retrace("undo", "Undo")}${retrace("redo", "Redo")}
       <${ToolButton} name="tracing" icon="eye" isPressed=${!showsTracing} />
       <${ToolButton} name="fit" title="Fit the photo" />

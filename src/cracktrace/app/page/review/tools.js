@@ -18,6 +18,7 @@ const DRAG_PX = 6;
 const inPhoto = (screenPx) => screenPx / review.viewer.zoom;
 const findBranch = (point, cracks = standingCracks()) =>
   findNearest(cracks, (crack) => crack.branches, point, inPhoto(CLICK_PX));
+const findFaint = (point) => findNearest(review.photo.faint_lines, ({ line }) => [line], point, inPhoto(CLICK_PX));
 const refuse = (message) => sayError(new Error(message));
 
 function pick(point, { shiftKey, ctrlKey, metaKey }) {
@@ -49,6 +50,13 @@ async function sendStroke(kind, points, reachPx, more = {}) {
   if (sketch.points === points) sketch.reset();
 }
 
+function takeIn(point) {
+  const { thing: faint } = findFaint(point);
+  if (!faint) return refuse("There is no faint line at that point. Click on a dotted one, or use Draw.");
+  sketch.reset();
+  return reshape({ kind: "take_in", line: faint.number });
+}
+
 export function askForGauge(xy) {
   const { thing: crack } = findBranch(xy);
   if (!crack) return refuse("There is no crack at that point. Click on a traced line.");
@@ -70,6 +78,13 @@ export const TOOLS = {
     key: "D",
     hint: "Drag along a missed crack or a gap. The line snaps, and joins what it touches.",
     onStroke: (points) => sendStroke("draw", points, inPhoto(DRAW_PX)),
+  },
+  faint: {
+    label: "Faint",
+    key: "L",
+    hint: "Dotted lines were too unlikely to report. Click one that is a crack to take it in.",
+    onHover: (point) => findFaint(point).line,
+    onClick: (point) => act(() => takeIn(point)),
   },
   erase: {
     label: "Erase",

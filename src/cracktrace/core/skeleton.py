@@ -1,33 +1,29 @@
 """Thinning a mask to lines one pixel wide."""
 
-from itertools import cycle, product
+from itertools import cycle
 
 import cv2
 import numpy as np
 
 from cracktrace.core.arrays import Floats, Ints, Mask
+from cracktrace.core.blocks import REACH_PX, apply_by_blocks
 
 _PINHOLE_AREA_PX2 = 12
 _LARGEST_FLAW_PX = 100
-_BLOCK_PX, _REACH_PX = 256, 48
 
 
 def half_widths_px(mask: Mask) -> Floats:
     """Return each pixel's distance from the mask's edge. The photo's border is no edge."""
-    if mask.size <= 4 * _BLOCK_PX**2:
-        return _measure_insets(mask)
-    # Most of a large photo is bare, so look only round the blocks that hold some crack.
-    insets_px = np.zeros(mask.shape, np.float32)
-    for top, left in product(*(range(0, side, _BLOCK_PX) for side in mask.shape)):
-        block = np.s_[top : top + _BLOCK_PX, left : left + _BLOCK_PX]
-        if not mask[block].any():
-            continue
-        y, x, reach_px = min(top, _REACH_PX), min(left, _REACH_PX), _BLOCK_PX + _REACH_PX
-        own_px = _measure_insets(mask[top - y : top + reach_px, left - x : left + reach_px])
-        insets_px[block] = own_px[y : y + _BLOCK_PX, x : x + _BLOCK_PX]
-        if insets_px[block].max() >= _REACH_PX - 1:
-            return _measure_insets(mask)
-    return insets_px
+    is_deep = False
+
+    def measure(window: Mask) -> Floats:
+        nonlocal is_deep
+        insets_px = _measure_insets(window)
+        is_deep |= window.shape != mask.shape and bool(insets_px.max() >= REACH_PX - 1)
+        return insets_px
+
+    insets_px = apply_by_blocks(measure, mask, np.float32)
+    return _measure_insets(mask) if is_deep else insets_px
 
 
 def _measure_insets(mask: Mask) -> Floats:

@@ -1,0 +1,109 @@
+"""What speaks for and against each point of a centre line: the terms that a judge weighs."""
+
+from dataclasses import replace
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from scipy.special import expit
+
+from cracktrace.core.arrays import Floats
+from cracktrace.segment.candidates import AMPLE_PX, Points
+from cracktrace.segment.links import Links
+from cracktrace.segment.passes import Passes
+
+Terms: TypeAlias = dict[str, Floats]
+
+# In a level's own pixels. The last two follow a line and do not turn off it at a junction.
+_NEAR_PX, _FAR_PX, _ALONG_PX, _FAR_ALONG_PX = 16, 300, 60, 250
+# The logarithm of a line's spread across over along: it says no more above the first, and below
+# the second the line is as straight as a joint.
+_WANDERING, _RULED = -1.5, -2.7
+_PICTURE_SIDES_PX = 100, 2000
+
+
+class Evidence(NamedTuple):
+    """``outwards`` points out of a tip, as a complex number of about 1; along a line it is 0."""
+
+    terms: Terms
+    outwards: Floats
+
+
+class _Surroundings(NamedTuple):
+    """``axis`` is the line's direction with its angle doubled, so that it has no sign."""
+
+    terms: Terms
+    middle: Floats
+    axis: Floats
+
+
+def gather_evidence(passes: Passes, points: Points, links: Links) -> Evidence:
+    """Lengths are in the pixels of each point's own level, so the terms hold at any distance."""
+    local = _read_maps(passes, points)
+    near = _survey(points, local, links, _NEAR_PX)
+    around = {
+        "near": near,
+        "far": _survey(points, local, links, _FAR_PX),
+        "along": _survey(points, local, _stiffen(links, points, near.axis, _ALONG_PX), _ALONG_PX),
+        "far_along": _survey(
+            points, local, _stiffen(links, points, near.axis, _FAR_ALONG_PX), _FAR_ALONG_PX
+        ),
+    }
+    terms = local | {
+        f"{key}_{reach}": own for reach, one in around.items() for key, own in one.terms.items()
+    }
+    side_px = np.sqrt(passes.whole_px2) / points.factor
+    terms |= {
+        "level": 1.0 * points.level,
+        "coarse": 1.0 * (points.level > 0),
+        "coarse_and_thin": 1.0 * ((points.level > 0) & (points.width_px < AMPLE_PX)),
+        # A small picture has less room for a false crack, and cuts a true one short.
+        "picture": np.log(side_px.clip(*_PICTURE_SIDES_PX)),
+    }
+    return Evidence(terms, (points.places - near.middle) / (_NEAR_PX * points.factor))
+
+
+def _read_maps(passes: Passes, points: Points) -> Terms:
+    seen = np.array([level.read_log_odds(points.xy) for level in passes.levels])
+    finer, own, half, quarter = (
+        seen[(points.level + step).clip(0, len(seen) - 1), np.arange(len(points))]
+        for step in (-1, 0, 1, 2)
+    )
+    width = np.log1p(points.width_px)
+    return {"own": own, "half": half, "quarter": quarter, "finer": finer - own, "width": width}
+
+
+def _survey(points: Points, local: Terms, links: Links, reach_px: float) -> _Surroundings:
+    """Return the means of the local terms within reach, and the shape of the line there."""
+    x, y = points.xy.T
+    sure = expit(local["own"]) * expit(local["half"])
+    values = np.column_stack([np.ones(len(x)), x, y, x * x, x * y, y * y, sure, *local.values()])
+    length_px, *sums = links.sum_within(reach_px, values * points.length_px[:, None]).T
+    mean_x, mean_y, xx, xy, yy, sure_share, *means = sums / length_px
+    # The principal axes of the points' covariance.
+    spread = (xx - mean_x**2 + yy - mean_y**2) / 2 / points.factor**2
+    lean = ((xx - mean_x**2 - yy + mean_y**2) / 2 + 1j * (xy - mean_x * mean_y)) / points.factor**2
+    along_px = np.sqrt(spread + abs(lean) + 1)
+    straying = np.log(np.sqrt(np.maximum(spread - abs(lean), 0) + 0.1) / along_px)
+    terms = dict(zip(local, means, strict=True)) | {
+        "sure": np.log1p(sure_share * length_px),
+        "extent": np.log(along_px),
+        "wander": straying.clip(max=_WANDERING),
+        "ruled": straying.clip(max=_RULED),
+    }
+    return _Surroundings(terms, mean_x + 1j * mean_y, lean / np.maximum(abs(lean), 1e-9))
+
+
+def _stiffen(links: Links, points: Points, axis: Floats, reach_px: float) -> Links:
+    """Make turns and steps aside dear, so that a false line gains little by touching a true one."""
+    step = points.places[links.one] - points.places[links.other]
+    step_axis, one, other = (
+        (step / np.maximum(abs(step), 1e-9)) ** 2,
+        axis[links.one],
+        axis[links.other],
+    )
+    # Each of these is the square of an angle's sine.
+    turn = abs(one - other) ** 2 / 4
+    aside = (abs(one - step_axis) ** 2 + abs(other - step_axis) ** 2) / 8
+    return replace(
+        links, cost_px=links.cost_px * (1 + 4 * aside * links.is_gap) + 2 * reach_px * turn
+    )

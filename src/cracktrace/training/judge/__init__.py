@@ -1,0 +1,1 @@
+"""Fitting the decision that stands between a network and the cracks that are reported."""

@@ -1,0 +1,99 @@
+"""Which pictures a judge is fitted on: labelled sets, enlargements of them, and rendered scenes."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+from pydantic import Field
+
+from cracktrace.core.arrays import Mask, Rgb
+from cracktrace.core.progress import Progress, silent
+from cracktrace.core.settings import Settings
+from cracktrace.datasets.groups import group_of
+from cracktrace.datasets.reader import read_dataset
+from cracktrace.files.settings import find_file, read_table, validated
+from cracktrace.segment.segmenter import Segmenter
+from cracktrace.training.data.labels import CRACK
+from cracktrace.training.data.scenes import Scenes
+from cracktrace.training.judge.examples import Example
+
+_BUILT_IN = Path(__file__).with_name("plans")
+_RENDERED_SIDES_PX = (256, 384, 640, 1024, 1536)
+
+
+class LabelledSet(Settings):
+    """
+    Attributes:
+        every: Only one photo in so many is used.
+        zooms: Its photos are enlarged by each of these in turn.
+        strokes: Its labels are a pen's strokes, which may lie beside the cracks.
+        alike: Names of photos that show the same wall.
+    """
+
+    folder: str = "."
+    weight: float = Field(default=1, gt=0)
+    every: int = Field(default=1, ge=1)
+    zooms: tuple[float, ...] = Field(default=(1,), min_length=1)
+    strokes: bool = False
+    alike: tuple[tuple[str, ...], ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.folder if self.zooms == (1,) else f"{self.folder}, enlarged"
+
+
+class Plan(Settings):
+    sets: tuple[LabelledSet, ...] = (LabelledSet(),)
+    rendered: int = Field(default=0, ge=0, le=10_000)
+    rendered_weight: float = Field(default=1, gt=0)
+
+    def describe(self) -> str:
+        names = [own.name for own in self.sets] + ["rendered scenes"] * bool(self.rendered)
+        return "; ".join(names)
+
+
+def load_plan(name_or_path: str) -> Plan:
+    return validated(
+        Plan, read_table(find_file(name_or_path, _BUILT_IN)), f"The plan {name_or_path}"
+    )
+
+
+def see_examples(
+    root: Path,
+    plan: Plan,
+    segmenter: Segmenter,
+    progress: Progress = silent,
+    warn: Callable[[str], None] = lambda _: None,
+) -> Iterator[Example]:
+    for own in plan.sets:
+        samples = read_dataset(root / own.folder).to_score("all", warn)[:: own.every]
+        groups = {name: names[0] for names in own.alike for name in names}
+        for number, sample in enumerate(samples):
+            progress(number + 1, len(samples), own.name)
+            zoom = own.zooms[number % len(own.zooms)]
+            yield Example.see(
+                segmenter,
+                *enlarge_pair(*sample.load(), zoom),
+                part=own.name,
+                weight=own.weight,
+                group=groups.get(sample.photo.path.stem) or group_of(sample.photo.name, None),
+                zoom=zoom,
+                is_stroked=own.strokes,
+            )
+    for number in range(plan.rendered):
+        progress(number + 1, plan.rendered, "rendered scenes")
+        side_px = _RENDERED_SIDES_PX[number % len(_RENDERED_SIDES_PX)]
+        scenes = Scenes(side_px)
+        make = scenes.make_rendered if number % 4 else scenes.make_crack_free
+        scene = make(np.random.default_rng([3, number]))
+        yield Example.see(
+            segmenter, scene.rgb, scene.label == CRACK, part="rendered", weight=plan.rendered_weight
+        )
+
+
+def enlarge_pair(rgb: Rgb, label: Mask, zoom: float) -> tuple[Rgb, Mask]:
+    if zoom == 1:
+        return rgb, label
+    cover = cv2.resize(label * np.uint8(255), None, fx=zoom, fy=zoom)
+    return cv2.resize(rgb, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC), cover > 127
