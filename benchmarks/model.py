@@ -18,6 +18,7 @@ from cracktrace.evaluation.protocols import score_pooled
 from cracktrace.metrics.counts import Counts
 from cracktrace.metrics.lines import NEAR_PX, match_lines
 from cracktrace.pipeline.detectors import ModelDetector
+from cracktrace.segment.decision import decide
 from cracktrace.segment.model import load_model
 
 SUITE = ("deepcrack/test", "cfd", "crack500", "uav75", "masonry")
@@ -37,7 +38,7 @@ def score_suite(
         seen = [(model.segmenter.run_passes(rgb), label) for rgb, label in samples]
         for sensitivity in sensitivities:
             decision = model.card.decision.at_sensitivity(sensitivity)
-            pairs = ((passes.decide(decision), label) for passes, label in seen)
+            pairs = ((decide(passes, decision).mask, label) for passes, label in seen)
             scores[sensitivity][name] = score_pooled(pairs)
         if name in SUITE:
             own = scores[0.5][name]
@@ -62,6 +63,7 @@ def score_whole_photos(folder: Path, model: cracktrace.Model) -> None:
     ]
     print(
         f"{folder.parent.name}/{folder.name}:",
+        f"main crack missed in {sum(match.main_found < 0.5 for match in matches)},",
         f"line IoU {sum((match.counts for match in matches), Counts()).iou:.3f},",
         f"false cracks per photo {fmean(match.false_cracks for match in matches):.2f},",
         f"whole {fmean(match.whole for match in matches if match.whole is not None):.2f}",
@@ -140,4 +142,5 @@ if __name__ == "__main__":
             plot(curve, given.plot)
         score_whole_photos(given.data / "field/bridges", loaded)
         score_frames(given.data / "open/paveseg", loaded)
-        score_centre_lines(given.data / "research/steel-deck", loaded)
+        for name in ("steel-deck", "grooved-decks"):
+            score_centre_lines(given.data / "research" / name, loaded)

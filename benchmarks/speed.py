@@ -30,6 +30,7 @@ from cracktrace.nn.registry import build_network
 from cracktrace.pipeline import pictures
 from cracktrace.pipeline.detectors import MaskDetector
 from cracktrace.pipeline.examining import examine
+from cracktrace.segment.decision import decide
 from cracktrace.sources.photo import read_photo
 from cracktrace.training.recipe import load_recipe
 from cracktrace.workers.local import core_count
@@ -92,7 +93,7 @@ def stages_ms(frames: list[Path]) -> Counter[str]:
     for path in frames:
         rgb = timed("decoding", read_photo, path)
         passes = timed("network, all scales", model.segmenter.run_passes, rgb)
-        mask = timed("deciding", passes.decide, model.card.decision)
+        mask = timed("deciding", decide, passes, model.card.decision).mask
         timed("tracing and measuring", examine, rgb, PhotoFacts(), MaskDetector(mask))
         timed("encoding", cv2.imencode, ".png", mask * np.uint8(255))
         timed("encoding", pictures.encode_preview, rgb)

@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 # every module of ours, and child processes inherit it.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "Branch",
     "CancelledError",

@@ -2,17 +2,21 @@ import os
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
 from fixtures import cracked_concrete, sound_concrete
 from scipy import ndimage
 
 import cracktrace
+from cracktrace.core.polylines import smooth
 from cracktrace.segment.model import BUNDLED_MODEL, bundled_model
 from cracktrace.synthetic import surfaces
 from cracktrace.synthetic.camera import photograph
 from cracktrace.synthetic.crack_painting import paint_cracks
 from cracktrace.synthetic.crack_shapes import grow_line, open_crack
+from cracktrace.synthetic.noise import wave
+from cracktrace.synthetic.strokes import Stroke, blend, draw, footprint
 
 
 def test_a_crack_too_wide_for_the_native_pass_is_found_whole():
@@ -50,6 +54,65 @@ def test_a_rendered_crack_is_found_and_measured(width_px):
     assert crack.length_mm == pytest.approx(truth.length_px / 2, rel=0.04)
 
 
+@pytest.mark.parametrize("width_px", [130, 200, 300])
+def test_an_opening_of_up_to_a_quarter_of_the_photo_is_one_crack_of_that_width(width_px):
+    rng, (rows, columns) = np.random.default_rng(width_px), np.ogrid[:1200, :1800]
+    canvas, middle = surfaces.concrete(rng, (1200, 1800)), 600 + 60 * wave(rng, 1800, 200)
+    middle += 12 * wave(rng, 1800, 25)
+    canvas[np.abs(rows - middle[columns]) < width_px / 2] = 20
+    (crack,) = cracktrace.inspect(photograph(rng, canvas)).cracks
+
+    assert crack.width_max_px == pytest.approx(width_px, rel=0.1)
+    assert crack.length_px == pytest.approx(1800, rel=0.15)
+
+
+def test_a_damp_patch_neither_hides_a_crack_nor_is_its_width():
+    photo, _, truth = cracked_concrete(2, (500, 1400), 2.5)
+    wet = cv2.polylines(
+        np.zeros((500, 1400), np.float32), [truth.points_xy[450:950].astype("i4")], False, 1, 50
+    )
+    damp = photo * (1 - cv2.GaussianBlur(wet, (0, 0), 5)[..., None] * np.array([0.55, 0.62, 0.7]))
+    (crack,) = cracktrace.inspect(damp.astype(np.uint8)).cracks
+
+    assert crack.length_px == pytest.approx(truth.length_px, rel=0.06)
+    assert crack.width_max_px < 4
+
+
+@pytest.mark.parametrize("ink", [(35, 35, 45), (180, 35, 35), (30, 55, 165), (235, 235, 225)])
+def test_a_pen_line_beside_a_crack_adds_no_length_and_no_width(ink):
+    photo, _, truth = cracked_concrete(3, (400, 800), 2)
+    canvas = photo.astype(np.float32)
+    pen = footprint(
+        Stroke.through(smooth(truth.points_xy, 10) + np.array([0, 32]), 9), canvas.shape
+    )
+    blend(canvas, pen.pixels, np.array(ink), 0.88 * pen.coverage)
+    result = cracktrace.inspect(photograph(np.random.default_rng(0), canvas, blur_px=0.4))
+
+    assert sum(crack.length_px for crack in result.cracks) == pytest.approx(
+        truth.length_px, rel=0.1
+    )
+    assert result.widest.width_max_px == pytest.approx(2, abs=0.7)
+
+
+def test_a_bright_crack_in_dark_metal_is_found():
+    rng, (_, _, truth) = np.random.default_rng(0), cracked_concrete(4, (300, 600), 2.5)
+    canvas = 60 + 5 * rng.standard_normal((1, 600, 1)) + np.zeros((300, 600, 3))  # Machining marks.
+    draw(canvas, truth, np.full(3, 170.0))
+    (crack,) = cracktrace.inspect(photograph(rng, canvas.astype(np.float32))).cracks
+
+    assert crack.length_px == pytest.approx(truth.length_px, rel=0.08)
+
+
+def test_a_soft_photo_of_four_times_the_pixels_gives_the_same_crack():
+    photo = cracked_concrete(5, (400, 900), 3)[0]
+    (crack,) = cracktrace.inspect(photo, mm_per_px=0.2).cracks
+    enlarged = cv2.resize(photo, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
+    (again,) = cracktrace.inspect(enlarged, mm_per_px=0.1).cracks
+
+    assert again.length_mm == pytest.approx(crack.length_mm, rel=0.02)
+    assert again.width_max_mm == pytest.approx(crack.width_max_mm, rel=0.08)
+
+
 @pytest.mark.parametrize("shape", [(1, 1), (3, 500), (17, 9), (300, 400)])
 def test_sound_concrete_of_any_size_has_no_cracks(shape):
     result = cracktrace.inspect(sound_concrete(shape=(500, 500))[: shape[0], : shape[1]])
@@ -63,7 +126,7 @@ def test_the_bundled_file_is_small_and_credits_its_data():
     card = bundled_model().card
 
     assert BUNDLED_MODEL.stat().st_size < 10_000_000
-    assert len(card.trained_on) == 17
+    assert len(card.trained_on) == 22
     assert all(credit.authors and credit.licence for credit in card.trained_on)
     assert b"site-packages" not in BUNDLED_MODEL.read_bytes()
 
@@ -71,7 +134,7 @@ def test_the_bundled_file_is_small_and_credits_its_data():
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        (b'"format_version":3', b'"format_version":9', "newer cracktrace"),
+        (b'"format_version":4', b'"format_version":9', "newer cracktrace"),
         (b'"tiling"', b'"tilinx"', "damaged"),
         (b"\ncracktrace", b"\nsomethings", "no cracktrace model card"),
     ],

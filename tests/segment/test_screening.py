@@ -4,13 +4,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
+from judges import LITERAL
 
 from cracktrace.segment.card import Decision, Screening, Tiling
+from cracktrace.segment.decision import decide
 from cracktrace.segment.screening import cover_cells
 from cracktrace.segment.segmenter import Segmenter
 
+JUDGE = LITERAL.model_copy(update={"crack": {"length": 5, "base": -20}})  # Pores are too short.
 TILING = Tiling(multiple_px=32, context_px=64, tile_px=1024)
-DECISION = Decision(half_share=0.5, min_elongation=4, screening=Screening(min_area_px2=10**6))
+DECISION = Decision(judge=JUDGE, screening=Screening(min_area_px2=10**6))
 
 
 @given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=30)), st.integers(0, 3))
@@ -31,7 +34,10 @@ def run(photo, decision):
 
     def network(tile):
         seen_px2.append(tile[..., 0].size)
-        return [1 - tile[..., 2] / 255, (tile[::4, ::4, 2] > tile[::4, ::4, 0]) * 1.0]
+        return {
+            "crack": 1 - tile[..., 2] / 255,
+            "sealed": (tile[::4, ::4, 2] > tile[::4, ::4, 0]) * 1.0,
+        }
 
     return Segmenter(network, TILING, decision).run_passes(photo), sum(seen_px2) / photo[
         ..., 0
@@ -48,8 +54,8 @@ def test_a_large_photo_gives_the_same_cracks_and_sealant_for_half_the_work(shape
     whole, whole_work = run(photo, DECISION.model_copy(update={"screening": None}))
     screened, work = run(photo, DECISION)
 
-    assert whole.decide(DECISION)[650].any()
-    assert np.array_equal(screened.decide(DECISION), whole.decide(DECISION))
+    assert decide(whole, DECISION).mask[650].any()
+    assert np.array_equal(decide(screened, DECISION).mask, decide(whole, DECISION).mask)
     assert whole.sealant.any()
     assert np.array_equal(screened.sealant, whole.sealant)
     assert work < whole_work / 2
@@ -61,20 +67,22 @@ def test_all_is_looked_at_where_much_of_a_crack_vanishes_at_half_size(clear_px, 
     photo[100:102, :clear_px] = photo[[80, 120], :200] = photo[900, 500:1500] = 0
 
     def network(tile):
-        return (tile[..., 0] < 50) * 1.0
+        return {"crack": (tile[..., 0] < 50) * 1.0}
 
     assert Segmenter(network, TILING, DECISION).mask(photo)[900].any() == is_found
 
 
-def test_a_bare_photo_is_seen_at_half_size_alone():
-    passes, work = run(np.full((1024, 2048, 3), 255, np.uint8), DECISION)
+def bare(*shape):
+    return np.random.default_rng(0).integers(246, 256, (*shape, 1), np.uint8).repeat(3, axis=2)
 
-    assert not passes.decide(DECISION).any()
-    assert work == 0.25
+
+def test_a_bare_photo_is_seen_at_its_smaller_sizes_alone():
+    passes, work = run(bare(1024, 2048), DECISION)
+
+    assert not decide(passes, DECISION).mask.any()
+    assert work == 1 / 4 + 1 / 16 + 1 / 64
 
 
 @pytest.mark.parametrize(("side_px", "sensitivity"), [(512, 0.5), (1024, 0.6)])
 def test_a_small_picture_or_a_raised_sensitivity_is_not_screened(side_px, sensitivity):
-    photo = np.full((side_px, side_px, 3), 255, np.uint8)
-
-    assert run(photo, DECISION.at_sensitivity(sensitivity))[1] == 1.25
+    assert run(bare(side_px, side_px), DECISION.at_sensitivity(sensitivity))[1] > 1.3

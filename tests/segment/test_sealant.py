@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from judges import LITERAL
 
 from cracktrace.core.outline import Outline
 from cracktrace.core.photo_facts import PhotoFacts
@@ -15,7 +16,10 @@ RED, GREEN = (60, 0, 0), (0, 60, 0)
 
 
 def by_colour(tile):
-    return [(tile == RED).all(axis=2) * 1.0, (tile[2::4, 2::4] == GREEN).all(axis=2) * 1.0]
+    return {
+        "crack": (tile == RED).all(axis=2) * 1.0,
+        "sealed": (tile[2::4, 2::4] == GREEN).all(axis=2) * 1.0,
+    }
 
 
 DETECTOR = ModelDetector(
@@ -67,10 +71,11 @@ def test_sealant_keeps_its_place_in_a_region(road):
 
 def test_the_half_size_pass_does_not_turn_sealant_into_an_open_crack(road):
     def see(tile):
-        crack, sealant = by_colour(tile)
-        is_half_size = tile.shape[1] < 600
-        return [(tile == GREEN).all(axis=2) * 1.0 if is_half_size else crack, sealant]
+        is_smaller = tile.shape[1] < 600
+        return by_colour(tile) | (
+            {"crack": (tile == GREEN).all(axis=2) * 1.0} if is_smaller else {}
+        )
 
     tiling = Tiling(multiple_px=32, context_px=32, tile_px=2048)
 
-    assert not Segmenter(see, tiling, Decision(half_share=1)).mask(road).any()
+    assert not Segmenter(see, tiling, Decision(judge=LITERAL)).mask(road).any()

@@ -1,15 +1,19 @@
+import hashlib
+
 import numpy as np
 import pytest
 import torch
 from fixtures import bar, cracked_concrete, labelled_set, save, shaded, sound_concrete
 
 from cracktrace import UsageError
-from cracktrace.segment.model import Model, bundled_model
-from cracktrace.training.data.augment import crop_at_random
+from cracktrace.nn import load_run
+from cracktrace.nn.checkpoint import BUNDLED_WEIGHTS
+from cracktrace.segment.model import Model
+from cracktrace.training.data.augment import crop_at_random, pick_focus
 from cracktrace.training.data.crops import CropSampler
 from cracktrace.training.data.epochs import EpochSampler
 from cracktrace.training.data.labels import CRACK, FALSE_ALARM, UNKNOWN, label_dark_pixels
-from cracktrace.training.data.photo_cache import PhotoCache
+from cracktrace.training.data.photo_cache import LabelledPhoto, PhotoCache
 from cracktrace.training.data.pseudo_labels import make_pseudo_label
 from cracktrace.training.data.split import load_training_data
 from cracktrace.training.fitting import feeding
@@ -29,13 +33,11 @@ def test_the_steelcrack_layout_gives_its_own_splits_and_edge_files(tmp_path, rec
         for number in range(10 * count, 11 * count):
             save(tmp_path / split / f"edges/{number}.png", edges)
     split = split_of(tmp_path)
-    _, _, batch_edges = EpochSampler(
-        load_recipe(str(recipe('input.augmentation = "none"'))), [split]
-    ).batch(0)
+    batch = EpochSampler(load_recipe(str(recipe('input.augmentation = "none"'))), [split]).batch(0)
 
     assert {s.photo.path.parts[-3] for s in split.training} == {"Train"}
     assert [s.photo.path.parts[-3] for s in split.validation] == ["Validation"] * 2
-    assert (batch_edges == edges).all()
+    assert (batch["edges"] == edges).all()
 
 
 def test_an_epoch_shows_every_photo_once_in_a_new_order(tmp_path, recipe):
@@ -44,7 +46,7 @@ def test_an_epoch_shows_every_photo_once_in_a_new_order(tmp_path, recipe):
         save(tmp_path / f"masks/{number}.png", np.eye(64, dtype=bool))
     split = split_of(tmp_path, validation_share=0)
     epochs = EpochSampler(load_recipe(str(recipe('input.augmentation = "none"'))), [split])
-    seen = np.concatenate([epochs.batch(step)[0][:, 0, 0, 0] for step in range(4)]).tolist()
+    seen = np.concatenate([epochs.batch(step)["photos"][:, 0, 0, 0] for step in range(4)]).tolist()
 
     assert sorted(seen[:8]) == sorted(seen[8:]) == list(range(8))
     assert seen[:8] != seen[8:]
@@ -60,10 +62,12 @@ def test_an_epoch_shows_every_photo_once_in_a_new_order(tmp_path, recipe):
 def test_labels_follow_their_photos_through_augmentation(dataset, recipe, stream, changes):
     batches = stream(load_recipe(str(recipe(changes))), [split_of(dataset)])
     for step in range(5):
-        for photo, label in zip(*batches.batch(step), strict=True):
+        for photo, label in zip(*batches.batch(step).values(), strict=True):
             if (label == CRACK).sum() > 50:
                 assert photo[label == CRACK].mean() < 0.8 * photo[label != CRACK].mean()
-    assert np.array_equal(batches.batch(1)[0][1::2], batches.batch(1, slice(1, None, 2))[0])
+    assert np.array_equal(
+        batches.batch(1)["photos"][1::2], batches.batch(1, slice(1, None, 2))["photos"]
+    )
 
 
 def test_a_loose_label_is_narrowed_to_the_crack_or_marked_unknown():
@@ -76,7 +80,7 @@ def test_a_loose_label_is_narrowed_to_the_crack_or_marked_unknown():
 
 
 def test_a_teacher_labels_cracked_photos_and_leaves_a_blank_one_unknown():
-    (photo, mask, _), teacher = cracked_concrete(), bundled_model().segmenter
+    (photo, mask, _), teacher = cracked_concrete(), load_run("bundled")
     cracks = make_pseudo_label(teacher, photo) == CRACK
 
     assert (cracks & mask).sum() > 0.7 * (cracks | mask).sum()
@@ -91,6 +95,7 @@ def test_a_recipe_trains_its_teacher_first_and_credits_model_labels(cli, tmp_pat
     second = '[[sources]]\nfolder = "labelled/cracked"\nlabels = "model"\n'
     (tmp_path / "teacher.toml").write_text(quick + first)
     student = f"teacher = '{tmp_path / 'teacher.toml'}'\nstart = 'teacher'\nmix.transplanted = 1\n"
+    student += "loss.teacher_share = 0.5\n"
     (tmp_path / "student.toml").write_text(student + quick + first + second)
     run = cli(
         "train", tmp_path / "set", "--recipe", tmp_path / "student.toml", "--out", tmp_path / "run"
@@ -116,10 +121,16 @@ def test_a_recipe_cannot_teach_itself(cli, tmp_path):
 def test_crops_dwell_on_a_false_alarm_and_teach_it_as_background():
     rgb, label = np.full((900, 900, 3), 200, np.uint8), np.zeros((900, 900), np.uint8)
     rgb[40:50, 40:90], label[40:50, 40:90] = 0, FALSE_ALARM
-    crops = [crop_at_random(np.random.default_rng(n), rgb, label, 96, zoom=1) for n in range(20)]
+    photo, rng = (
+        LabelledPhoto(rgb, label, np.zeros(label.shape, np.int16)),
+        np.random.default_rng(0),
+    )
+    crops = [
+        crop_at_random(rng, photo, 96, zoom=1, focus=pick_focus(rng, photo, ())) for _ in range(20)
+    ]
 
-    assert sum(crop.min() < 50 for crop, _ in crops) > 8
-    assert set(np.unique([own for _, own in crops])) == {0, FALSE_ALARM}
+    assert sum(crop.canvas.min() < 50 for crop in crops) > 8
+    assert set(np.unique([crop.label for crop in crops])) == {0, FALSE_ALARM}
 
 
 def test_pen_strokes_keep_their_middle_and_a_class_map_marks_the_rest(tmp_path):
@@ -129,7 +140,7 @@ def test_pen_strokes_keep_their_middle_and_a_class_map_marks_the_rest(tmp_path):
     save(tmp_path / "masks/a.png", strokes)
     table = {"folder": "classes", "unknown": [150], "false_alarm": [90]}
     split = split_of(tmp_path, labels="strokes", classes=table)
-    photos = PhotoCache([(split.training[0], split.source)])
+    photos = PhotoCache([(split.training[0], split)])
 
     with pytest.raises(UsageError, match="needs a class map"):
         photos[0]
@@ -146,9 +157,10 @@ def test_a_label_follows_its_photo_however_often_it_is_mirrored(zoom):
     label[10:35, 20:60] = CRACK
     rgb = np.dstack([np.where(label, 0, 200).astype(np.uint8)] * 3)
     for seed in range(8):
-        crop, own = crop_at_random(np.random.default_rng(seed), rgb, label, 256, zoom=zoom)
+        photo = LabelledPhoto(rgb, label, label.astype(np.int16))
+        crop, *labels = crop_at_random(np.random.default_rng(seed), photo, 256, zoom=zoom)
 
-        assert ((crop[..., 0] < 100) == (own == CRACK)).mean() > 0.95
+        assert all(((crop[..., 0] < 100) == (own == CRACK)).mean() > 0.95 for own in labels)
 
 
 def test_replayed_crops_are_the_latest_and_keep_their_labels(monkeypatch):
@@ -156,14 +168,51 @@ def test_replayed_crops_are_the_latest_and_keep_their_labels(monkeypatch):
 
     def batch(level):
         labels = torch.rand(2, 64, 64) < 0.5
-        return [(level * labels[..., None].expand(-1, -1, -1, 3)).to(torch.uint8), labels]
+        photos = (level * labels[..., None].expand(-1, -1, -1, 3)).to(torch.uint8)
+        return {"photos": photos, "labels": labels}
 
     torch.manual_seed(0)
     replay = feeding.Replay(batch(0))
     replay.add(batch(200))
     replay.add(batch(200))
     for _ in range(20):
-        photos, labels = replay.draw()
+        photos, labels = replay.draw().values()
 
         assert photos.shape == (2, 32, 32, 3)
         assert torch.equal(photos[..., 1] > 80, labels)
+
+
+@pytest.mark.parametrize("zoom", [0.5, 0.75, 1.5])
+def test_a_crop_that_is_shown_at_another_scale_keeps_its_answers(zoom, monkeypatch):
+    monkeypatch.setattr(feeding, "_MOST_KEPT_BYTES", 0)
+    crack = torch.zeros(1, 192, 192, dtype=torch.bool)
+    crack[:, :, 80:112] = True
+    parts = {"photos": (200 * crack[..., None].expand(-1, -1, -1, 3)), "labels": CRACK * crack}
+    parts |= {"taught": 255 * crack, "areas": 8 * crack}
+    torch.manual_seed(0)
+    photos, labels, taught, areas = (
+        feeding.Replay({k: v.byte() for k, v in parts.items()}).draw(zoom).values()
+    )
+    shown = photos[..., 1] > photos[..., 1].max() / 2
+
+    assert shown.sum() / len(shown[0]) == pytest.approx(32 * zoom, abs=1.5)
+    assert all(
+        (own != shown).float().mean() < 0.02 for own in (labels == CRACK, taught > 127, areas == 8)
+    )
+
+
+def test_a_recipe_checks_the_release_that_it_starts_from(cli, tmp_path):
+    labelled_set(tmp_path / "set", 3)
+    right = hashlib.sha256(BUNDLED_WEIGHTS.read_bytes()).hexdigest()
+    for sha256, status in (("0" * 64, 2), (right, 0)):
+        (tmp_path / "r.toml").write_text(
+            f"start = 'release'\nrelease = {{ file = '{BUNDLED_WEIGHTS}', sha256 = '{sha256}' }}\n"
+            "network.name = 'tracenet2'\ninput.crop_px = 64\n"
+            "schedule = { steps = 2, batch_size = 2, optimiser = 'muon', learning_rate = 1e-5 }"
+        )
+        run = cli(
+            "train", tmp_path / "set", "--recipe", tmp_path / "r.toml", "--out", tmp_path / "run"
+        )
+
+        assert run.status == status
+    assert right in Model(tmp_path / "run/model.onnx").card.started_from

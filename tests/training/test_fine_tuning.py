@@ -1,19 +1,19 @@
 import re
 import shutil
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from cracktrace.training.fitting.thresholds import ValidationSet
 from fixtures import bar, cracked_concrete, labelled_set, save, sound_concrete
+from judges import literal_segmenter, photo_of
 
 import cracktrace
 from cracktrace.core.progress import silent
-from cracktrace.segment.card import Decision, Tiling
 from cracktrace.segment.model import bundled_model
-from cracktrace.segment.segmenter import Segmenter
 from cracktrace.training.data.pieces import Pieces
 from cracktrace.training.data.split import load_training_data
+from cracktrace.training.fitting.refitting import ValidationSet
 from cracktrace.training.recipe import load_recipe
 
 RECIPE = load_recipe("tracenet")
@@ -129,30 +129,30 @@ def test_a_large_photo_is_drawn_as_often_as_a_small_one_and_mostly_near_its_crac
 
 
 def held_out_bars(*certainties):
-    """Each photo is as bright as the network is sure of its crack."""
-    label = bar(90, 5) > 0.5
+    """Each photo's crack is as dark as the network is sure of it."""
+    label = bar(400, 5) > 0.5
     samples = [
         SimpleNamespace(
             photo=SimpleNamespace(name=str(number)),
-            load=lambda level=255 * share: (np.full((*label.shape, 3), level, np.uint8), label),
+            load=lambda share=share: (photo_of(share * label), label),
         )
         for number, share in enumerate(certainties)
     ]
-    tiling = Tiling(multiple_px=1, context_px=0, tile_px=512)
-    network = Segmenter(lambda tile: tile.max() / 255 * label, tiling, Decision(sure_threshold=0.9))
-    return ValidationSet(samples, SimpleNamespace(of=lambda one: [(one, True)])), network
+    return ValidationSet(samples, SimpleNamespace(of=lambda one: [(one, True)]))
 
 
-def test_thresholds_are_picked_to_find_a_crack_that_the_network_is_unsure_of():
-    held_out, unsure = held_out_bars(0.75, 0.75)
-    decision, scores = held_out.pick_decision(unsure)
+def test_the_decision_is_refitted_to_find_a_crack_that_the_network_is_unsure_of():
+    held_out, unsure = held_out_bars(0.4, 0.4), literal_segmenter()
+    decision, scores = held_out.refit_decision(unsure)
 
     assert held_out.scores(unsure)["f1"] == 0
-    assert (decision.sure_threshold, scores["f1"]) == (0.5, 1)
+    assert scores["f1"] > 0.95
+    assert held_out.scores(replace(unsure, decision=decision))["f1"] > 0.95
 
 
-def test_no_photo_is_scored_with_thresholds_that_it_picked():
-    held_out, unsure = held_out_bars(0.75, 1)
-    decision, scores = held_out.pick_decision(unsure)
+def test_no_photo_is_scored_with_a_decision_that_was_fitted_on_it():
+    held_out, unsure = held_out_bars(0.2, 1), literal_segmenter()
+    decision, scores = held_out.refit_decision(unsure)
 
-    assert (decision.sure_threshold, scores["recall"]) == (0.5, 0.5)
+    assert held_out.scores(replace(unsure, decision=decision))["recall"] > 0.95
+    assert scores["recall"] == pytest.approx(0.5, abs=0.02)

@@ -8,12 +8,11 @@ from fixtures import cracked_concrete, table
 
 import cracktrace
 from cracktrace.nn.checkpoint import read_metadata
-from cracktrace.segment.card import Decision
 from cracktrace.training.data.split import load_training_data
+from cracktrace.training.fitting import loop
 from cracktrace.training.fitting.model_card import build_model_card
 from cracktrace.training.fitting.start import name_network
 from cracktrace.training.recipe import load_recipe
-from cracktrace.training.study import runner
 
 
 @pytest.fixture(params=["0.1.0", "0.2.0", "0.3.0"])
@@ -35,7 +34,7 @@ def test_a_stopped_run_is_carried_on_with_its_own_split(cli, stored):
 
 
 def test_a_study_and_a_model_open_without_training(cli, stored, monkeypatch):
-    monkeypatch.delattr(runner, "train")
+    monkeypatch.delattr(loop, "feed_batches")
     model = cracktrace.Model(stored / "study/runs/plain/seed-0/model.onnx")
 
     assert cli("study", stored / "study.toml", "--out", stored / "study").status == 0
@@ -43,21 +42,12 @@ def test_a_study_and_a_model_open_without_training(cli, stored, monkeypatch):
     assert cracktrace.inspect(cracked_concrete()[0], model=model).mask.shape == (200, 320)
 
 
-def test_a_fine_tuning_of_the_earlier_network_keeps_that_networks_thresholds(dataset):
-    earlier = {"recipe": {"network": {"name": "tracenet"}}}
-    recipe = name_network(load_recipe("tracenet"), None, earlier)
-    tiling = cracktrace.Model().card.tiling
-    card = build_model_card(load_training_data(dataset, recipe), recipe, tiling, None)
+@pytest.mark.parametrize("network", ["tracenet", "tracenet2"])
+def test_a_fine_tuning_of_an_earlier_network_is_not_credited_with_todays_data(dataset, network):
+    earlier = {"recipe": {"network": {"name": network}}}
+    recipe, bundled = name_network(load_recipe("tracenet"), None, earlier), cracktrace.Model().card
+    card = build_model_card(load_training_data(dataset, recipe), recipe, bundled.tiling, None)
 
-    assert {"cracksc", "paveseg"} & {credit.name for credit in card.trained_on} == {"cracksc"}
-    assert card.decision == Decision(  # From the card of 0.2.0's bundled model.
-        coarse_factor=3,
-        coarse_min_width_px=5,
-        threshold=0.35,
-        link_threshold=0.25,
-        sure_threshold=0.7,
-        min_sure_extent_px=24,
-        min_evidence=8.7,
-        min_elongation=4,
-        max_gap_px=40,
-    )
+    assert card.started_from == "the bundled model of an earlier version"
+    assert "streets" not in {credit.name for credit in card.trained_on}
+    assert card.decision == bundled.decision

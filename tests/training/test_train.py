@@ -39,7 +39,30 @@ def test_the_bundled_weights_are_those_of_the_bundled_model():
     assert (
         Recipe.model_validate(read_metadata(BUNDLED_WEIGHTS)["recipe"]).schedule == recipe.schedule
     )
-    assert bundled_model().card.decision == recipe.decision
+    assert bundled_model().card.kinds == ("crack", "sealed", *recipe.network.settings["areas"])
+
+
+def test_the_kept_weights_are_the_mean_of_the_last_steps_even_after_a_stop(
+    dataset, recipe, tmp_path, monkeypatch
+):
+    def note_weights(done, total, note):
+        if note.startswith("loss"):
+            seen[done] = load_file(tmp_path / "checkpoint.safetensors")[
+                "network/body.0.weight"
+            ].clone()
+            if done == 10:
+                raise KeyboardInterrupt
+
+    monkeypatch.setattr(loop, "CHECKPOINT_EVERY_S", 0)
+    changes = 'validation.checks = 0\nschedule = { averaged_share = 0.35, optimiser = "muon" }'
+    settings, seen = load_recipe(str(recipe(changes))), {}
+    with pytest.raises(KeyboardInterrupt):
+        train(dataset, tmp_path, settings, progress=note_weights)
+    train(dataset, tmp_path, settings, progress=note_weights)
+    kept = load_file(tmp_path / "weights.safetensors")["network/body.0.weight"]
+
+    assert torch.allclose(kept, sum(seen[step] for step in (9, 10, 11, 12)) / 4, atol=1e-6)
+    assert not torch.allclose(kept, seen[12], atol=1e-4)
 
 
 def test_a_stopped_run_ends_exactly_as_an_unbroken_one(dataset, recipe, tmp_path):

@@ -62,11 +62,17 @@ def thin(mask: Mask) -> Mask:
     Library versions sweep the whole image once per layer peeled, so one wide crack costs
     seconds in a large photo. This one visits only the pixels on the shrinking edge.
     """
-    padded = np.pad(mask, 1).view(np.uint8)
-    pixels, stride = padded.ravel(), padded.shape[1]
+    padded = np.pad(mask, 1)
+    thin_in_place(padded, np.flatnonzero(padded))
+    return padded[1:-1, 1:-1].copy()
+
+
+def thin_in_place(padded: Mask, places: Ints) -> None:
+    """``padded`` has a clear border, and ``places`` are the flat indices of all its pixels."""
+    pixels, stride = padded.view(np.uint8).ravel(), padded.shape[1]
     # Clockwise from north.
     ring = np.array([-stride, 1 - stride, 1, stride + 1, stride, stride - 1, -1, -stride - 1])
-    edge = np.flatnonzero(padded > cv2.erode(padded, np.ones((3, 3), np.uint8)))
+    edge = places[np.min([pixels.take(places + step) for step in ring], axis=0) == 0]
     # A pixel may go only if its ring has changed in one of the last two passes.
     earlier = latest = edge
     for is_removable in cycle(_REMOVABLE):
@@ -76,7 +82,6 @@ def thin(mask: Mask) -> Mask:
         pixels[removed] = 0
         exposed = (ring[:, None] + removed).ravel()
         earlier, latest = latest, exposed.compress(pixels.take(exposed).view(bool))
-    return padded[1:-1, 1:-1].astype(bool)
 
 
 def _ring_codes(pixels: Ints, places: Ints, ring: Ints) -> Ints:

@@ -10,13 +10,14 @@ from scipy.spatial import KDTree
 
 from cracktrace.core.arrays import Floats, Grey, Ints, Mask
 from cracktrace.core.pieces import PiecePixels, list_piece_pixels
-from cracktrace.core.skeleton import half_widths_px, thin
+from cracktrace.core.skeleton import thin_in_place
 from cracktrace.segment.passes import Level, Passes
 
 # All lengths here are in a level's own pixels.
 STEP_PX = 4
 """A centre line has one point in each square of this side."""
 _FAINTEST, _MIN_AREA_PX2 = 0.15, 10
+_OCTAGON = np.sin(np.arange(8) * np.pi / 4), np.cos(np.arange(8) * np.pi / 4)
 _AROUND = np.ones((5, 5), np.uint8)
 # A level draws a line this wide as well as the finer ones do, and more smoothly.
 AMPLE_PX = 7
@@ -93,12 +94,13 @@ def outline_ridges(crack: Grey, share: float) -> Mask:
 
 
 def _trace(level: Level, number: int, outline_share: float) -> tuple[Points, PiecePixels]:
-    mask = outline_ridges(level.crack, outline_share)
-    pixels = list_piece_pixels(mask)
-    is_large = (pixels.count_pixels() >= _MIN_AREA_PX2)[pixels.owners]
-    mask[pixels.at] = is_large
-    pixels = pixels.select(is_large)
-    line = pixels.select(thin(mask)[pixels.at])
+    pixels = list_piece_pixels(mask := outline_ridges(level.crack, outline_share))
+    pixels = pixels.select((pixels.count_pixels() >= _MIN_AREA_PX2)[pixels.owners])
+    padded = np.zeros(np.add(mask.shape, 2), bool)
+    places = (pixels.rows + 1) * padded.shape[1] + pixels.columns + 1
+    padded.put(places, True)
+    thin_in_place(padded, places)
+    line = pixels.select(padded.take(places))
     cells = (line.rows // STEP_PX * mask.shape[1] + line.columns // STEP_PX) * line.total
     order = np.argsort(cells + line.owners, kind="stable")
     _, firsts, counts = np.unique((cells + line.owners)[order], True, False, True)
@@ -108,10 +110,29 @@ def _trace(level: Level, number: int, outline_share: float) -> tuple[Points, Pie
         level=np.full(len(counts), number),
         factor=np.full(len(counts), level.factor),
         piece=middles.owners,
-        width_px=2.0 * half_widths_px(mask)[middles.at],
+        width_px=_measure_widths(mask, middles),
         length_px=counts.astype(float),
     )
     return points, pixels
+
+
+def _measure_widths(mask: Mask, middles: PiecePixels) -> Floats:
+    """Return the width of the largest octagon round each point. The border is no edge.
+
+    A distance transform would take many times as long, as it visits every pixel.
+    """
+    widths_px, growing = np.ones(len(middles.rows)), np.arange(len(middles.rows))
+    for radius_px in range(1, max(mask.shape)):
+        rows, columns = (
+            (own[growing, None] + np.rint(radius_px * steps).astype(int)).clip(0, side - 1)
+            for own, steps, side in zip(middles.at, _OCTAGON, mask.shape, strict=True)
+        )
+        is_inside = mask[rows, columns]
+        # An even width has no middle pixel, and is whole on one side only.
+        widths_px[growing] += (is_inside[:, :4].view(np.uint8) + is_inside[:, 4:]).min(axis=1)
+        if not len(growing := growing[is_inside.all(axis=1)]):
+            break
+    return widths_px
 
 
 def _choose_between(points: Points, finer: Ints, coarse: Ints) -> Ints:

@@ -53,7 +53,7 @@ def gather_evidence(passes: Passes, points: Points, links: Links) -> Evidence:
     }
     side_px = np.sqrt(passes.whole_px2) / points.factor
     terms |= {
-        "level": 1.0 * points.level,
+        "level": 1.0 * points.level * (points.width_px < AMPLE_PX),
         "coarse": 1.0 * (points.level > 0),
         "coarse_and_thin": 1.0 * ((points.level > 0) & (points.width_px < AMPLE_PX)),
         # A small picture has less room for a false crack, and cuts a true one short.

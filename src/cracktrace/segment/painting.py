@@ -49,16 +49,17 @@ def _smooth_wide_parts(mask: Mask) -> Mask:
     for side_px in _SMOOTHING_SIDES_PX:
         is_wide = cv2.blur(levels, (2 * side_px + 3,) * 2) > _WIDE_LEVEL
         if is_wide.any():
-            levels = cv2.copyTo(cv2.medianBlur(levels, side_px), is_wide.view(np.uint8), levels)
+            majority = cv2.threshold(cv2.blur(levels, (side_px,) * 2), 127, 255, cv2.THRESH_BINARY)
+            levels = cv2.copyTo(majority[1], is_wide.view(np.uint8), levels)
     return _restore_necks(np.asarray(levels > 0), mask)
 
 
 def _restore_necks(smooth: Mask, before: Mask) -> Mask:
     """Put back, in place, what joined two of its pieces: a hairline's root on a wide crack."""
-    count, pieces = cv2.connectedComponents(smooth.view(np.uint8))
-    if count <= 2:
-        return smooth
     removed = list_piece_pixels(before & ~smooth)
+    if not removed.total:
+        return smooth
+    count, pieces = cv2.connectedComponents(smooth.view(np.uint8))
     beside = np.pad(pieces, 1)[
         removed.rows[:, None] + _AROUND // 3, removed.columns[:, None] + _AROUND % 3
     ]

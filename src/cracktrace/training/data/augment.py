@@ -69,7 +69,9 @@ def crop_at_random(
     crop = warped(rgb, cv2.INTER_CUBIC)
     step = int(rng.choice([-1, 1]))
     return Cutting(
-        crop[:, ::step].astype(np.float32), crop_label[:, ::step].copy(), areas[:, ::step].astype(np.int16)
+        crop[:, ::step].astype(np.float32),
+        crop_label[:, ::step].copy(),
+        areas[:, ::step].astype(np.int16),
     )
 
 

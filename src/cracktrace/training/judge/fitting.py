@@ -1,7 +1,7 @@
 """The judge's four regressions, each fitted on what the ones before it leave."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from cracktrace.core.progress import Progress, silent
 from cracktrace.segment.card import Judge
@@ -25,30 +25,25 @@ def fit_judge(
     earlier: Judge = BLANK,
     *,
     stages: Collection[str] = STAGES,
-    without: Collection[str] = (),
     progress: Progress = silent,
 ) -> Judge:
-    """Fit from nothing, or move an earlier judge only as far as the examples bear out.
-
-    Args:
-        without: Terms whose names hold one of these are left out, for an ablation.
-    """
-    judge, pull = earlier, _PULL_TO_EARLIER if earlier.point else _PULL
+    """Fit from nothing, or move an earlier judge only as far as the examples bear out."""
+    judge = earlier
     for number, stage in enumerate(stages):
         progress(number, len(stages), f"fitting each {stage}")
-        by_set: dict[tuple[str, float], list[Rows]] = defaultdict(list)
-        for example in examples:
-            rows = STAGES[stage](example, judge) if example.has_candidates else None
-            if rows is not None and len(rows.is_true):
-                by_set[example.part, example.weight].append(rows)
-        if by_set:
-            terms, is_true, weights = Rows.join(
-                [
-                    Rows.join(own).sample(_ROWS_PER_SET, weight)
-                    for (_, weight), own in by_set.items()
-                ]
-            )
-            terms = {key: own for key, own in terms.items() if not any(w in key for w in without)}
-            fitted = fit_regression(Rows(terms, is_true, weights), getattr(earlier, stage), pull)
-            judge = judge.model_copy(update={stage: fitted})
+        if listed := list_rows(examples, stage, judge):
+            judge = judge.model_copy(update={stage: fit_stage(listed, getattr(earlier, stage))})
     return judge
+
+
+def list_rows(examples: Sequence[Example], stage: str, judge: Judge) -> dict[Example, Rows]:
+    listed = {one: STAGES[stage](one, judge) for one in examples if one.has_candidates}
+    return {one: rows for one, rows in listed.items() if rows is not None and len(rows.is_true)}
+
+
+def fit_stage(listed: Mapping[Example, Rows], prior: Mapping[str, float]) -> dict[str, float]:
+    by_set: dict[tuple[str, float], list[Rows]] = defaultdict(list)
+    for example, rows in listed.items():
+        by_set[example.part, example.weight].append(rows)
+    sets = [Rows.join(own).sample(_ROWS_PER_SET, weight) for (_, weight), own in by_set.items()]
+    return fit_regression(Rows.join(sets), prior, _PULL_TO_EARLIER if prior else _PULL)

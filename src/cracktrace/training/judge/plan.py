@@ -5,6 +5,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from numpy.random import Generator
 from pydantic import Field
 
 from cracktrace.core.arrays import Mask, Rgb
@@ -14,12 +15,15 @@ from cracktrace.datasets.groups import group_of
 from cracktrace.datasets.reader import read_dataset
 from cracktrace.files.settings import find_file, read_table, validated
 from cracktrace.segment.segmenter import Segmenter
+from cracktrace.synthetic.camera import photograph
+from cracktrace.synthetic.noise import log_uniform
 from cracktrace.training.data.labels import CRACK
 from cracktrace.training.data.scenes import Scenes
 from cracktrace.training.judge.examples import Example
 
 _BUILT_IN = Path(__file__).with_name("plans")
-_RENDERED_SIDES_PX = (256, 384, 640, 1024, 1536)
+# The side in pixels at which a scene is rendered, and how much it is then enlarged.
+_RENDERED = ((256, 1), (384, 1), (640, 1), (1024, 1), (384, 4))
 
 
 class LabelledSet(Settings):
@@ -74,7 +78,7 @@ def see_examples(
             zoom = own.zooms[number % len(own.zooms)]
             yield Example.see(
                 segmenter,
-                *enlarge_pair(*sample.load(), zoom),
+                *_move_closer(np.random.default_rng(number), *sample.load(), zoom),
                 part=own.name,
                 weight=own.weight,
                 group=groups.get(sample.photo.path.stem) or group_of(sample.photo.name, None),
@@ -83,17 +87,25 @@ def see_examples(
             )
     for number in range(plan.rendered):
         progress(number + 1, plan.rendered, "rendered scenes")
-        side_px = _RENDERED_SIDES_PX[number % len(_RENDERED_SIDES_PX)]
+        rng, (side_px, zoom) = (
+            np.random.default_rng([3, number]),
+            _RENDERED[number % len(_RENDERED)],
+        )
         scenes = Scenes(side_px)
-        make = scenes.make_rendered if number % 4 else scenes.make_crack_free
-        scene = make(np.random.default_rng([3, number]))
+        scene = scenes.make_rendered(rng) if number % 4 else scenes.make_crack_free(rng)
+        rgb, label = _move_closer(rng, scene.rgb, scene.label == CRACK, zoom)
         yield Example.see(
-            segmenter, scene.rgb, scene.label == CRACK, part="rendered", weight=plan.rendered_weight
+            segmenter, rgb, label, part="rendered", weight=plan.rendered_weight, zoom=zoom
         )
 
 
-def enlarge_pair(rgb: Rgb, label: Mask, zoom: float) -> tuple[Rgb, Mask]:
+def _move_closer(rng: Generator, rgb: Rgb, label: Mask, zoom: float) -> tuple[Rgb, Mask]:
+    """Enlarge a picture, and give it a camera's noise, or it would be seen at its first size."""
     if zoom == 1:
         return rgb, label
     cover = cv2.resize(label * np.uint8(255), None, fx=zoom, fy=zoom)
-    return cv2.resize(rgb, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC), cover > 127
+    canvas = cv2.resize(rgb, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
+    noise_levels = log_uniform(rng, 1.5, 6)
+    return photograph(
+        rng, canvas.astype(np.float32), blur_px=0, noise_levels=noise_levels
+    ), cover > 127
