@@ -109,7 +109,9 @@ def test_cghn_net_scores_at_the_size_that_is_asked_for(tmp_path, size_px, iou):
 
 def test_soft_scores_see_unrounded_probabilities():
     tiling = Tiling(multiple_px=1, context_px=0, tile_px=64)
-    faint = Segmenter(lambda tile: np.full(tile.shape[:2], 1e-4, np.float32), tiling, Decision())
+    faint = Segmenter(
+        lambda tile: {"crack": np.full(tile.shape[:2], 1e-4, np.float32)}, tiling, Decision()
+    )
 
     assert ModelPredictor(faint).raw(None, sound_concrete()) == pytest.approx(1e-4)
 

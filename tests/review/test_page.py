@@ -7,6 +7,7 @@ import signal
 import numpy as np
 import pytest
 from fixtures import HOSTILE, cracked_concrete, save, table
+from judges import literal_model
 from playwright.sync_api import expect, sync_playwright
 
 import cracktrace
@@ -145,6 +146,25 @@ def test_every_correction_is_made_with_mouse_and_keys(results, serve, visit):
         "high",
         "9.0",
     ]
+
+
+def test_faint_lines_are_shown_and_one_is_taken_in_with_a_click(serve, visit, tmp_path):
+    rgb, mask, stroke = cracked_concrete(shape=(150, 500))
+    rgb[..., 2] = 64 * mask
+    save(tmp_path / "in/a.png", rgb)
+    model = literal_model(lambda tile: {"crack": tile[..., 2] / 255})
+    cracktrace.inspect_files(tmp_path / "in", tmp_path / "out", model=model)
+    page = visit(serve("app", tmp_path / "out")[1])
+
+    page.get_by_role("button", name="Show 1 faint line").click()
+    expect(page.locator("path.faint")).to_have_count(1)
+    click(page, (250, 5))
+    says(page, "no faint line at that point")
+    click(page, stroke.points_xy[200])
+    says(page, "Took in crack 1")
+    expect(page.locator("path.faint")).to_have_count(0)
+    page.keyboard.press("u")
+    expect(page.locator("path.faint")).to_have_count(1)
 
 
 def test_keys_act_on_the_crack_that_is_meant_and_another_tab_overwrites_nothing(

@@ -19,10 +19,10 @@ from cracktrace.training.tracenet_loss import area_loss, teacher_loss
 KINDS = ("road", "pothole", "patch")
 
 
-def first_photo(folder, **source):
+def first_photo(root, **source):
     sources = (Source(validation_share=0, **source),)
     recipe = load_recipe("tracenet").model_copy(update={"sources": sources})
-    (split,) = load_training_data(folder, recipe).splits
+    (split,) = load_training_data(root, recipe).splits
     return PhotoCache([(split.training[0], split)], labeller=load_run("bundled"), area_kinds=KINDS)[
         0
     ]

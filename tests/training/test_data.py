@@ -59,7 +59,10 @@ def test_an_epoch_shows_every_photo_once_in_a_new_order(tmp_path, recipe):
         (CropSampler, 'input.augmentation = "tracenet"'),
     ],
 )
-def test_labels_follow_their_photos_through_augmentation(dataset, recipe, stream, changes):
+def test_labels_follow_their_photos_through_augmentation(
+    dataset, recipe, stream, changes, monkeypatch
+):
+    monkeypatch.setattr("cracktrace.training.data.scenes.fade_crack", lambda *_: None)
     batches = stream(load_recipe(str(recipe(changes))), [split_of(dataset)])
     for step in range(5):
         for photo, label in zip(*batches.batch(step).values(), strict=True):

@@ -101,7 +101,9 @@ def test_a_nan_loss_stops_the_run_and_keeps_the_last_good_checkpoint(
     cli, dataset, recipe, tmp_path, monkeypatch
 ):
     factors, forward = iter([1.0] * 5 + [float("nan")]), loop.Objective.forward
-    monkeypatch.setattr(loop.Objective, "forward", lambda *given: forward(*given) * next(factors))
+    monkeypatch.setattr(
+        loop.Objective, "forward", lambda own, **given: forward(own, **given) * next(factors)
+    )
     result = cli("train", dataset, "--out", tmp_path / "run", "--recipe", recipe())
     checkpoint = tmp_path / "run/checkpoint.safetensors"
 
@@ -223,7 +225,7 @@ def test_fine_tuning_that_began_on_an_earlier_bundled_network_keeps_it(
     path, earlier = tmp_path / "r.toml", tmp_path / "earlier.safetensors"
     path.write_text('start = "bundled"\ninput.crop_px = 64\nschedule = { steps = 3, showings = 2 }')
     settings = load_recipe(str(path))
-    stored = {"recipe": {"network": {"name": "tracenet"}}}
+    stored = {"recipe": settings.model_dump(mode="json")}
     save_checkpoint(earlier, build_network(settings.network, settings.input), None, stored)
     with monkeypatch.context() as patch:
         patch.setattr(start, "BUNDLED_WEIGHTS", earlier)

@@ -42,17 +42,19 @@ def refine_widths(strip: Grey, widths_px: Floats, high_px: Floats) -> Floats:
     def mean_of(is_part: Floats) -> Floats:
         return np.asarray((profiles * is_part).sum(axis=1) / np.maximum(is_part.sum(axis=1), 1))
 
-    surface = mean_of((beyond_edge_px > skirt_px) & (beyond_edge_px <= skirt_px + _SURFACE_PX))
+    is_surface = (beyond_edge_px > skirt_px) & (beyond_edge_px <= skirt_px + _SURFACE_PX)
+    # Each bank has its own light, as a shadow's edge often runs along a crack.
+    is_before, surface = _ROWS[: middle.shape[1]] < middles, mean_of(is_surface)
+    before, after = (mean_of(is_surface & side)[:, None] for side in (is_before, ~is_before))
+    banks = np.where(is_before, before, after)
     is_floor, share_in_dip = (
         beyond_edge_px < -_SKIRT_PX,
         (skirt_px + 0.5 - beyond_edge_px).clip(0, 1),
     )
     black = profiles.min(axis=1, where=share_in_dip > 0, initial=BLACK_LEVEL)
     floor = np.where(is_floor.any(axis=1), mean_of(is_floor), black)
-    area = ((surface[:, None] - profiles) * share_in_dip).sum(axis=1)
-    apart_px = (area / np.maximum(surface - floor, 1)).clip(
-        widths_px / 2, 2 * widths_px
-    ) - widths_px
+    depths = (banks - profiles) / np.maximum(banks - floor[:, None], 1)
+    apart_px = (depths * share_in_dip).sum(axis=1).clip(widths_px / 2, 2 * widths_px) - widths_px
     agreement = np.exp(-((apart_px / (_AGREEMENT_PX * (1 + widths_px / 10))) ** 4))
     by_shape_px = np.minimum(_read_flat_floors(profiles, middles, surface), high_px)
     return np.asarray(np.maximum(widths_px + agreement * apart_px, by_shape_px))

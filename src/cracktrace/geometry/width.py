@@ -26,19 +26,20 @@ Gauge: TypeAlias = Callable[[Grey], Floats]
 """Maps a (96, L) strip to (4, L / 4) values: low, best and high ln(1 + width), and the log-odds
 that there is an opening."""
 
-# A width must hold over half of this length, and of this many widths.
-HOLD_PX, _HOLD_WIDTHS = 84, 5
-# Over this length will do, if the interval starts at no less than this share of the width.
-_SWELLING_PX, _SURE_SHARE = 28, 0.75
+# A width must hold over half of this share of its crack's main line, and of this many widths.
+# The bounds are in the pixels of the size at which the photo is read.
+_HOLD_SHARE, _HOLD_BOUNDS_PX, _HOLD_WIDTHS = 1 / 12, (32, 192), 3
+# A third of that will do, if the interval starts at no less than this share of the width.
+_SURE_SHARE = 0.75
 # The gauge sees this far along a strip. A wider opening than this is read at a smaller size.
-_CONTEXT_PX, _WIDEST_PX = 40, 40
+_CONTEXT_PX, _WIDEST_PX = 40, 48
 # The least margin at a width. Real readings differ by this much from those of a crack gauge.
 _WIDTHS_PX, _MARGINS_PX = (0, 3.6, 12, 1e4), (0.3, 1.2, 1.2, 1e3)
 # The gauge expects most hairlines to be black. Reaching this much higher holds the pale ones too.
 _PALE_SHARE, _PALE_PX = 0.55, 1.0
 # In log-odds: the weight of a clear opening, and what is forgiven a reading that decides no
 # greatest width. A stub, which may be a pit, is too short to show that its width holds.
-_OPENING_WEIGHT, _LENIENCE, _STUB_PENALTY = 0.4, 4.0, 4.0
+_OPENING_WEIGHT, _LENIENCE, _STUB_PENALTY, _STUB_HOLDS = 0.4, 4.0, 4.0, 1.5
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -58,18 +59,17 @@ class Reading:
     opening: Floats
     factor: int
     hold_px: int
-    is_stub: bool
 
     def smooth(self, values: Floats) -> Floats:
         return np.asarray(ndimage.uniform_filter1d(values, self.hold_px))
 
 
-Support: TypeAlias = Callable[[Reading], Floats]
-"""Gives the log-odds that each width along a line is a crack's opening."""
+Support: TypeAlias = Callable[[Sequence[Reading]], Floats]
+"""Gives the log-odds that a width is sound, at every point of all of one crack's lines."""
 
 
-def _weigh_opening(reading: Reading) -> Floats:
-    return _OPENING_WEIGHT * reading.opening - _STUB_PENALTY * reading.is_stub
+def _weigh_openings(readings: Sequence[Reading]) -> Floats:
+    return _OPENING_WEIGHT * np.concatenate([own.opening for own in readings])
 
 
 def read_widths(
@@ -86,30 +86,29 @@ def read_widths(
     Args:
         factor: The photo holds no detail that it would lose at this many times smaller.
     """
-    branches: dict[int, Branch] = {}
     chains = sorted(chain_branches(lines_xy), key=lambda c: -sum(len(lines_xy[n]) for n, _ in c))
-    for chain in chains:
-        line_xy, mask_px = (
+    lines = [
+        [
             np.concatenate([own[n][::step] for n, step in chain])
             for own in (lines_xy, mask_widths_px)
-        )
-        stations = _read_smaller(grey, line_xy, mask_px, gauge, factor)
-        places = _stretch(np.arange(stations.shape[1]), len(line_xy))
-        widths_px, opening, hold_px = _settle(stations)
-        reading = Reading(
-            line_xy,
-            mask_px,
-            factor * widths_px[:, places],
-            logit(opening.clip(0.004, 0.996))[places],
-            factor,
-            factor * hold_px,
-            is_stub=chain is not chains[0] and len(line_xy) < factor * hold_px,
-        )
+        ]
+        for chain in chains
+    ]
+    stations = [_read_smaller(grey, line_xy, mask_px, gauge, factor) for line_xy, mask_px in lines]
+    hold_px = int(np.clip(_HOLD_SHARE * len(lines[0][0]) / factor, *_HOLD_BOUNDS_PX))
+    readings = [
+        Reading(*line, *_settle(own, hold_px, factor, len(line[0])), factor, factor * hold_px)
+        for line, own in zip(lines, stations, strict=True)
+    ]
+    ends = np.cumsum([len(own.line_xy) for own in readings])
+    supports, branches = np.split((support or _weigh_openings)(readings), ends), {}
+    for chain, reading, log_odds in zip(chains, readings, supports, strict=False):
         is_read = np.isfinite(reading.widths_px[0])
-        log_odds = np.where(is_read, (support or _weigh_opening)(reading), np.inf)
+        is_stub = chain is not chains[0] and len(is_read) < _STUB_HOLDS * reading.hold_px
+        log_odds = np.where(is_read, log_odds - _STUB_PENALTY * is_stub, np.inf)
         # The slope up to a doubtful place is doubtful too.
         log_odds = ndimage.minimum_filter1d(log_odds, reading.hold_px // 2 | 1)
-        table = np.column_stack([line_xy, reading.widths_px.T, is_read * expit(log_odds)])
+        table = np.column_stack([reading.line_xy, reading.widths_px.T, is_read * expit(log_odds)])
         cuts = np.cumsum([len(lines_xy[n]) for n, _ in chain])
         for (number, step), own in zip(chain, np.split(table, cuts), strict=False):
             branches[number] = Branch.from_table(own[::step])
@@ -125,10 +124,9 @@ def admit_narrower(branches: Sequence[Branch]) -> list[Branch]:
     ]
 
 
-def _settle(stations: Floats) -> tuple[Floats, Floats, int]:
-    """Return (3, N) best, low and high widths or NaN, how clear the opening is, and the hold."""
+def _settle(stations: Floats, hold_px: int, factor: int, count: int) -> tuple[Floats, Floats]:
+    """Return best, low and high widths or NaN, and an opening's log-odds, at so many points."""
     is_open = stations[3] > 0.5
-    hold_px = _choose_hold_px(stations[1, is_open], stations.shape[1] * STATION_PX)
     # A gap counts as closed, so a width does not hold across it.
     low_px, width_px, high_px = _hold(stations[:3] * is_open, hold_px)
     high_px += np.minimum(_PALE_SHARE * (high_px - width_px), _PALE_PX)
@@ -137,11 +135,7 @@ def _settle(stations: Floats) -> tuple[Floats, Floats, int]:
     widths_px = np.array([width_px, low_px, np.maximum(high_px, width_px + margin_px)], float)
     opening = ndimage.uniform_filter1d(stations[3], hold_px // STATION_PX)
     widths_px[:, (opening <= 0.5) | (width_px == 0)] = np.nan
-    return widths_px, opening, hold_px
-
-
-def _choose_hold_px(widths_px: Floats, length_px: int) -> int:
-    return HOLD_PX
+    return factor * _stretch(widths_px, count), _stretch(logit(opening.clip(0.004, 0.996)), count)
 
 
 def _read_smaller(

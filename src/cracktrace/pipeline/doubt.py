@@ -1,38 +1,60 @@
 """Which cracks and readings of a model's are doubtful."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 from scipy.spatial import KDTree
+from scipy.special import logit
 
+from cracktrace.core.arrays import Floats
 from cracktrace.core.cracks import DOUBT_FLAGS, SOUND_CERTAINTY, Branch, Tracing
 from cracktrace.core.readings import LocalScale, join_tables, summarise_widths
 from cracktrace.geometry.cracks import build_crack
 from cracktrace.geometry.width import Reading
 from cracktrace.pipeline.sealant import mark_sealed
+from cracktrace.segment.card import Judge
 from cracktrace.segment.decision import Rate
 from cracktrace.segment.evidence import Terms
+from cracktrace.segment.judging import weigh
 
 # A confidence of 1.00 would read as certainty.
 _MOST_CONFIDENCE = 0.99
+# Readings this close to a crack's median are as good as it.
+_EVEN_LOG_ODDS = 0.3
 
 
-def describe_readings(rate: Rate, reading: Reading) -> Terms:
-    """Return what speaks for and against each width along a line being a crack's opening."""
-    width_px, low_px, high_px = np.nan_to_num(reading.widths_px / reading.factor)
-    is_read = width_px > 0
-    usual_px = np.median(width_px[is_read]) if is_read.any() else 0
-    mask_px = np.minimum(reading.mask_px / reading.factor, 1e4)
+def describe_readings(rate: Rate, readings: Sequence[Reading]) -> Terms:
+    """Return what speaks for and against each width of one crack being its opening."""
+
+    def join(parts: Iterable[Floats]) -> Floats:
+        return np.concatenate(list(parts), axis=-1)
+
+    factor = readings[0].factor
+    width, low, high = np.log1p(np.nan_to_num(join(own.widths_px for own in readings)) / factor)
+    usual = np.median(width[width > 0]) if width.any() else 0
+    mask = np.log1p(join(own.smooth(own.mask_px) for own in readings) / factor)
     return {
-        "point": reading.smooth(rate(reading.line_xy).log_odds),
-        "opening": reading.opening,
-        "stub": np.full(len(width_px), 1.0 * reading.is_stub),
-        "width": np.log(width_px + 1),
-        "swelling": np.log((width_px + 1) / (usual_px + 1)).clip(0),
-        "beyond_mask": np.log((width_px + 1) / (reading.smooth(mask_px) + 1)).clip(-0.5),
-        "interval": np.log((high_px + 1) / (low_px + 1)),
+        "point": join(own.smooth(rate(own.line_xy).log_odds) for own in readings),
+        "opening": join(own.opening for own in readings),
+        "width": width,
+        "swelling": (width - usual).clip(0),
+        "beyond_mask": (width - mask).clip(0),
+        "interval": high - low,
     }
+
+
+def support_readings(rate: Rate, judge: Judge, readings: Sequence[Reading]) -> Floats:
+    """Return by how much each reading's log-odds clear the bound for setting a greatest width.
+
+    That is the greatest of many readings, so the bound is high. But a counted crack has a width,
+    so its better half always clears it.
+    """
+    terms = describe_readings(rate, readings)
+    log_odds = weigh(terms, judge.reading)
+    read = log_odds[terms["width"] > 0]
+    usual = np.median(read) - _EVEN_LOG_ODDS if len(read) else 0
+    return np.asarray(log_odds - min(logit(judge.min_reading), usual))
 
 
 def build_rated_crack(

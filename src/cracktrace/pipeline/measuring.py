@@ -1,6 +1,7 @@
 """From a detection to measured cracks. Photos, tiles and drawn lines all come through here."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -12,10 +13,9 @@ from cracktrace.core.readings import LocalScale
 from cracktrace.geometry.cracks import Piece, build_crack, number_cracks, trace_pieces
 from cracktrace.geometry.width import Support, read_widths
 from cracktrace.pipeline.detectors import Detection
-from cracktrace.pipeline.doubt import build_rated_crack, describe_readings, inherit_doubts
+from cracktrace.pipeline.doubt import build_rated_crack, inherit_doubts, support_readings
 from cracktrace.pipeline.sealant import leave_unread, mark_sealed
 from cracktrace.segment.gauge import read_strip
-from cracktrace.segment.judging import weigh
 
 TABLE_COLUMNS = 8
 """A branch's table, its piece's standing, and the model's confidence in that piece or NaN."""
@@ -67,7 +67,7 @@ def _support_of(detection: Detection) -> Support | None:
     rate, judge = detection.rate, detection.judge
     if rate is None or judge is None:
         return None
-    return lambda reading: weigh(describe_readings(rate, reading), judge.reading)
+    return partial(support_readings, rate, judge)
 
 
 def assemble_crack(

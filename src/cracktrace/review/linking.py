@@ -14,7 +14,7 @@ from cracktrace.core.polylines import resample, smooth
 from cracktrace.core.pyramid import count_spare_octaves
 from cracktrace.geometry.cracks import build_crack
 from cracktrace.geometry.snapping import paint_opening, snap_line
-from cracktrace.geometry.width import HOLD_PX, read_widths
+from cracktrace.geometry.width import read_widths
 from cracktrace.results.steps import Step
 from cracktrace.review import edits
 from cracktrace.review.draft import CentreLines, Draft, name_cracks
@@ -27,6 +27,8 @@ _TASK, _KEEP, _MEASURE, _UNSEEN = 6, 0, 1, 2
 # Where a line is less clear than this, the gauge would read the surface's texture.
 _SEEN_CLARITY = 0.38
 _LONGEST_GAP_PX = 1000
+# About as much of a line bears on the width at one point.
+_CONTEXT_PX = 84
 # A link bends onto its anchor over this many points.
 _EASE_POINTS = 8
 
@@ -63,7 +65,7 @@ def make_link(
     link = np.full((len(line_xy), _TASK + 1), np.nan, np.float32)
     link[:, :2], link[:, 5], link[:, _TASK] = line_xy, 0, _MEASURE
     if len(clarity):
-        held = ndimage.uniform_filter1d(clarity, HOLD_PX)
+        held = ndimage.uniform_filter1d(clarity, _CONTEXT_PX)
         is_unseen = held[np.linspace(0, len(held) - 1, len(link), dtype=int)] < _SEEN_CLARITY
         link[is_unseen, _TASK] = _UNSEEN
     return link
@@ -118,8 +120,8 @@ def _bridge(draft: Draft, start_xy: Floats, end_xy: Floats) -> Floats:
 def _measure_again(draft: Draft, branches: Sequence[Floats]) -> None:
     """Read the widths of all that is new, and of what lies near enough for that to bear on it."""
     for branch in branches:
-        is_near = _widen(branch[:, _TASK] != _KEEP, HOLD_PX // 2)
-        for run in find_runs(_widen(is_near, HOLD_PX)):
+        is_near = _widen(branch[:, _TASK] != _KEEP, _CONTEXT_PX // 2)
+        for run in find_runs(_widen(is_near, _CONTEXT_PX)):
             part, line_xy = branch[run], branch[run, :2].astype(float)
             if (is_wanted := is_near[run] & (part[:, _TASK] != _UNSEEN)).any():
                 grey, first_xy = read_around(draft.open_original(), line_xy)

@@ -50,6 +50,7 @@ class Judge(Settings):
         min_crack: What is thus joined is counted from this confidence on.
         min_doubtful: Below that and from this on it is doubtful, if it is ``doubtful_px`` long in
             the pixels of the level that drew it.
+        min_reading: A width from this probability on may be its crack's greatest.
         min_faint: Other points from this on make up faint lines, which a reviewer can take in.
         fitted_on: What the weights were fitted on.
     """
@@ -59,11 +60,12 @@ class Judge(Settings):
     crack: Weights
     reading: Weights
     min_point: Probability = 0.3
-    min_gap: Probability = 0.3
+    min_gap: Probability = 0.15
     min_crack: Probability = 0.6
-    min_doubtful: Probability = 0.4
+    min_doubtful: Probability = 0.45
+    min_reading: Probability = 0.7
     min_faint: Probability = 0.12
-    doubtful_px: float = Field(default=150, gt=0)
+    doubtful_px: float = Field(default=300, gt=0)
     fitted_on: str = ""
 
 

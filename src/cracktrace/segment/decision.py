@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 from scipy.special import expit
 
 from cracktrace.core.arrays import Floats, Mask
+from cracktrace.core.blocks import apply_by_blocks
 from cracktrace.core.faint_lines import FaintLine
 from cracktrace.core.pieces import list_piece_pixels
 from cracktrace.core.polylines import pixels_under
@@ -24,7 +25,7 @@ from cracktrace.segment.passes import Passes
 
 # A doubtful line keeps this far from a counted crack, so that the two never become one.
 _CLEARANCE = np.ones((7, 7), np.uint8)
-_MIN_REMNANT_PX2 = 128
+_CRUMB_PX2 = 48
 
 
 class Ratings(NamedTuple):
@@ -80,7 +81,9 @@ def decide_scene(scene: Scene, candidates: Candidates, judge: Judge) -> Decided:
     doubtful = lines.select((rated < judge.min_crack) & (rated >= judge.min_doubtful) & is_long)
     mask = paint_lines(scene, candidates, counted)
     if len(doubtful.members):
-        mask |= _keep_clear(paint_lines(scene, candidates, doubtful), mask)
+        near_counted = apply_by_blocks(_add_clearance, mask, bool)
+        mask |= paint_lines(scene, candidates, doubtful) > near_counted
+    _drop_crumbs(mask, _CRUMB_PX2 * scene.passes.levels[0].factor ** 2)
 
     confidence = np.zeros(len(probability))
     for reported in (counted, doubtful):
@@ -99,9 +102,11 @@ def decide_scene(scene: Scene, candidates: Candidates, judge: Judge) -> Decided:
     return Decided(mask, rate, faint_lines)
 
 
-def _keep_clear(doubtful: Mask, counted: Mask) -> Mask:
-    """Cut the doubtful lines back from the counted ones, and drop the crumbs that this leaves."""
-    doubtful &= cv2.dilate(counted.view(np.uint8), _CLEARANCE) == 0
-    pieces = list_piece_pixels(doubtful)
-    doubtful[pieces.at] = (pieces.count_pixels() >= _MIN_REMNANT_PX2)[pieces.owners]
-    return doubtful
+def _add_clearance(mask: Mask) -> Mask:
+    return np.asarray(cv2.dilate(mask.view(np.uint8), _CLEARANCE) > 0)
+
+
+def _drop_crumbs(mask: Mask, least_px2: float) -> None:
+    """Painting and the clearance can part a few pixels from their line."""
+    pieces = list_piece_pixels(mask)
+    mask[pieces.select((pieces.count_pixels() < least_px2)[pieces.owners]).at] = False

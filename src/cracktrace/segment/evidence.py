@@ -4,10 +4,11 @@ from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from scipy.spatial import KDTree
 from scipy.special import expit
 
-from cracktrace.core.arrays import Floats
-from cracktrace.segment.candidates import AMPLE_PX, Points
+from cracktrace.core.arrays import Floats, Mask
+from cracktrace.segment.candidates import AMPLE_PX, STEP_PX, Points
 from cracktrace.segment.links import Links
 from cracktrace.segment.passes import Passes
 
@@ -18,6 +19,7 @@ _NEAR_PX, _FAR_PX, _ALONG_PX, _FAR_ALONG_PX = 16, 300, 60, 250
 # The logarithm of a line's spread across over along: it says no more above the first, and below
 # the second the line is as straight as a joint.
 _WANDERING, _RULED = -1.5, -2.7
+_NARROW_PX, _BESIDE_PX, _SURE_LOG_ODDS = 24, 64, 2
 _PICTURE_SIDES_PX = 100, 2000
 
 
@@ -51,15 +53,18 @@ def gather_evidence(passes: Passes, points: Points, links: Links) -> Evidence:
     terms = local | {
         f"{key}_{reach}": own for reach, one in around.items() for key, own in one.terms.items()
     }
-    side_px = np.sqrt(passes.whole_px2) / points.factor
     terms |= {
         "level": 1.0 * points.level * (points.width_px < AMPLE_PX),
         "coarse": 1.0 * (points.level > 0),
         "coarse_and_thin": 1.0 * ((points.level > 0) & (points.width_px < AMPLE_PX)),
-        # A small picture has less room for a false crack, and cuts a true one short.
-        "picture": np.log(side_px.clip(*_PICTURE_SIDES_PX)),
+        "picture": rate_picture(passes, points),
     }
     return Evidence(terms, (points.places - near.middle) / (_NEAR_PX * points.factor))
+
+
+def rate_picture(passes: Passes, points: Points) -> Floats:
+    """A small picture has less room for a false crack, and cuts a true one short."""
+    return np.asarray(np.log((np.sqrt(passes.whole_px2) / points.factor).clip(*_PICTURE_SIDES_PX)))
 
 
 def _read_maps(passes: Passes, points: Points) -> Terms:
@@ -68,8 +73,30 @@ def _read_maps(passes: Passes, points: Points) -> Terms:
         seen[(points.level + step).clip(0, len(seen) - 1), np.arange(len(points))]
         for step in (-1, 0, 1, 2)
     )
-    width = np.log1p(points.width_px)
-    return {"own": own, "half": half, "quarter": quarter, "finer": finer - own, "width": width}
+    # At full size the network knows a narrow line best. Seen smaller, a pen's looks like a crack.
+    is_narrow = points.width_px * 2.0**points.level <= _NARROW_PX
+    denial = is_narrow * (own.clip(0) - seen[0].clip(0))
+    beside = _find_beside(points, seen[0] > _SURE_LOG_ODDS)
+    return {
+        "own": own,
+        "half": half,
+        "quarter": quarter,
+        "finer": finer - own,
+        "denied": denial,
+        "width": np.log1p(points.width_px),
+        "beside": beside,
+        "denied_beside": denial * beside,
+    }
+
+
+def _find_beside(points: Points, is_sure: Mask) -> Floats:
+    """Say where a sure, finer line runs close by, as a crack does beside a pen's line."""
+    widths_px, beside = points.width_px * 2.0**points.level, np.zeros(len(points))
+    is_fine = is_sure & (points.level == 0) & (widths_px < AMPLE_PX)
+    asked = np.flatnonzero(~is_fine & (widths_px <= _BESIDE_PX))
+    apart_px = KDTree(points.xy[is_fine]).query(points.xy[asked])[0] / points.factor.min()
+    beside[asked] = (apart_px > widths_px[asked] / 2 + STEP_PX) & (apart_px < _BESIDE_PX)
+    return beside
 
 
 def _survey(points: Points, local: Terms, links: Links, reach_px: float) -> _Surroundings:

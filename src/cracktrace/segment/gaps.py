@@ -59,6 +59,7 @@ def describe_gaps(
         "weaker_end": log_odds[ends].min(axis=0),
         "stronger_end": log_odds[ends].max(axis=0),
         "weaker_side": np.log1p(sure_px[ends].min(axis=0)),
+        "beyond_weaker_side": np.log((gap_px + 4) / (sure_px[ends].min(axis=0) + 4)).clip(0),
         "stronger_side": np.log1p(sure_px[ends].max(axis=0)),
     }
 

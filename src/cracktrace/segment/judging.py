@@ -13,7 +13,7 @@ from scipy.special import expit
 from cracktrace.core.arrays import Floats, Ints, Mask
 from cracktrace.segment.candidates import Points
 from cracktrace.segment.card import BASE, Judge
-from cracktrace.segment.evidence import Terms
+from cracktrace.segment.evidence import Terms, rate_picture
 from cracktrace.segment.gaps import Gaps, describe_gaps, find_gaps
 from cracktrace.segment.links import Links, group_points
 from cracktrace.segment.passes import Passes
@@ -120,5 +120,7 @@ def describe_cracks(scene: Scene, lines: Lines) -> Terms:
         "mean": lines.total(scene.log_odds * scene.points.length_px) / length_px,
         "best": best,
         "length": np.log(length_px),
+        "picture": lines.total(rate_picture(scene.passes, scene.points) * scene.points.length_px)
+        / length_px,
         "sure": np.log1p(lines.total(scene.points.length_px * expit(2 * scene.log_odds - 1))),
     }

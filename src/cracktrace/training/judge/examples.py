@@ -1,5 +1,6 @@
 """A labelled picture as a network saw it, and what is true of its points, gaps and readings."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -31,6 +32,8 @@ from cracktrace.training.judge.regression import Rows
 _WIDER, _BLUR_PX = 2, 4
 # A reading is true up to this many times the label's greatest width close by, plus these pixels.
 _READ_WIDER, _READ_SLACK_PX, _CLOSE_POINTS = 1.25, 2, 25
+# A pen's stroke is wider than its crack.
+_SHARE_OF_STROKE = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +86,8 @@ class Example:
         lines, terms = list_gaps(scene, expit(scene.log_odds) >= judge.min_point)
         across_xy = sample_gaps(scene.points, lines.gaps)
         is_near = self._match(across_xy.reshape(-1, 2))[0].reshape(across_xy.shape[:2])
-        return Rows(terms, is_near.mean(axis=1) > 0.5, np.ones(len(is_near)))
+        is_true = (is_near.mean(axis=1) > 0.7) & self._is_true[np.array(lines.gaps)].all(axis=0)
+        return Rows(terms, is_true, np.ones(len(is_true)))
 
     def list_cracks(self, judge: Judge) -> Rows:
         scene = self._judge_points(judge)
@@ -97,27 +101,26 @@ class Example:
     def list_readings(self, judge: Judge) -> Rows | None:
         """The widest readings weigh most, since a photo's greatest width is one of them."""
         mask, rate, _ = self.decide(judge)
-        readings: list[Reading] = []
+        factor, parts = 2 ** int(np.log2(self.passes.levels[0].factor)), []
 
-        def note(reading: Reading) -> Floats:
-            readings.append(reading)
-            return reading.opening
+        def note(readings: Sequence[Reading]) -> Floats:
+            assert rate is not None
+            line_xy = np.concatenate([one.line_xy for one in readings])
+            width_px = np.concatenate([one.widths_px[0] for one in readings])
+            own = np.flatnonzero(np.isfinite(width_px))[:: 4 * factor]
+            is_near, label_px = self._match(line_xy[own], _CLOSE_POINTS)
+            most_px = _READ_WIDER * label_px + _READ_SLACK_PX * self.zoom
+            if self.is_stroked:
+                most_px = _SHARE_OF_STROKE * label_px
+            terms = {key: one[own] for key, one in describe_readings(rate, readings).items()}
+            parts.append(Rows(terms, is_near & (width_px[own] <= most_px), width_px[own] ** 2))
+            return np.zeros(len(line_xy))
 
-        factor = 2 ** int(np.log2(self.passes.levels[0].factor))
         for piece in trace_pieces(mask):
-            read_widths(
-                self.grey, piece.lines_xy, piece.mask_widths_px, read_strip, note, factor=factor
-            )
-        if rate is None or not readings:
+            lines = piece.lines_xy, piece.mask_widths_px
+            read_widths(self.grey, *lines, read_strip, note, factor=factor)
+        if not parts:
             return None
-        parts = []
-        for reading in readings:
-            own = np.flatnonzero(np.isfinite(reading.widths_px[0]))[:: 4 * factor]
-            width_px = reading.widths_px[0, own]
-            is_near, label_px = self._match(reading.line_xy[own], _CLOSE_POINTS)
-            is_true = is_near & (width_px <= _READ_WIDER * label_px + _READ_SLACK_PX * self.zoom)
-            terms = {key: one[own] for key, one in describe_readings(rate, reading).items()}
-            parts.append(Rows(terms, is_true, width_px**2))
         rows = Rows.join(parts)
         return rows._replace(weights=rows.weights / rows.weights.sum(initial=1e-9))
 

@@ -16,6 +16,7 @@ from cracktrace.datasets.reader import read_dataset
 from cracktrace.files.settings import find_file, read_table, validated
 from cracktrace.segment.segmenter import Segmenter
 from cracktrace.synthetic.camera import photograph
+from cracktrace.synthetic.markings import trace_beside
 from cracktrace.synthetic.noise import log_uniform
 from cracktrace.training.data.labels import CRACK
 from cracktrace.training.data.scenes import Scenes
@@ -31,6 +32,7 @@ class LabelledSet(Settings):
     Attributes:
         every: Only one photo in so many is used.
         zooms: Its photos are enlarged by each of these in turn.
+        traced: A pen line is drawn beside each photo's crack.
         strokes: Its labels are a pen's strokes, which may lie beside the cracks.
         alike: Names of photos that show the same wall.
     """
@@ -39,12 +41,13 @@ class LabelledSet(Settings):
     weight: float = Field(default=1, gt=0)
     every: int = Field(default=1, ge=1)
     zooms: tuple[float, ...] = Field(default=(1,), min_length=1)
+    traced: bool = False
     strokes: bool = False
     alike: tuple[tuple[str, ...], ...] = ()
 
     @property
     def name(self) -> str:
-        return self.folder if self.zooms == (1,) else f"{self.folder}, enlarged"
+        return self.folder + ", enlarged" * (self.zooms != (1,)) + ", traced" * self.traced
 
 
 class Plan(Settings):
@@ -76,9 +79,10 @@ def see_examples(
         for number, sample in enumerate(samples):
             progress(number + 1, len(samples), own.name)
             zoom = own.zooms[number % len(own.zooms)]
+            rng, (rgb, label) = np.random.default_rng(number), sample.load()
             yield Example.see(
                 segmenter,
-                *_move_closer(np.random.default_rng(number), *sample.load(), zoom),
+                *_move_closer(rng, _trace(rng, rgb, label) if own.traced else rgb, label, zoom),
                 part=own.name,
                 weight=own.weight,
                 group=groups.get(sample.photo.path.stem) or group_of(sample.photo.name, None),
@@ -97,6 +101,13 @@ def see_examples(
         yield Example.see(
             segmenter, rgb, label, part="rendered", weight=plan.rendered_weight, zoom=zoom
         )
+
+
+def _trace(rng: Generator, rgb: Rgb, label: Mask) -> Rgb:
+    canvas = rgb.astype(np.float32)
+    if label.any():
+        trace_beside(rng, canvas, label)
+    return photograph(rng, canvas, blur_px=0, noise_levels=0)
 
 
 def _move_closer(rng: Generator, rgb: Rgb, label: Mask, zoom: float) -> tuple[Rgb, Mask]:
