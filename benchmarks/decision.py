@@ -29,7 +29,7 @@ BRIDGES, WALLS, FOLDS = "field/bridges", "research/walls", 4
 SCORED = (BRIDGES, WALLS, *(f"research/{name}" for name in SUITE))
 TERMS = {
     "the smaller sizes' evidence": ("half", "quarter"),
-    "the finer sizes' evidence": ("fine",),
+    "the finer sizes' evidence": ("fine", "denied"),
     "lines beside": ("beside",),
     "straightness": ("wander", "ruled"),
     "the reaches that do not turn": ("along",),

@@ -6,12 +6,12 @@ import ezdxf
 import numpy as np
 import pytest
 from fixtures import cracked_concrete, save, shaded, table
+from judges import literal_segmenter
 
 import cracktrace
 from cracktrace import Flag
+from cracktrace.pipeline.detectors import ModelDetector
 from cracktrace.review.edits import Accept, AcceptRest, DismissWidth
-from cracktrace.segment import segmenter
-from cracktrace.segment.card import Decision
 
 
 def stepped(*widths_px, step_px=300):
@@ -78,19 +78,18 @@ def doubted(tmp_path, monkeypatch):
     for name, widths_px in {"a": (2, 2, 9), "b": (0, 9, 0)}.items():
         photo, _ = stepped(*widths_px)
         save(tmp_path / f"in/{name}.png", photo)
-        levels = believed[photo.tobytes()] = np.zeros(photo.shape[:2], np.uint8)
+        probability = believed[photo.tobytes()] = np.zeros(photo.shape[:2], np.float32)
         if name == "a":
-            levels[58:62, 20:620], levels[56:65, 620:920] = 254, 140
+            probability[58:62, 20:620], probability[56:65, 620:920] = 0.99, 0.55
         else:
-            levels[56:65, 320:620] = 130
+            probability[56:65, 320:620] = 0.55
 
-    def run_passes(self, rgb):
-        return segmenter.Passes(believed[rgb.tobytes()], [(believed[rgb.tobytes()], 1)])
-
-    monkeypatch.setattr(segmenter.Segmenter, "run_passes", run_passes)
-    monkeypatch.setattr(segmenter.Passes, "decide", lambda passes, _: passes.probability > 0)
-    # These strips stand for whole photos, and get none of a small picture's leniency.
-    monkeypatch.setattr(Decision, "for_picture", lambda decision, _: decision)
+    # A reading is believed as far as the network believes its place.
+    stand_in = ModelDetector(
+        literal_segmenter(lambda rgb: {"crack": believed[rgb.tobytes()]}, reading={"point": 1})
+    )
+    detect = ModelDetector.detect
+    monkeypatch.setattr(ModelDetector, "detect", lambda _, *given: detect(stand_in, *given))
     options = {"mm_per_px": 0.1, "standard": "ec2-xc2"}
     return cracktrace.inspect_files(tmp_path / "in", tmp_path / "out", **options), tmp_path / "out"
 

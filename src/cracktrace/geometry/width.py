@@ -28,7 +28,7 @@ that there is an opening."""
 
 # A width must hold over half of this share of its crack's main line, and of this many widths.
 # The bounds are in the pixels of the size at which the photo is read.
-_HOLD_SHARE, _HOLD_BOUNDS_PX, _HOLD_WIDTHS = 1 / 12, (32, 192), 3
+_HOLD_SHARE, _HOLD_BOUNDS_PX, _HOLD_WIDTHS = 1 / 12, (32, 192), 5
 # A third of that will do, if the interval starts at no less than this share of the width.
 _SURE_SHARE = 0.75
 # The gauge sees this far along a strip. A wider opening than this is read at a smaller size.
@@ -61,7 +61,8 @@ class Reading:
     hold_px: int
 
     def smooth(self, values: Floats) -> Floats:
-        return np.asarray(ndimage.uniform_filter1d(values, self.hold_px))
+        """Hold values as widths are held. A mean would let a sure stretch vouch for the next."""
+        return np.asarray(ndimage.median_filter(values, self.hold_px | 1, mode="nearest"))
 
 
 Support: TypeAlias = Callable[[Sequence[Reading]], Floats]
