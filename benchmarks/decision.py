@@ -30,7 +30,7 @@ SCORED = (BRIDGES, WALLS, *(f"research/{name}" for name in SUITE))
 TERMS = {
     "the smaller sizes' evidence": ("half", "quarter"),
     "the finer sizes' evidence": ("fine", "denied"),
-    "lines beside": ("beside",),
+    "finer lines beside and within": ("beside", "around"),
     "straightness": ("wander", "ruled"),
     "the reaches that do not turn": ("along",),
     "the picture's size": ("picture",),

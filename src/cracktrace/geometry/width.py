@@ -70,7 +70,7 @@ Support: TypeAlias = Callable[[Sequence[Reading]], Floats]
 
 
 def _weigh_openings(readings: Sequence[Reading]) -> Floats:
-    return _OPENING_WEIGHT * np.concatenate([own.opening for own in readings])
+    return np.asarray(_OPENING_WEIGHT * np.concatenate([own.opening for own in readings]))
 
 
 def read_widths(
@@ -98,8 +98,8 @@ def read_widths(
     stations = [_read_smaller(grey, line_xy, mask_px, gauge, factor) for line_xy, mask_px in lines]
     hold_px = int(np.clip(_HOLD_SHARE * len(lines[0][0]) / factor, *_HOLD_BOUNDS_PX))
     readings = [
-        Reading(*line, *_settle(own, hold_px, factor, len(line[0])), factor, factor * hold_px)
-        for line, own in zip(lines, stations, strict=True)
+        Reading(xy, mask_px, *_settle(own, hold_px, factor, len(xy)), factor, factor * hold_px)
+        for (xy, mask_px), own in zip(lines, stations, strict=True)
     ]
     ends = np.cumsum([len(own.line_xy) for own in readings])
     supports, branches = np.split((support or _weigh_openings)(readings), ends), {}

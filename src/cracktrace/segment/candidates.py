@@ -97,7 +97,7 @@ def _trace(level: Level, number: int, outline_share: float) -> tuple[Points, Pie
     pixels = list_piece_pixels(mask := outline_ridges(level.crack, outline_share))
     pixels = pixels.select((pixels.count_pixels() >= _MIN_AREA_PX2)[pixels.owners])
     padded = np.zeros(np.add(mask.shape, 2), bool)
-    places = (pixels.rows + 1) * padded.shape[1] + pixels.columns + 1
+    places = (pixels.rows + 1) * (mask.shape[1] + 2) + pixels.columns + 1
     padded.put(places, True)
     thin_in_place(padded, places)
     line = pixels.select(padded.take(places))

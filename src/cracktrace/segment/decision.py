@@ -83,15 +83,15 @@ def decide_scene(scene: Scene, candidates: Candidates, judge: Judge) -> Decided:
     if len(doubtful.members):
         near_counted = apply_by_blocks(_add_clearance, mask, bool)
         mask |= paint_lines(scene, candidates, doubtful) > near_counted
-    _drop_crumbs(mask, _CRUMB_PX2 * scene.passes.levels[0].factor ** 2)
 
     confidence = np.zeros(len(probability))
     for reported in (counted, doubtful):
         confidence[reported.members] = rated[reported.groups]
-    is_free = (confidence == 0) & ~mask[pixels_under(scene.points.xy, mask.shape)]
-    faint_lines = list_faint_lines(scene, is_free & (probability >= judge.min_faint), judge)
     own = np.flatnonzero(confidence)
     places = KDTree(scene.points.xy[own])
+    _drop_crumbs(mask, places, _CRUMB_PX2 * scene.points.factor[own] ** 2)
+    is_free = (confidence == 0) & ~mask[pixels_under(scene.points.xy, mask.shape)]
+    faint_lines = list_faint_lines(scene, is_free & (probability >= judge.min_faint), judge)
 
     def rate(points_xy: Floats) -> Ratings:
         nearest = own[places.query(points_xy)[1]]
@@ -106,7 +106,9 @@ def _add_clearance(mask: Mask) -> Mask:
     return np.asarray(cv2.dilate(mask.view(np.uint8), _CLEARANCE) > 0)
 
 
-def _drop_crumbs(mask: Mask, least_px2: float) -> None:
-    """Painting and the clearance can part a few pixels from their line."""
+def _drop_crumbs(mask: Mask, places: KDTree, least_px2: Floats) -> None:
+    """Painting and the clearance can part a few of a level's pixels from their line."""
     pieces = list_piece_pixels(mask)
-    mask[pieces.select((pieces.count_pixels() < least_px2)[pieces.owners]).at] = False
+    firsts = np.unique(pieces.owners, return_index=True)[1]
+    is_crumb = pieces.count_pixels() < least_px2[places.query(pieces.pixels_xy[firsts])[1]]
+    mask[pieces.select(is_crumb[pieces.owners]).at] = False

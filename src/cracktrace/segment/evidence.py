@@ -76,7 +76,7 @@ def _read_maps(passes: Passes, points: Points) -> Terms:
     # At full size the network knows a narrow line best. Seen smaller, a pen's looks like a crack.
     is_narrow = points.width_px * 2.0**points.level <= _NARROW_PX
     denial = is_narrow * (own.clip(0) - seen[0].clip(0))
-    beside = _find_beside(points, seen[0] > _SURE_LOG_ODDS)
+    beside, around = _find_finer(points, seen[0] > _SURE_LOG_ODDS)
     return {
         "own": own,
         "half": half,
@@ -86,17 +86,20 @@ def _read_maps(passes: Passes, points: Points) -> Terms:
         "width": np.log1p(points.width_px),
         "beside": beside,
         "denied_beside": denial * beside,
+        "around": around,
     }
 
 
-def _find_beside(points: Points, is_sure: Mask) -> Floats:
-    """Say where a sure, finer line runs close by, as a crack does beside a pen's line."""
-    widths_px, beside = points.width_px * 2.0**points.level, np.zeros(len(points))
+def _find_finer(points: Points, is_sure: Mask) -> tuple[Floats, Floats]:
+    """Say where a sure, finer line runs close by, as a crack does beside a pen's line, and where
+    one runs within, as it does in a damp patch."""
+    widths_px, apart_px = points.width_px * 2.0**points.level, np.full(len(points), np.inf)
     is_fine = is_sure & (points.level == 0) & (widths_px < AMPLE_PX)
-    asked = np.flatnonzero(~is_fine & (widths_px <= _BESIDE_PX))
-    apart_px = KDTree(points.xy[is_fine]).query(points.xy[asked])[0] / points.factor.min()
-    beside[asked] = (apart_px > widths_px[asked] / 2 + STEP_PX) & (apart_px < _BESIDE_PX)
-    return beside
+    apart_px[~is_fine] = KDTree(points.xy[is_fine]).query(points.xy[~is_fine])[0]
+    apart_px /= points.factor.min()
+    is_within = apart_px <= widths_px / 2 + STEP_PX
+    is_beside = ~is_within & (np.maximum(apart_px, widths_px) < _BESIDE_PX)
+    return 1.0 * is_beside, 1.0 * (is_within & (widths_px > 2 * AMPLE_PX))
 
 
 def _survey(points: Points, local: Terms, links: Links, reach_px: float) -> _Surroundings:

@@ -16,7 +16,7 @@ STAGES: dict[str, Callable[[Example, Judge], Rows | None]] = {
 }
 BLANK = Judge(point={}, gap={}, crack={}, reading={})
 # How hard the weights are pulled towards none, and towards those that a model had before.
-_PULL, _PULL_TO_EARLIER = 0.006, 0.03
+_PULL, _PULL_TO_EARLIER = 0.002, 0.03
 _ROWS_PER_SET = 12_000
 
 

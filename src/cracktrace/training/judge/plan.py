@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -15,9 +16,13 @@ from cracktrace.datasets.groups import group_of
 from cracktrace.datasets.reader import read_dataset
 from cracktrace.files.settings import find_file, read_table, validated
 from cracktrace.segment.segmenter import Segmenter
+from cracktrace.synthetic import surfaces
 from cracktrace.synthetic.camera import photograph
+from cracktrace.synthetic.crack_shapes import grow_line
 from cracktrace.synthetic.markings import trace_beside
 from cracktrace.synthetic.noise import log_uniform
+from cracktrace.synthetic.stains import soak_crack
+from cracktrace.synthetic.strokes import Stroke, draw
 from cracktrace.training.data.labels import CRACK
 from cracktrace.training.data.scenes import Scenes
 from cracktrace.training.judge.examples import Example
@@ -25,6 +30,7 @@ from cracktrace.training.judge.examples import Example
 _BUILT_IN = Path(__file__).with_name("plans")
 # The side in pixels at which a scene is rendered, and how much it is then enlarged.
 _RENDERED = ((256, 1), (384, 1), (640, 1), (1024, 1), (384, 4))
+_PAINTERS = {"pen": trace_beside, "damp": soak_crack}
 
 
 class LabelledSet(Settings):
@@ -32,7 +38,7 @@ class LabelledSet(Settings):
     Attributes:
         every: Only one photo in so many is used.
         zooms: Its photos are enlarged by each of these in turn.
-        traced: A pen line is drawn beside each photo's crack.
+        painted: Each photo's crack gets a pen line beside it, or a damp patch round it.
         strokes: Its labels are a pen's strokes, which may lie beside the cracks.
         alike: Names of photos that show the same wall.
     """
@@ -41,13 +47,14 @@ class LabelledSet(Settings):
     weight: float = Field(default=1, gt=0)
     every: int = Field(default=1, ge=1)
     zooms: tuple[float, ...] = Field(default=(1,), min_length=1)
-    traced: bool = False
+    painted: Literal["pen", "damp"] | None = None
     strokes: bool = False
     alike: tuple[tuple[str, ...], ...] = ()
 
     @property
     def name(self) -> str:
-        return self.folder + ", enlarged" * (self.zooms != (1,)) + ", traced" * self.traced
+        name = self.folder + ", enlarged" * (self.zooms != (1,))
+        return f"{name}, with {self.painted}" if self.painted else name
 
 
 class Plan(Settings):
@@ -82,7 +89,7 @@ def see_examples(
             rng, (rgb, label) = np.random.default_rng(number), sample.load()
             yield Example.see(
                 segmenter,
-                *_move_closer(rng, _trace(rng, rgb, label) if own.traced else rgb, label, zoom),
+                *_move_closer(rng, _paint(rng, rgb, label, own.painted), label, zoom),
                 part=own.name,
                 weight=own.weight,
                 group=groups.get(sample.photo.path.stem) or group_of(sample.photo.name, None),
@@ -101,12 +108,25 @@ def see_examples(
         yield Example.see(
             segmenter, rgb, label, part="rendered", weight=plan.rendered_weight, zoom=zoom
         )
+        if number % 2:
+            (rgb, label), painted = _render_hairline(rng), "damp" if number % 6 == 1 else "pen"
+            rgb, part = _paint(rng, rgb, label, painted), f"rendered, with {painted}"
+            yield Example.see(segmenter, rgb, label, part=part, weight=plan.rendered_weight / 3)
 
 
-def _trace(rng: Generator, rgb: Rgb, label: Mask) -> Rgb:
-    canvas = rgb.astype(np.float32)
-    if label.any():
-        trace_beside(rng, canvas, label)
+def _render_hairline(rng: Generator) -> tuple[Rgb, Mask]:
+    """On smooth concrete, as in a laboratory, a pen line or a damp patch deceives most."""
+    canvas, label = surfaces.concrete(rng, (480, 960)), np.zeros((480, 960), bool)
+    line_xy = grow_line(rng, np.array([40.0, 240]), 0, 900, grain_px=rng.uniform(3, 10))
+    area = draw(canvas, Stroke.through(line_xy, log_uniform(rng, 1, 5)), np.full(3, 30))
+    label[area.pixels] = area.coverage > 0.3
+    return photograph(rng, canvas), label
+
+
+def _paint(rng: Generator, rgb: Rgb, label: Mask, painted: str | None) -> Rgb:
+    if painted is None or not label.any():
+        return rgb
+    _PAINTERS[painted](rng, canvas := rgb.astype(np.float32), label)
     return photograph(rng, canvas, blur_px=0, noise_levels=0)
 
 

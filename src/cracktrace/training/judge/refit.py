@@ -44,6 +44,7 @@ def refit_model(
     )
     changes = {
         "format_version": FORMAT_VERSION,
+        "validation_scores": {},  # They were those of the earlier decision.
         "decision": decision.model_copy(update={"judge": judge}),
     }
     save_with_card(onnx.load(model_file), model.card.model_copy(update=changes), out)

@@ -70,7 +70,8 @@ export function Overlay() {
 
 export function Sketch() {
   const { points, kind, hovered } = sketch.use();
-  if (!points.length) return hovered && html`<path class=${review.tool === "faint" ? "halo" : "doomed"} d=${pathOf([hovered])} />`;
+  if (!points.length)
+    return hovered && html`<path class=${review.tool === "faint" ? "halo" : "doomed"} d=${pathOf([hovered])} />`;
   if (kind === "select") {
     const [left, top, right, bottom] = boxOf([points[0], points.at(-1)]);
     return html`<path class="sketch" d="M${left} ${top}H${right}V${bottom}H${left}Z" />`;

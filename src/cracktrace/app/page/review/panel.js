@@ -33,9 +33,11 @@ function Selection({ photo, tool }) {
   const faintCount = photo.faint_lines.length;
   return html`
     <p class="quiet">
-      ${photo.cracks.length
-        ? "Click a crack for its figures. Hold Shift to select several."
-        : "No crack was found here. Draw any that was missed."}
+      ${
+        photo.cracks.length
+          ? "Click a crack for its figures. Hold Shift to select several."
+          : "No crack was found here. Draw any that was missed."
+      }
     </p>
     ${faintCount > 0 && html`<${Command} name="faint">${tool === "faint" ? "Hide" : "Show"} ${counted(faintCount, "faint line")}<//>`}
   `;
