@@ -91,7 +91,7 @@ def list_gaps(scene: Scene, is_member: Mask) -> tuple[Lines, Terms]:
     return Lines(members, groups, Gaps(members[gaps.one], members[gaps.other])), terms
 
 
-def close_gaps(stretches: Lines, probability: Floats, least: float) -> Lines:
+def close_gaps(stretches: Lines, probability: Floats, least: Floats | float) -> Lines:
     """Join the stretches across their likeliest gaps, and close no ring."""
     count, likely = stretches.groups.max(initial=0) + 1, np.flatnonzero(probability >= least)
     likely = likely[np.argsort(-probability[likely], kind="stable")]
@@ -109,7 +109,10 @@ def close_gaps(stretches: Lines, probability: Floats, least: float) -> Lines:
 
 def join_lines(scene: Scene, is_member: Mask, judge: Judge) -> Lines:
     stretches, terms = list_gaps(scene, is_member)
-    return close_gaps(stretches, expit(weigh(terms, judge.gap)), judge.min_gap)
+    # An unlikely gap is closed so that a short piece is not lost. Long ones stand by themselves.
+    stand_alone = terms["weaker_side"] >= np.log1p(judge.doubtful_px)
+    least = np.where(stand_alone, max(0.5, judge.min_gap), judge.min_gap)
+    return close_gaps(stretches, expit(weigh(terms, judge.gap)), least)
 
 
 def describe_cracks(scene: Scene, lines: Lines) -> Terms:
