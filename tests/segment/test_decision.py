@@ -93,6 +93,15 @@ def test_a_gap_is_followed_along_its_likeliest_path_and_neighbours_stay_apart():
     assert mask[dip, x].mean() > 0.9
 
 
+@pytest.mark.parametrize(("other_px", "pieces"), [(60, 1), (300, 2)])
+def test_an_unlikely_gap_is_closed_only_for_a_piece_that_cannot_stand_alone(other_px, pieces):
+    probability = np.zeros((80, 700))
+    probability[40:43, 20:320] = probability[40:43, 370 : 370 + other_px] = 0.95
+    one_in_four = literal_segmenter(gap={"base": np.log(1 / 3)}, min_gap=0.15)
+
+    assert count_pieces(one_in_four.mask(photo_of(probability))) == pieces
+
+
 def test_a_faint_fringe_does_not_fatten_a_crack():
     probability = np.zeros((60, 200))
     probability[19:24, 10:190] = 0.25
