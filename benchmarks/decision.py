@@ -18,12 +18,12 @@ import numpy as np
 from model import SUITE
 from scipy.special import expit
 
-from cracktrace.metrics.counts import Counts, count_centre_lines
-from cracktrace.metrics.lines import match_lines
+from cracktrace.research.metrics.counts import Counts, count_centre_lines
+from cracktrace.research.metrics.lines import match_lines
+from cracktrace.research.training.judge.fitting import BLANK, fit_stage, list_rows
+from cracktrace.research.training.judge.plan import load_plan, see_examples
 from cracktrace.segment.judging import weigh
 from cracktrace.segment.model import load_model
-from cracktrace.training.judge.fitting import BLANK, fit_stage, list_rows
-from cracktrace.training.judge.plan import load_plan, see_examples
 
 BRIDGES, WALLS, FOLDS = "field/bridges", "research/walls", 4
 SCORED = (BRIDGES, WALLS, *(f"research/{name}" for name in SUITE))

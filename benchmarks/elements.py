@@ -29,11 +29,11 @@ import cracktrace
 from cracktrace.core.homography import frame_corners, lands_inside, transform
 from cracktrace.core.polylines import pixels_under
 from cracktrace.core.readings import join_points
+from cracktrace.research.synthetic import surfaces
+from cracktrace.research.synthetic.camera import photograph
+from cracktrace.research.synthetic.tilted_view import aim_at
 from cracktrace.sources.photo import read_photo
 from cracktrace.survey.sheets import Sheet, read_sheets
-from cracktrace.synthetic import surfaces
-from cracktrace.synthetic.camera import photograph
-from cracktrace.synthetic.tilted_view import aim_at
 
 MM_PER_PX = 0.1
 # Each photo of 3 MP and more, and the rows and columns of views that are cut from it.

@@ -12,10 +12,10 @@ import numpy as np
 from PIL import Image
 from running import cost_of
 
-from cracktrace.synthetic import surfaces
-from cracktrace.synthetic.camera import photograph
-from cracktrace.synthetic.crack_shapes import grow_line, open_crack
-from cracktrace.synthetic.strokes import draw
+from cracktrace.research.synthetic import surfaces
+from cracktrace.research.synthetic.camera import photograph
+from cracktrace.research.synthetic.crack_shapes import grow_line, open_crack
+from cracktrace.research.synthetic.strokes import draw
 
 
 def cracked(shape: tuple[int, int], seed: int = 0) -> np.ndarray:

@@ -14,17 +14,17 @@ import numpy as np
 
 import cracktrace
 from cracktrace.core.polylines import smooth
-from cracktrace.datasets.boxes import read_boxes
-from cracktrace.datasets.reader import read_dataset
-from cracktrace.metrics.counts import Counts, count_pixels
 from cracktrace.nn.checkpoint import BUNDLED_WEIGHTS, read_metadata
+from cracktrace.research.datasets.boxes import read_boxes
+from cracktrace.research.datasets.reader import read_dataset
+from cracktrace.research.metrics.counts import Counts, count_pixels
+from cracktrace.research.synthetic import surfaces
+from cracktrace.research.synthetic.camera import photograph
+from cracktrace.research.synthetic.crack_shapes import grow_line
+from cracktrace.research.synthetic.markings import INKS
+from cracktrace.research.synthetic.strokes import Stroke, blend, draw, footprint
 from cracktrace.segment.model import load_model
 from cracktrace.sources.photo import read_photo
-from cracktrace.synthetic import surfaces
-from cracktrace.synthetic.camera import photograph
-from cracktrace.synthetic.crack_shapes import grow_line
-from cracktrace.synthetic.markings import INKS
-from cracktrace.synthetic.strokes import Stroke, blend, draw, footprint
 
 POTHOLE, OFF_LANE = 60, 255
 BOXED = {"alligator": "alligator", "pothole": "pothole", "patch": "repair"}

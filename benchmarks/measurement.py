@@ -15,12 +15,12 @@ import numpy as np
 import cracktrace
 from cracktrace.core.polylines import length_px, resample
 from cracktrace.export.marker_card import card_picture
-from cracktrace.synthetic import surfaces
-from cracktrace.synthetic.camera import photograph
-from cracktrace.synthetic.crack_shapes import grow_line
-from cracktrace.synthetic.noise import wave
-from cracktrace.synthetic.strokes import Stroke, draw, footprint
-from cracktrace.synthetic.tilted_view import view_homography, view_tilted
+from cracktrace.research.synthetic import surfaces
+from cracktrace.research.synthetic.camera import photograph
+from cracktrace.research.synthetic.crack_shapes import grow_line
+from cracktrace.research.synthetic.noise import wave
+from cracktrace.research.synthetic.strokes import Stroke, draw, footprint
+from cracktrace.research.synthetic.tilted_view import view_homography, view_tilted
 
 BLACK, PALE = 20, 100
 

@@ -13,11 +13,11 @@ import numpy as np
 from skimage.morphology import skeletonize
 
 import cracktrace
-from cracktrace.datasets.reader import read_dataset
-from cracktrace.evaluation.protocols import score_pooled
-from cracktrace.metrics.counts import Counts
-from cracktrace.metrics.lines import NEAR_PX, match_lines
 from cracktrace.pipeline.detectors import ModelDetector
+from cracktrace.research.datasets.reader import read_dataset
+from cracktrace.research.evaluation.protocols import score_pooled
+from cracktrace.research.metrics.counts import Counts
+from cracktrace.research.metrics.lines import NEAR_PX, match_lines
 from cracktrace.segment.decision import decide
 from cracktrace.segment.model import load_model
 

@@ -9,9 +9,9 @@ from scipy.spatial import KDTree
 from cracktrace.core.homography import lands_inside, magnification, transform
 from cracktrace.core.polylines import pixels_under, resample, tangents
 from cracktrace.geometry.chains import chain_branches
-from cracktrace.synthetic.crack_shapes import grow_line, open_crack
-from cracktrace.synthetic.strokes import footprint
-from cracktrace.synthetic.tilted_view import view_homography
+from cracktrace.research.synthetic.crack_shapes import grow_line, open_crack
+from cracktrace.research.synthetic.strokes import footprint
+from cracktrace.research.synthetic.tilted_view import view_homography
 
 CHORD_PX = 140
 

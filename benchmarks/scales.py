@@ -13,10 +13,10 @@ from skimage.morphology import skeletonize
 from whole_photos import distances_px, greatest_px, photos
 
 import cracktrace
-from cracktrace.synthetic import surfaces
-from cracktrace.synthetic.camera import photograph
-from cracktrace.synthetic.crack_shapes import grow_line
-from cracktrace.synthetic.strokes import Stroke, draw
+from cracktrace.research.synthetic import surfaces
+from cracktrace.research.synthetic.camera import photograph
+from cracktrace.research.synthetic.crack_shapes import grow_line
+from cracktrace.research.synthetic.strokes import Stroke, draw
 
 CHANGES = {
     "turned": (1, lambda rgb: np.ascontiguousarray(np.rot90(rgb))),

@@ -30,9 +30,9 @@ from cracktrace.nn.registry import build_network
 from cracktrace.pipeline import pictures
 from cracktrace.pipeline.detectors import MaskDetector
 from cracktrace.pipeline.examining import examine
+from cracktrace.research.training.recipe import load_recipe
 from cracktrace.segment.decision import decide
 from cracktrace.sources.photo import read_photo
-from cracktrace.training.recipe import load_recipe
 from cracktrace.workers.local import core_count
 
 FRAMES, SIDE_PX = 1000, 512

@@ -32,8 +32,8 @@ from scipy.spatial import KDTree
 import cracktrace
 from cracktrace.core.homography import lands_inside
 from cracktrace.core.polylines import resample, tangents
+from cracktrace.research.synthetic.movement import move_bank
 from cracktrace.sources.photo import read_photo
-from cracktrace.synthetic.movement import move_bank
 
 GROWING = ("new", "grown")
 MOVING = ("widened", "unchanged")

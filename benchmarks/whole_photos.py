@@ -17,8 +17,8 @@ from skimage.morphology import skeletonize
 
 import cracktrace
 from cracktrace.core.polylines import pixels_under, tangents
-from cracktrace.datasets.reader import read_dataset
-from cracktrace.metrics.lines import NEAR_PX
+from cracktrace.research.datasets.reader import read_dataset
+from cracktrace.research.metrics.lines import NEAR_PX
 
 STROKE_REACH_PX, STROKE_SLACK_PX = 12, 2
 STRETCH_PX, SAME_LINE_PX = 48, 5

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from cracktrace.synthetic import surfaces
-from cracktrace.synthetic.camera import photograph
-from cracktrace.synthetic.crack_shapes import grow_line
-from cracktrace.synthetic.strokes import Stroke, draw
+from cracktrace.research.synthetic import surfaces
+from cracktrace.research.synthetic.camera import photograph
+from cracktrace.research.synthetic.crack_shapes import grow_line
+from cracktrace.research.synthetic.strokes import Stroke, draw
 
 HOSTILE = '<img src=x onerror="window.ran=1">.png'
 

@@ -6,10 +6,10 @@ from scipy.spatial import KDTree
 
 from cracktrace.core.polylines import resample
 from cracktrace.core.readings import join_points
+from cracktrace.research.synthetic import surfaces
+from cracktrace.research.synthetic.camera import photograph
+from cracktrace.research.synthetic.strokes import Stroke, draw
 from cracktrace.review import edits
-from cracktrace.synthetic import surfaces
-from cracktrace.synthetic.camera import photograph
-from cracktrace.synthetic.strokes import Stroke, draw
 
 
 def roughly(line_xy):

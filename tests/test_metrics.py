@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cracktrace.metrics.counts import Counts, count_centre_lines, count_pixels
-from cracktrace.metrics.lines import match_lines
-from cracktrace.metrics.paired import adjust_holm, compare, sign_flip_p
+from cracktrace.research.metrics.counts import Counts, count_centre_lines, count_pixels
+from cracktrace.research.metrics.lines import match_lines
+from cracktrace.research.metrics.paired import adjust_holm, compare, sign_flip_p
 
 
 def line(row, columns=slice(10, 90), rows=1):

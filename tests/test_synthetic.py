@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from cracktrace.synthetic import coatings, distractors, finishes
-from cracktrace.synthetic.layering import paint_enlarged, paint_in_front
-from cracktrace.synthetic.random_scenes import add_brittle_crack, add_random_cracks
-from cracktrace.synthetic.strokes import Stroke, draw
+from cracktrace.research.synthetic import coatings, distractors, finishes
+from cracktrace.research.synthetic.layering import paint_enlarged, paint_in_front
+from cracktrace.research.synthetic.random_scenes import add_brittle_crack, add_random_cracks
+from cracktrace.research.synthetic.strokes import Stroke, draw
 
 
 @given(st.floats(0.4, 20), st.floats(-0.6, 0.6))

@@ -7,9 +7,9 @@ from PIL import Image
 from walls import bare_wall, shoot
 
 import cracktrace
-from cracktrace.synthetic.crack_shapes import grow_line
-from cracktrace.synthetic.strokes import Stroke, draw
-from cracktrace.synthetic.tilted_view import aim_at
+from cracktrace.research.synthetic.crack_shapes import grow_line
+from cracktrace.research.synthetic.strokes import Stroke, draw
+from cracktrace.research.synthetic.tilted_view import aim_at
 
 SHAPE, MIDDLE = (480, 640), (750, 450)
 TURNED = {"tilt_deg": 10, "towards_deg": 50, "roll_deg": 6}

@@ -11,10 +11,10 @@ from fixtures import save, table
 
 import cracktrace
 from cracktrace.export.marker_card import card_picture
-from cracktrace.synthetic import surfaces
-from cracktrace.synthetic.camera import photograph
-from cracktrace.synthetic.strokes import Stroke, draw
-from cracktrace.synthetic.tilted_view import aim_at
+from cracktrace.research.synthetic import surfaces
+from cracktrace.research.synthetic.camera import photograph
+from cracktrace.research.synthetic.strokes import Stroke, draw
+from cracktrace.research.synthetic.tilted_view import aim_at
 
 SHAPE = (480, 640)
 MM_PER_PX = 0.5

@@ -21,10 +21,10 @@ if TYPE_CHECKING:
     from cracktrace.batch.options import ReportOptions
     from cracktrace.batch.run import Summary, inspect_files, report_again
     from cracktrace.core.cracks import Branch, Crack, CrackType, Flag, PhotoFlag, Stretch, Width
-    from cracktrace.datasets.rules import LabelRules
-    from cracktrace.evaluation.api import DatasetScores, Evaluation, evaluate
     from cracktrace.export.exporting import Export, export_results
     from cracktrace.pipeline.inspection import inspect
+    from cracktrace.research.datasets.rules import LabelRules
+    from cracktrace.research.evaluation.api import DatasetScores, Evaluation, evaluate
     from cracktrace.results.photo import Photo
     from cracktrace.results.reading import Results, open_results
     from cracktrace.results.records import Status
@@ -92,8 +92,8 @@ _LAZY = {
         "batch.options": "ReportOptions",
         "batch.run": "Summary inspect_files report_again",
         "core.cracks": "Branch Crack CrackType Flag PhotoFlag Stretch Width",
-        "datasets.rules": "LabelRules",
-        "evaluation.api": "DatasetScores Evaluation evaluate",
+        "research.datasets.rules": "LabelRules",
+        "research.evaluation.api": "DatasetScores Evaluation evaluate",
         "export.exporting": "Export export_results",
         "pipeline.inspection": "inspect",
         "results.photo": "Photo",

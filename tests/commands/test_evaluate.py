@@ -5,7 +5,7 @@ import pytest
 from fixtures import labelled_set, save, sound_concrete
 from label_writers import coco, photo, write
 
-from cracktrace.evaluation.api import evaluate
+from cracktrace.research.evaluation.api import evaluate
 
 
 def stripe(columns):

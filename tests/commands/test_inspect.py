@@ -9,9 +9,9 @@ from fixtures import bar, cracked_concrete, save, shaded, sound_concrete, table
 from PIL import Image
 
 import cracktrace
+from cracktrace.demo.scenes import build_wall
 from cracktrace.results.folder import ResultsFolder
 from cracktrace.results.writer import open_writer
-from cracktrace.synthetic.demo_scenes import build_wall
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from fixtures import save, sound_concrete, table
 
-from cracktrace.evaluation.typesetting import latex_document
+from cracktrace.research.evaluation.typesetting import latex_document
 
 
 def stripe(length_px):

@@ -5,7 +5,7 @@ import pytest
 from fixtures import save, sound_concrete
 
 from cracktrace import evaluate
-from cracktrace.evaluation.predictors import ModelPredictor
+from cracktrace.research.evaluation.predictors import ModelPredictor
 from cracktrace.segment.card import Decision, Tiling
 from cracktrace.segment.segmenter import Segmenter
 

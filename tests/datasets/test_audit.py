@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from fixtures import bar, cracked_concrete, labelled_set, save, sound_concrete
 
-from cracktrace.datasets.audit import likeness
-from cracktrace.datasets.audit.likeness import find_near_duplicates, make_thumbnail
+from cracktrace.research.datasets.audit import likeness
+from cracktrace.research.datasets.audit.likeness import find_near_duplicates, make_thumbnail
 
 
 @pytest.fixture

@@ -24,8 +24,8 @@ from label_writers import (
 from PIL import Image
 
 from cracktrace import CracktraceError
-from cracktrace.datasets.reader import read_dataset
-from cracktrace.datasets.rules import LabelRules
+from cracktrace.research.datasets.reader import read_dataset
+from cracktrace.research.datasets.rules import LabelRules
 
 PHOTO = sound_concrete(0, SHAPE)
 ONES = MASK.astype(np.uint8)

@@ -21,8 +21,8 @@ from PIL import Image, ImageOps
 from pycocotools import mask as coco_mask
 
 from cracktrace import CracktraceError
-from cracktrace.datasets.reader import read_dataset
-from cracktrace.datasets.rules import LabelRules
+from cracktrace.research.datasets.reader import read_dataset
+from cracktrace.research.datasets.rules import LabelRules
 from cracktrace.sources.orientation import as_stored, turned_upright
 
 ONES = MASK.astype(np.uint8)

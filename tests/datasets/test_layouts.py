@@ -5,9 +5,9 @@ import pytest
 from fixtures import save
 from label_writers import MASK, coco, cvat, photo, write, yolo
 
-from cracktrace.datasets.groups import group_of
-from cracktrace.datasets.reader import read_dataset
-from cracktrace.datasets.rules import LabelRules
+from cracktrace.research.datasets.groups import group_of
+from cracktrace.research.datasets.reader import read_dataset
+from cracktrace.research.datasets.rules import LabelRules
 
 
 def splits(folder, **rules):

@@ -21,7 +21,7 @@ from cracktrace.core.placement import Placement
 from cracktrace.registration import Registration
 from cracktrace.registration.adjustment import place_photos
 from cracktrace.registration.squaring import Quad, fit_square_view
-from cracktrace.synthetic.tilted_view import aim_at
+from cracktrace.research.synthetic.tilted_view import aim_at
 
 SIZE = (1600, 1200)
 GRID = np.dstack(np.meshgrid(np.arange(30.0, 1600, 70), np.arange(30.0, 1200, 70))).reshape(-1, 2)

@@ -15,12 +15,12 @@ from cracktrace.core.homography import transform
 from cracktrace.core.lens import Barrel
 from cracktrace.core.polylines import length_px
 from cracktrace.pipeline import examining
+from cracktrace.research.synthetic.tilted_view import aim_at
 from cracktrace.review.edits import Accept, EnterGauge, OverrideGrade, Reject
 from cracktrace.sources.mask import read_mask
 from cracktrace.sources.photo import read_photo
 from cracktrace.survey import search
 from cracktrace.survey.sheets import read_sheets
-from cracktrace.synthetic.tilted_view import aim_at
 
 TRUE_MM = LONG_MM + SHORT_MM
 

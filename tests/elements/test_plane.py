@@ -14,7 +14,7 @@ from cracktrace.calibration.plane import Plane
 from cracktrace.calibration.scaling import Scaling
 from cracktrace.core.homography import transform
 from cracktrace.core.photo_facts import PhotoFacts
-from cracktrace.synthetic.tilted_view import aim_at
+from cracktrace.research.synthetic.tilted_view import aim_at
 
 # From 1.5 m above a road, with the horizon at row 150: millimetres across and ahead to pixels.
 FORWARD = np.array([[700.0, 480, 0], [0, 150, 700 * 1500], [0, 1, 0]])

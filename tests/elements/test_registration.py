@@ -11,8 +11,8 @@ from cracktrace.core.homography import jacobians, lands_inside, magnification, t
 from cracktrace.export.marker_card import card_picture
 from cracktrace.registration import Features, find_features, refine, register, shortlist_pairs
 from cracktrace.registration.matching import is_plausible
+from cracktrace.research.synthetic.tilted_view import aim_at
 from cracktrace.sources.photo import read_photo
-from cracktrace.synthetic.tilted_view import aim_at
 
 SHAPE = (480, 640)
 SIZE = SHAPE[::-1]

@@ -278,7 +278,7 @@ def test_deleted_masks_cost_nothing(results, reviewed):
 
 
 def test_the_exported_set_is_read_with_its_hard_negatives(cli, results, reviewed, tmp_path):
-    from cracktrace.datasets.reader import read_dataset
+    from cracktrace.research.datasets.reader import read_dataset
 
     run = cli("export", results[0], "--format", "dataset", "--out", tmp_path / "set")
     dataset = read_dataset(tmp_path / "set")

@@ -9,10 +9,10 @@ from pypdf import PdfReader
 import cracktrace
 from cracktrace import Flag, PhotoFlag
 from cracktrace.calibration.marker import find_markers, marker_cells
-from cracktrace.synthetic import surfaces
-from cracktrace.synthetic.camera import photograph
-from cracktrace.synthetic.strokes import Stroke, draw
-from cracktrace.synthetic.tilted_view import view_homography, view_tilted
+from cracktrace.research.synthetic import surfaces
+from cracktrace.research.synthetic.camera import photograph
+from cracktrace.research.synthetic.strokes import Stroke, draw
+from cracktrace.research.synthetic.tilted_view import view_homography, view_tilted
 
 # On the surface, a pixel is 0.25 mm, and the marker 120 px or 30 mm.
 SURFACE, PHOTO = (900, 1300), (700, 1000)

@@ -10,13 +10,13 @@ from scipy import ndimage
 
 import cracktrace
 from cracktrace.core.polylines import smooth
+from cracktrace.research.synthetic import surfaces
+from cracktrace.research.synthetic.camera import photograph
+from cracktrace.research.synthetic.crack_painting import paint_cracks
+from cracktrace.research.synthetic.crack_shapes import grow_line, open_crack
+from cracktrace.research.synthetic.noise import wave
+from cracktrace.research.synthetic.strokes import Stroke, blend, draw, footprint
 from cracktrace.segment.model import BUNDLED_MODEL, bundled_model
-from cracktrace.synthetic import surfaces
-from cracktrace.synthetic.camera import photograph
-from cracktrace.synthetic.crack_painting import paint_cracks
-from cracktrace.synthetic.crack_shapes import grow_line, open_crack
-from cracktrace.synthetic.noise import wave
-from cracktrace.synthetic.strokes import Stroke, blend, draw, footprint
 
 
 def test_a_crack_too_wide_for_the_native_pass_is_found_whole():

@@ -7,12 +7,12 @@ import pytest
 from label_writers import write
 
 from cracktrace import ImageError, UsageError
-from cracktrace.datasets.contents import DatasetFile
-from cracktrace.datasets.layout import Place
-from cracktrace.datasets.photo_finder import PhotoFinder
-from cracktrace.datasets.reader import read_dataset
 from cracktrace.files.photo_rows import PhotoRows
 from cracktrace.files.spreadsheet import Row
+from cracktrace.research.datasets.contents import DatasetFile
+from cracktrace.research.datasets.layout import Place
+from cracktrace.research.datasets.photo_finder import PhotoFinder
+from cracktrace.research.datasets.reader import read_dataset
 from cracktrace.sources.discovery import PhotoFile, find_photos
 from cracktrace.sources.pairing import MaskFolder
 

@@ -4,8 +4,8 @@ import pytest
 from fixtures import bar, cracked_concrete, shaded
 
 from cracktrace import PhotoFlag
+from cracktrace.research.synthetic.camera import photograph
 from cracktrace.sources.quality import quality_faults
-from cracktrace.synthetic.camera import photograph
 
 WALL = cracked_concrete(2, (300, 400))[0]
 

@@ -9,12 +9,12 @@ from fixtures import cracked_concrete, save, sound_concrete
 
 import cracktrace
 from cracktrace.nn import load_run
-from cracktrace.training.data.areas import ABSENT, PRESENT, UNLABELLED
-from cracktrace.training.data.labels import BACKGROUND, CRACK, UNKNOWN
-from cracktrace.training.data.photo_cache import PhotoCache
-from cracktrace.training.data.split import load_training_data
-from cracktrace.training.recipe import Source, load_recipe
-from cracktrace.training.tracenet_loss import area_loss, teacher_loss
+from cracktrace.research.training.data.areas import ABSENT, PRESENT, UNLABELLED
+from cracktrace.research.training.data.labels import BACKGROUND, CRACK, UNKNOWN
+from cracktrace.research.training.data.photo_cache import PhotoCache
+from cracktrace.research.training.data.split import load_training_data
+from cracktrace.research.training.recipe import Source, load_recipe
+from cracktrace.research.training.tracenet_loss import area_loss, teacher_loss
 
 KINDS = ("road", "pothole", "patch")
 

@@ -8,16 +8,16 @@ from fixtures import bar, cracked_concrete, labelled_set, save, shaded, sound_co
 from cracktrace import UsageError
 from cracktrace.nn import load_run
 from cracktrace.nn.checkpoint import BUNDLED_WEIGHTS
+from cracktrace.research.training.data.augment import crop_at_random, pick_focus
+from cracktrace.research.training.data.crops import CropSampler
+from cracktrace.research.training.data.epochs import EpochSampler
+from cracktrace.research.training.data.labels import CRACK, FALSE_ALARM, UNKNOWN, label_dark_pixels
+from cracktrace.research.training.data.photo_cache import LabelledPhoto, PhotoCache
+from cracktrace.research.training.data.pseudo_labels import make_pseudo_label
+from cracktrace.research.training.data.split import load_training_data
+from cracktrace.research.training.fitting import feeding
+from cracktrace.research.training.recipe import Source, load_recipe
 from cracktrace.segment.model import Model
-from cracktrace.training.data.augment import crop_at_random, pick_focus
-from cracktrace.training.data.crops import CropSampler
-from cracktrace.training.data.epochs import EpochSampler
-from cracktrace.training.data.labels import CRACK, FALSE_ALARM, UNKNOWN, label_dark_pixels
-from cracktrace.training.data.photo_cache import LabelledPhoto, PhotoCache
-from cracktrace.training.data.pseudo_labels import make_pseudo_label
-from cracktrace.training.data.split import load_training_data
-from cracktrace.training.fitting import feeding
-from cracktrace.training.recipe import Source, load_recipe
 
 
 def split_of(folder, **source):
@@ -62,7 +62,7 @@ def test_an_epoch_shows_every_photo_once_in_a_new_order(tmp_path, recipe):
 def test_labels_follow_their_photos_through_augmentation(
     dataset, recipe, stream, changes, monkeypatch
 ):
-    monkeypatch.setattr("cracktrace.training.data.scenes.fade_crack", lambda *_: None)
+    monkeypatch.setattr("cracktrace.research.training.data.scenes.fade_crack", lambda *_: None)
     batches = stream(load_recipe(str(recipe(changes))), [split_of(dataset)])
     for step in range(5):
         for photo, label in zip(*batches.batch(step).values(), strict=True):

@@ -10,11 +10,11 @@ from judges import literal_segmenter, photo_of
 
 import cracktrace
 from cracktrace.core.progress import silent
+from cracktrace.research.training.data.pieces import Pieces
+from cracktrace.research.training.data.split import load_training_data
+from cracktrace.research.training.fitting.refitting import ValidationSet
+from cracktrace.research.training.recipe import load_recipe
 from cracktrace.segment.model import bundled_model
-from cracktrace.training.data.pieces import Pieces
-from cracktrace.training.data.split import load_training_data
-from cracktrace.training.fitting.refitting import ValidationSet
-from cracktrace.training.recipe import load_recipe
 
 RECIPE = load_recipe("tracenet")
 

@@ -4,14 +4,16 @@ import torch
 from fixtures import cracked_concrete, save
 
 from cracktrace import UsageError
+from cracktrace.research.training.gauge import examples, fitting, real_examples
+from cracktrace.research.training.gauge.rebuild import rebuild_gauge
 from cracktrace.segment.model import open_session
-from cracktrace.training.gauge import examples, fitting, real_examples
-from cracktrace.training.gauge.rebuild import rebuild_gauge
 
 
 def test_a_plain_rendered_strip_is_as_wide_as_its_label(monkeypatch):
     """The darkness across a strip, over its deepest, is its width where nothing else is dark."""
-    monkeypatch.setattr("cracktrace.synthetic.openings.paint_stains", lambda *_, **__: (0.0, 0.0))
+    monkeypatch.setattr(
+        "cracktrace.research.synthetic.openings.paint_stains", lambda *_, **__: (0.0, 0.0)
+    )
     rng, ratios = np.random.default_rng(0), []
     for _ in range(150):
         strip, (width_px, _) = examples.render_example(rng, [np.full((300, 300), 150, np.uint8)])
@@ -47,7 +49,7 @@ def test_a_rebuilt_gauge_reads_strips_of_any_length(tmp_path, monkeypatch):
     photo = cracked_concrete()[0]
     save(tmp_path / "biu/cracked/a.png", photo)
     monkeypatch.setattr(
-        "cracktrace.training.gauge.rebuild.load_surfaces", lambda *_: [photo[:60, :, 0]]
+        "cracktrace.research.training.gauge.rebuild.load_surfaces", lambda *_: [photo[:60, :, 0]]
     )
     rebuild_gauge(tmp_path, tmp_path / "gauge.onnx", steps=4)
     session = open_session((tmp_path / "gauge.onnx").read_bytes(), threads=1)

@@ -8,11 +8,11 @@ from judges import LITERAL, literal_segmenter, photo_of
 from scipy.special import expit
 
 import cracktrace
+from cracktrace.research.training.judge.examples import Example
+from cracktrace.research.training.judge.fitting import fit_judge
+from cracktrace.research.training.judge.regression import Rows, fit_regression
 from cracktrace.segment.judging import weigh
 from cracktrace.segment.model import BUNDLED_MODEL, bundled_model
-from cracktrace.training.judge.examples import Example
-from cracktrace.training.judge.fitting import fit_judge
-from cracktrace.training.judge.regression import Rows, fit_regression
 
 
 def test_a_regression_recovers_the_weights_that_made_its_rows():

@@ -5,9 +5,9 @@ import torch
 
 from cracktrace.nn import functional as terms
 from cracktrace.nn.contract import Logits
-from cracktrace.training.data.labels import CRACK, FALSE_ALARM, UNKNOWN
-from cracktrace.training.objective import total_loss
-from cracktrace.training.recipe import Loss, load_recipe
+from cracktrace.research.training.data.labels import CRACK, FALSE_ALARM, UNKNOWN
+from cracktrace.research.training.objective import total_loss
+from cracktrace.research.training.recipe import Loss, load_recipe
 
 # The fourth pixel is a hair over 0.35, to survive the round trip through logits.
 P = torch.tensor([[[[0.9, 0.6, 0.8, 0.3500001], [0.2, 0.5, 0.1, 0.34]]]])

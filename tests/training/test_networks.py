@@ -10,11 +10,11 @@ from cracktrace.nn.checkpoint import restore, save_checkpoint
 from cracktrace.nn.macs import count_macs
 from cracktrace.nn.profile import parse_network
 from cracktrace.nn.registry import NETWORKS, build_network, tiling_of
+from cracktrace.research.training.data.labels import label_mask
+from cracktrace.research.training.objective import Objective
+from cracktrace.research.training.onnx_export import save_with_card, to_onnx
+from cracktrace.research.training.recipe import Input, Loss
 from cracktrace.segment.card import Decision, ModelCard
-from cracktrace.training.data.labels import label_mask
-from cracktrace.training.objective import Objective
-from cracktrace.training.onnx_export import save_with_card, to_onnx
-from cracktrace.training.recipe import Input, Loss
 
 NARROW = {
     "transunet": "width=128,blocks=2",

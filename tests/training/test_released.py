@@ -8,11 +8,11 @@ from fixtures import cracked_concrete, table
 
 import cracktrace
 from cracktrace.nn.checkpoint import read_metadata
-from cracktrace.training.data.split import load_training_data
-from cracktrace.training.fitting import loop
-from cracktrace.training.fitting.model_card import build_model_card
-from cracktrace.training.fitting.start import name_network
-from cracktrace.training.recipe import load_recipe
+from cracktrace.research.training.data.split import load_training_data
+from cracktrace.research.training.fitting import loop
+from cracktrace.research.training.fitting.model_card import build_model_card
+from cracktrace.research.training.fitting.start import name_network
+from cracktrace.research.training.recipe import load_recipe
 
 
 @pytest.fixture(params=["0.1.0", "0.2.0", "0.3.0"])

@@ -14,13 +14,13 @@ from cracktrace.core.progress import silent
 from cracktrace.nn import load_run, profile
 from cracktrace.nn.checkpoint import BUNDLED_WEIGHTS
 from cracktrace.nn.registry import build_network
-from cracktrace.training.explain.maps import explain_tile, grad_cam
-from cracktrace.training.fitting.identity import hash_run
-from cracktrace.training.recipe import Input, Loss
-from cracktrace.training.study import runner
-from cracktrace.training.study.costs import measure_costs
-from cracktrace.training.study.examples import Examples
-from cracktrace.training.study.plan import Overrides, load_study
+from cracktrace.research.training.explain.maps import explain_tile, grad_cam
+from cracktrace.research.training.fitting.identity import hash_run
+from cracktrace.research.training.recipe import Input, Loss
+from cracktrace.research.training.study import runner
+from cracktrace.research.training.study.costs import measure_costs
+from cracktrace.research.training.study.examples import Examples
+from cracktrace.research.training.study.plan import Overrides, load_study
 
 STUDY = """
 recipe = "recipe.toml"

@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import torch
 
 from cracktrace.nn import load_run
-from cracktrace.training.fitting.loop import _prepare
-from cracktrace.training.recipe import load_recipe
+from cracktrace.research.training.fitting.loop import _prepare
+from cracktrace.research.training.recipe import load_recipe
 
 
 def test_synchronising_batch_norm_leaves_the_networks_function_alone():

@@ -11,11 +11,11 @@ from safetensors.torch import load_file
 
 from cracktrace.nn.checkpoint import BUNDLED_WEIGHTS, read_metadata, restore, save_checkpoint
 from cracktrace.nn.registry import build_network
+from cracktrace.research.training import run
+from cracktrace.research.training.data.split import load_training_data
+from cracktrace.research.training.fitting import loop, start
+from cracktrace.research.training.recipe import Recipe, load_recipe
 from cracktrace.segment.model import bundled_model
-from cracktrace.training import run
-from cracktrace.training.data.split import load_training_data
-from cracktrace.training.fitting import loop, start
-from cracktrace.training.recipe import Recipe, load_recipe
 
 
 def same_weights(first, second, **tolerance):

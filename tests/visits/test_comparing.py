@@ -13,8 +13,8 @@ from walls import bare_wall, shoot
 
 import cracktrace
 from cracktrace.core.homography import transform
-from cracktrace.synthetic.movement import move_bank
-from cracktrace.synthetic.tilted_view import aim_at
+from cracktrace.research.synthetic.movement import move_bank
+from cracktrace.research.synthetic.tilted_view import aim_at
 from cracktrace.visits.maps import draw_maps
 
 

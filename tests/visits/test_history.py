@@ -7,8 +7,8 @@ from fixtures import table
 from visiting import LONG, SHORT, TURNED, holds, statuses, visit, wall
 
 import cracktrace
+from cracktrace.research.synthetic.movement import move_bank
 from cracktrace.review import edits
-from cracktrace.synthetic.movement import move_bank
 from cracktrace.visits.dates import read_dates
 
 

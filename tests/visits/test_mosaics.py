@@ -9,8 +9,8 @@ from walls import bare_wall
 
 import cracktrace
 from cracktrace.core.homography import transform
-from cracktrace.synthetic.camera import photograph
-from cracktrace.synthetic.movement import move_bank
+from cracktrace.research.synthetic.camera import photograph
+from cracktrace.research.synthetic.movement import move_bank
 from cracktrace.visits import mosaics
 
 rasterio = pytest.importorskip("rasterio")

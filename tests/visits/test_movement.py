@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from visiting import LONG, MIDDLE, SHAPE, TURNED, crack, holds, visit, wall
 
 from cracktrace.core.homography import transform
-from cracktrace.synthetic.movement import move_bank
-from cracktrace.synthetic.strokes import Stroke
-from cracktrace.synthetic.tilted_view import aim_at
+from cracktrace.research.synthetic.movement import move_bank
+from cracktrace.research.synthetic.strokes import Stroke
+from cracktrace.research.synthetic.tilted_view import aim_at
 from cracktrace.visits.movement import Sample, Shifts
 from cracktrace.visits.parallax import view_change
 from cracktrace.visits.values import Delta

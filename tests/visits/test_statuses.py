@@ -10,8 +10,8 @@ from visiting import LONG, SHAPE, SHORT, TURNED, crack, holds, part, statuses, v
 from walls import bare_wall
 
 import cracktrace
+from cracktrace.research.synthetic.strokes import Stroke
 from cracktrace.review.edits import Draw, Reject
-from cracktrace.synthetic.strokes import Stroke
 
 HAIRLINE = crack((620, 560), (800, 580), width_px=0.7, seed=1)
 

@@ -33,10 +33,15 @@ def audit(
             one road section, share. For the name before a dash, it is `^[^-]+`.
         as_json: Print only JSON.
     """
-    from cracktrace.datasets.audit import checks
-    from cracktrace.datasets.groups import compile_group_pattern
-    from cracktrace.datasets.reader import read_dataset
-    from cracktrace.export.audit_page import audit_record, figure_rows, page_path, write_audit_page
+    from cracktrace.research.datasets.audit import checks
+    from cracktrace.research.datasets.audit.page import (
+        audit_record,
+        figure_rows,
+        page_path,
+        write_audit_page,
+    )
+    from cracktrace.research.datasets.groups import compile_group_pattern
+    from cracktrace.research.datasets.reader import read_dataset
 
     pattern, page = compile_group_pattern(group), page_path(out)
     with progress_shown("Auditing") as progress:

@@ -11,7 +11,7 @@ from cracktrace.cli.labels import LabelOptions
 from cracktrace.cli.terminal import aligned, progress_shown, say
 
 if TYPE_CHECKING:
-    from cracktrace.evaluation.api import Evaluation
+    from cracktrace.research.evaluation.api import Evaluation
 
 
 def evaluate(
@@ -42,7 +42,7 @@ def evaluate(
         crack_free: A folder of photos that are known to have no cracks. May be repeated.
         as_json: Print only JSON.
     """
-    from cracktrace.evaluation.api import evaluate as evaluate_sets
+    from cracktrace.research.evaluation.api import evaluate as evaluate_sets
     from cracktrace.segment.segmenter import checked_sensitivity
 
     with progress_shown("Scoring") as progress:
@@ -87,8 +87,8 @@ def paired(
         crack_free: A folder of crack-free photos. May be repeated. Each folder of predictions
             then needs a subfolder for each set, named like the set.
     """
-    from cracktrace.evaluation import api, tables
-    from cracktrace.evaluation.methods import MethodRun, compare_methods, find_method_runs
+    from cracktrace.research.evaluation import api, tables
+    from cracktrace.research.evaluation.methods import MethodRun, compare_methods, find_method_runs
 
     rules, runs = api.choose_protocol(protocol, size_px), find_method_runs(methods)
     if out is not None:
@@ -127,7 +127,7 @@ def paired(
 
 
 def _format_table(result: "Evaluation") -> str:
-    from cracktrace.evaluation.scoring import format_score, format_score_name
+    from cracktrace.research.evaluation.scoring import format_score, format_score_name
 
     sets = result.datasets
     rows = [

@@ -83,8 +83,8 @@ def demo(*, out: Path = Path("cracktrace-demo")) -> int:
     Args:
         out: The results folder. The rendered photos and the second visit go into it too.
     """
-    from cracktrace.batch.demo import run_demo
-    from cracktrace.batch.demo_visit import run_second_visit
+    from cracktrace.demo.job import run_demo
+    from cracktrace.demo.visit import run_second_visit
     from cracktrace.results.folder import REPORT
 
     summary, comparison = run_demo(out)

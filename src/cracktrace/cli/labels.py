@@ -4,6 +4,6 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from cracktrace.datasets.rules import LabelRules
+from cracktrace.research.datasets.rules import LabelRules
 
 LabelOptions = Annotated[LabelRules | None, Parameter(name="*", group="Reading labels")]

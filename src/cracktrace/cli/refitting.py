@@ -18,8 +18,8 @@ def fit_decision(
         plan: A TOML file that lists sets, or development. The fit then starts from nothing.
     """
     with needs_extra("train", "Fitting"):
+        from cracktrace.research.training.judge.refit import refit_model
         from cracktrace.segment.model import BUNDLED_MODEL
-        from cracktrace.training.judge.refit import refit_model
 
     if out.suffix.lower() != ".onnx" or not out.absolute().parent.is_dir():
         raise UsageError(f"`out` takes an .onnx file in a folder that exists, not {out}.")
@@ -37,7 +37,7 @@ def train_gauge(data: Path, /, *, out: Path = Path("gauge.onnx")) -> int:
         out: The ONNX file.
     """
     with needs_extra("train", "Training"):
-        from cracktrace.training.gauge.rebuild import rebuild_gauge
+        from cracktrace.research.training.gauge.rebuild import rebuild_gauge
 
     with progress_shown("Gauge") as progress:
         rebuild_gauge(data, out, progress=progress)

@@ -58,10 +58,10 @@ def study(
         mixed_precision: Compute in 16 bits where that is safe. It is the default on CUDA.
     """
     with needs_extra("train", "A study"):
-        from cracktrace.training.fitting.hardware import Hardware
-        from cracktrace.training.study import costs, plan, report, runner
-    from cracktrace.datasets.groups import compile_group_pattern
-    from cracktrace.evaluation.tables import RESULTS_MD
+        from cracktrace.research.training.fitting.hardware import Hardware
+        from cracktrace.research.training.study import costs, plan, report, runner
+    from cracktrace.research.datasets.groups import compile_group_pattern
+    from cracktrace.research.evaluation.tables import RESULTS_MD
 
     overrides = plan.Overrides(
         data=data,
@@ -127,7 +127,7 @@ def profile(
     """
     with needs_extra("train", "Profiling"):
         from cracktrace.nn import profile as profiling
-        from cracktrace.training.fitting.hardware import Hardware
+        from cracktrace.research.training.fitting.hardware import Hardware
 
     for text in networks:  # A misspelt last name should not wait for the others.
         profiling.parse_network(text)
@@ -195,7 +195,7 @@ def explain(
         list_layers: Only print the layers that can be named.
     """
     with needs_extra("train", "Explaining"):
-        from cracktrace.training.explain import pictures
+        from cracktrace.research.training.explain import pictures
 
     if list_layers:
         print(aligned([("Layer", "Channels", "Stride"), *pictures.tabulate_layers(run)]))

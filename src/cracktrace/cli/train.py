@@ -13,7 +13,7 @@ from cracktrace.core.errors import UsageError, needs_extra
 from cracktrace.core.wording import counted
 
 if TYPE_CHECKING:
-    from cracktrace.training.run import TrainingResult
+    from cracktrace.research.training.run import TrainingResult
 
 Device = Literal["auto", "cpu", "cuda", "mps"]
 
@@ -52,18 +52,22 @@ def train(
         mixed_precision: Compute in 16 bits where that is safe. It is the default on CUDA.
     """
     started_s = time.monotonic()
-    from cracktrace.datasets.groups import compile_group_pattern
-    from cracktrace.training.recipe import add_found_boxes, load_recipe
+    from cracktrace.research.datasets.groups import compile_group_pattern
+    from cracktrace.research.training.recipe import add_found_boxes, load_recipe
 
     if minutes is not None and not 0 < minutes < math.inf:
         raise UsageError(f"The minutes to train must be more than 0, not {minutes}.")
     settings, pattern = load_recipe(recipe or "tracenet"), compile_group_pattern(group)
     with needs_extra("train", "Training"):
-        from cracktrace.training import run
-        from cracktrace.training.data.split import load_training_data
-        from cracktrace.training.fitting.hardware import Hardware
-        from cracktrace.training.fitting.identity import MODEL, read_run_metadata, read_run_recipe
-        from cracktrace.training.teacher import prepare_teacher
+        from cracktrace.research.training import run
+        from cracktrace.research.training.data.split import load_training_data
+        from cracktrace.research.training.fitting.hardware import Hardware
+        from cracktrace.research.training.fitting.identity import (
+            MODEL,
+            read_run_metadata,
+            read_run_recipe,
+        )
+        from cracktrace.research.training.teacher import prepare_teacher
 
     if recipe is None:
         if minutes is not None:
@@ -103,8 +107,8 @@ def train(
 
 
 def _tell(outcome: "TrainingResult") -> None:
-    from cracktrace.evaluation.scoring import format_score, format_score_name
-    from cracktrace.training.fitting.refitting import MIN_BETTER, merit
+    from cracktrace.research.evaluation.scoring import format_score, format_score_name
+    from cracktrace.research.training.fitting.refitting import MIN_BETTER, merit
 
     card, bundled = outcome.card, outcome.bundled_scores
     judge = card.decision.judge

@@ -13,10 +13,10 @@ from cracktrace.app import folder_chooser, uploads
 from cracktrace.app.projects import PROJECT_FILE, Project
 from cracktrace.app.views import View
 from cracktrace.app.workspaces import AllOpen
-from cracktrace.batch.demo import run_demo
-from cracktrace.batch.demo_visit import run_second_visit
 from cracktrace.calibration.scaling import MARKER_MM_RANGE
 from cracktrace.core.errors import UsageError
+from cracktrace.demo.job import run_demo
+from cracktrace.demo.visit import run_second_visit
 from cracktrace.export.marker_card import Paper, write_marker_pdf
 from cracktrace.export.units import Units
 from cracktrace.files.lengths import typed_length_mm

@@ -1,0 +1,1 @@
+"""A rendered job to try the product on."""

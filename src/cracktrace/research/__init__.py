@@ -1,0 +1,1 @@
+"""What only researchers need: data sets, rendering, training and evaluation."""
