@@ -13,7 +13,7 @@ import numpy as np
 from skimage.morphology import skeletonize
 
 import cracktrace
-from cracktrace.pipeline.detectors import ModelDetector
+from cracktrace.pipeline.detectors import ModelFinder
 from cracktrace.research.datasets.reader import read_dataset
 from cracktrace.research.evaluation.protocols import score_pooled
 from cracktrace.research.metrics.counts import Counts
@@ -78,7 +78,7 @@ def score_frames(folder: Path, model: cracktrace.Model) -> None:
             continue
         rgb, label = sample.load()
         classes = cv2.imread(str(folder / "classes" / f"{sample.photo.path.stem}.png"), 0)
-        found, sealant = ModelDetector(model.segmenter).detect(rgb, None), classes == SEALED
+        found, sealant = ModelFinder(model.segmenter).detect(rgb, None), classes == SEALED
         lines = np.zeros_like(sealant) if found.sealed is None else found.sealed
         mask = found.mask & ~lines
         as_sealed += count_along_bands(lines, sealant)

@@ -28,7 +28,7 @@ from running import cost_of
 from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.nn.registry import build_network
 from cracktrace.pipeline import pictures
-from cracktrace.pipeline.detectors import MaskDetector
+from cracktrace.pipeline.detectors import MaskFinder
 from cracktrace.pipeline.examining import examine
 from cracktrace.research.training.recipe import load_recipe
 from cracktrace.segment.decision import decide
@@ -94,7 +94,7 @@ def stages_ms(frames: list[Path]) -> Counter[str]:
         rgb = timed("decoding", read_photo, path)
         passes = timed("network, all scales", model.segmenter.run_passes, rgb)
         mask = timed("deciding", decide, passes, model.card.decision).mask
-        timed("tracing and measuring", examine, rgb, PhotoFacts(), MaskDetector(mask))
+        timed("tracing and measuring", examine, rgb, PhotoFacts(), MaskFinder(mask))
         timed("encoding", cv2.imencode, ".png", mask * np.uint8(255))
         timed("encoding", pictures.encode_preview, rgb)
     return spent

@@ -35,8 +35,8 @@ def photo_of(probability):
     return np.repeat(np.rint(255 * (1 - probability)).astype(np.uint8)[..., None], 3, axis=2)
 
 
-def literal_model(network):
+def literal_model(network, **changes):
     """It runs in this process alone."""
     model = Model()
-    model.segmenter = literal_segmenter(network)
+    model.segmenter = literal_segmenter(network, **changes)
     return model

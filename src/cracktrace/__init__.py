@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from cracktrace.core.cracks import Branch, Crack, CrackType, Flag, PhotoFlag, Stretch, Width
     from cracktrace.export.exporting import Export, export_results
     from cracktrace.pipeline.inspection import inspect
+    from cracktrace.pipeline.plug_in import Detector
     from cracktrace.research.datasets.rules import LabelRules
     from cracktrace.research.evaluation.api import DatasetScores, Evaluation, evaluate
     from cracktrace.results.photo import Photo
@@ -52,6 +53,7 @@ __all__ = [
     "CracktraceError",
     "DatasetScores",
     "Delta",
+    "Detector",
     "Element",
     "Evaluation",
     "Export",
@@ -96,6 +98,7 @@ _LAZY = {
         "research.evaluation.api": "DatasetScores Evaluation evaluate",
         "export.exporting": "Export export_results",
         "pipeline.inspection": "inspect",
+        "pipeline.plug_in": "Detector",
         "results.photo": "Photo",
         "results.reading": "Results open_results",
         "results.records": "Status",

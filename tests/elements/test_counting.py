@@ -11,6 +11,7 @@ from walls import LONG_MM, MM_PER_PX, SHAPE, SHORT_MM, VIEWS, Survey, cover_wall
 
 import cracktrace
 from cracktrace.assessment.parts import keep_part
+from cracktrace.core.cracks import Branch
 from cracktrace.core.homography import transform
 from cracktrace.core.lens import Barrel
 from cracktrace.core.polylines import length_px
@@ -20,7 +21,6 @@ from cracktrace.review.edits import Accept, EnterGauge, OverrideGrade, Reject
 from cracktrace.sources.mask import read_mask
 from cracktrace.sources.photo import read_photo
 from cracktrace.survey import search
-from cracktrace.survey.sheets import read_sheets
 
 TRUE_MM = LONG_MM + SHORT_MM
 
@@ -49,17 +49,12 @@ def test_each_crack_is_counted_once_under_one_id(covered):
 
 
 def test_a_stretch_is_measured_in_the_closest_photo(results):
-    (sheet,) = read_sheets(results)
-    at_middle = [
-        photo.name
-        for crack in sheet.cracks
-        for photo, part in crack.parts
-        for branch in part.branches
-        if np.abs(
-            transform(np.linalg.inv(VIEWS[photo.name[5:]]), branch.points_xy)[:, 0] - 750
-        ).min()
-        < 1
-    ]
+    photo = results.photo("wall/2.jpg")
+    points = Branch.join([branch for crack in photo.cracks for branch in crack.branches])
+    x = transform(np.linalg.inv(VIEWS["2.jpg"]), points.points_xy)[:, 0]
+    at_middle = list(
+        {photo.surface.records[key].name for key in points.photo_ids[abs(x - 750) < 20]}
+    )
 
     assert at_middle == ["wall/5.jpg"]
 

@@ -10,14 +10,14 @@ from skimage.measure import euler_number
 from cracktrace import Flag
 from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.core.skeleton import half_widths_px, thin
-from cracktrace.pipeline.detectors import MaskDetector
+from cracktrace.pipeline.detectors import MaskFinder
 from cracktrace.pipeline.examining import examine
 
 seeds = st.integers(0, 10_000)
 
 
 def traced(mask):
-    return examine(shaded(mask.astype(float)), PhotoFacts(), MaskDetector(mask)).tracings
+    return examine(shaded(mask.astype(float)), PhotoFacts(), MaskFinder(mask)).tracings
 
 
 def pen(*corners_xy, width_px=5, side_px=400):

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -17,10 +18,11 @@ import cracktrace
 from cracktrace import UsageError
 from cracktrace.core.cracks import Branch, Width
 from cracktrace.core.polylines import length_px
-from cracktrace.core.readings import join_points, limit_widths
+from cracktrace.core.readings import join_points
+from cracktrace.defects import networks
 from cracktrace.geometry.cracks import build_crack
 from cracktrace.geometry.snapping import snap_line
-from cracktrace.review import networks
+from cracktrace.results.version_4 import limit_widths
 from cracktrace.review.drawing import NoCrackError
 from cracktrace.review.edits import DismissWidth, Draw, Erase, Join, Note, Split
 
@@ -64,7 +66,7 @@ def test_erasing_a_middle_stretch_leaves_two_cracks_and_erasing_all_rejects(fork
     assert (first.length_px, second.length_px) == pytest.approx((400 + 180, 80), abs=10)
     assert (step.cracks, second.review, first.id != second.id) == ((1, 2), None, True)
     forked.edit(1, Erase(points_xy=[(60, 60)]))
-    assert forked.results.photo(1).record.read_review().rejected == [2]
+    assert [crack.number for crack in forked.results.photo(1).rejected_cracks] == [2]
 
 
 def test_a_false_width_is_dropped_and_the_next_widest_stands(forked):
@@ -167,16 +169,17 @@ def test_the_stain_beside_a_real_crack_does_not_draw_the_line(data):
 
 @given(st.lists(st.integers(1, 198), max_size=8), st.randoms())
 def test_branches_cut_anywhere_fuse_into_the_same_line(places, random):
-    line = np.column_stack([np.arange(200.0), np.sin(np.arange(200) / 9), np.arange(200) % 7])
-    branches = [line]
-    for at in places:
-        branches = networks.cut_at(branches, line[at, :2])
-    branches = [branch[:: random.choice([1, -1])] for branch in branches]
+    line = Branch.unread(np.column_stack([np.arange(200.0), np.sin(np.arange(200) / 9)]))
+    line = replace(line, width_px=np.arange(200.0) % 7)
+    cuts = sorted({0, *places, 199})
+    branches = [line.take(np.s_[start : stop + 1]) for start, stop in pairwise(cuts)]
+    branches = [branch.take(np.s_[:: random.choice([1, -1])]) for branch in branches]
     random.shuffle(branches)
-    (fused,) = networks.fuse(branches)
+    (fused,) = networks.fuse(branches, networks.find_nodes(branches))
+    fused = fused.take(np.argsort(fused.points_xy[:, 0]))
 
     assert len(networks.group_connected(branches)) == 1
-    assert np.array_equal(fused[np.argsort(fused[:, 0])], line)
+    assert np.array_equal(fused.to_table(), line.to_table(), equal_nan=True)
     assert len(networks.find_tips(branches)) == 2
 
 

@@ -6,11 +6,10 @@ import ezdxf
 import numpy as np
 import pytest
 from fixtures import cracked_concrete, save, shaded, table
-from judges import literal_segmenter
+from judges import literal_model
 
 import cracktrace
 from cracktrace import Flag
-from cracktrace.pipeline.detectors import ModelDetector
 from cracktrace.review.edits import Accept, AcceptRest, DismissWidth
 
 
@@ -71,7 +70,7 @@ def test_no_class_may_be_called_unknown(tmp_path):
 
 
 @pytest.fixture
-def doubted(tmp_path, monkeypatch):
+def doubted(tmp_path):
     """A network is sure of a 2 px crack. It half believes a 9 px band that carries the crack on
     in a.png, and that lies alone in b.png."""
     believed = {}
@@ -85,12 +84,8 @@ def doubted(tmp_path, monkeypatch):
             probability[56:65, 320:620] = 0.55
 
     # A reading is believed as far as the network believes its place.
-    stand_in = ModelDetector(
-        literal_segmenter(lambda rgb: {"crack": believed[rgb.tobytes()]}, reading={"point": 1})
-    )
-    detect = ModelDetector.detect
-    monkeypatch.setattr(ModelDetector, "detect", lambda _, *given: detect(stand_in, *given))
-    options = {"mm_per_px": 0.1, "standard": "ec2-xc2"}
+    model = literal_model(lambda rgb: {"crack": believed[rgb.tobytes()]}, reading={"point": 1})
+    options = {"model": model, "mm_per_px": 0.1, "standard": "ec2-xc2"}
     return cracktrace.inspect_files(tmp_path / "in", tmp_path / "out", **options), tmp_path / "out"
 
 

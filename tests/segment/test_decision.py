@@ -11,7 +11,7 @@ from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.core.polylines import length_px
 from cracktrace.core.pyramid import count_spare_octaves
 from cracktrace.core.region import Region
-from cracktrace.pipeline.detectors import ModelDetector
+from cracktrace.pipeline.detectors import ModelFinder
 from cracktrace.pipeline.examining import examine
 from cracktrace.segment.card import Decision
 from cracktrace.segment.links import Links
@@ -23,7 +23,7 @@ def count_pieces(mask):
 
 
 def examined(probability, segmenter=None, **options):
-    detector = ModelDetector(segmenter or literal_segmenter())
+    detector = ModelFinder(segmenter or literal_segmenter())
     return examine(photo_of(probability), PhotoFacts(), detector, **options)
 
 

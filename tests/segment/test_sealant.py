@@ -7,7 +7,7 @@ from judges import LITERAL
 from cracktrace.core.outline import Outline
 from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.core.region import Region
-from cracktrace.pipeline.detectors import MaskDetector, ModelDetector
+from cracktrace.pipeline.detectors import MaskFinder, ModelFinder
 from cracktrace.pipeline.examining import examine
 from cracktrace.segment.card import Decision, Tiling
 from cracktrace.segment.segmenter import Segmenter
@@ -22,7 +22,7 @@ def by_colour(tile):
     }
 
 
-DETECTOR = ModelDetector(
+DETECTOR = ModelFinder(
     Segmenter(by_colour, Tiling(multiple_px=32, context_px=32, tile_px=512), Decision())
 )
 
@@ -52,7 +52,7 @@ def test_a_band_of_sealant_has_a_length_and_no_width_and_a_patch_is_nothing(road
 def test_an_open_crack_through_sealant_stays_its_own_and_keeps_its_width(road):
     road[20:580, 498:503] = RED
     found = examine(road, PhotoFacts(), DETECTOR)
-    again = examine(road, PhotoFacts(), MaskDetector(mask_of(found), found.tracings))
+    again = examine(road, PhotoFacts(), MaskFinder(mask_of(found), found.tracings))
 
     for cracks in (found.tracings, again.tracings):
         assert [crack.is_sealed for crack in cracks] == [False, True, True]

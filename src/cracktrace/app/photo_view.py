@@ -5,53 +5,81 @@ from collections import defaultdict
 import cv2
 import numpy as np
 
-from cracktrace.app.views import View, explain
+from cracktrace.app.views import PageData, explain
+from cracktrace.assessment.assessor import Assessment
 from cracktrace.core.arrays import Floats
 from cracktrace.core.cracks import Crack, Flag, Width
 from cracktrace.core.errors import ImageError
-from cracktrace.core.polylines import tangents
+from cracktrace.core.polylines import find_direction
+from cracktrace.core.readings import join_points
+from cracktrace.core.wording import counted
+from cracktrace.defects.graph import View
 from cracktrace.export.charts import width_plot
 from cracktrace.export.flag_notes import FLAG_NOTES
 from cracktrace.export.units import Units
 from cracktrace.grading.palette import DOUBTFUL, FINDING, SEALED, grade_colours
+from cracktrace.results.surface import Surface
+from cracktrace.review.maps import SurfaceMap
 from cracktrace.review.session import ReviewSession
 
 _SHOWN_AS_FIGURES = {Flag.DOUBTFUL_WIDTH, Flag.GRADE_UNCERTAIN, Flag.TO_CHECK, Flag.WIDTH_UNKNOWN}
+_NEARLY_ALL = 0.9
 
 
-class PhotoView:
-    def __init__(self, session: ReviewSession, image_id: int) -> None:
-        self._session, self._run = session, session.results.run
-        self._photo = session.results.photo(image_id, with_rejected=True)
-        self._units, self._colours = Units(self._run.shown_units), grade_colours(self._run.standard)
+def view_photo(session: ReviewSession, image_id: int) -> PageData:
+    photo = session.results.photo(image_id, with_rejected=True)
+    notes, version = list(photo.notes), photo.record.state.partition("-")[2]
+    try:
+        session.find_file(photo.record)
+    except ImageError as error:
+        notes, version = [str(error), *notes], f"{version}-preview"
+    view = photo.surface.graph.views[photo.record.id]
+    return _Picture(photo.surface, view, photo.assessment).describe() | {
+        "id": photo.id,
+        "name": photo.name,
+        "revision": photo.record.state,
+        "version": version,
+        "reviewed": photo.reviewed,
+        "warnings": list(map(explain, notes)),
+        "faint_lines": [
+            {"number": number, "line": _simplify(line.points_xy), "probability": line.probability}
+            for number, line in photo.faint_lines.items()
+        ],
+    }
 
-    def view(self) -> View:
-        photo, scale = self._photo, self._photo.assessment.scale
-        notes, version = list(photo.notes), photo.record.state.partition("-")[2]
-        try:
-            self._session.find_file(photo.record)
-        except ImageError as error:
-            notes, version = [str(error), *notes], f"{version}-preview"
-        standing = [crack for crack in photo.cracks if crack.review != "rejected"]
+
+def view_map(session: ReviewSession, image_id: int) -> PageData:
+    """The page knows a map by the negative of one of its photos' ids."""
+    record, whole = (
+        session.find_record(image_id),
+        SurfaceMap(session.results.read_surface(image_id)),
+    )
+    return _Picture(whole.surface, whole.view, whole.assess()).describe() | {
+        "id": -image_id,
+        "name": f"Map of {record.element}",
+        "revision": record.state,
+        "version": whole.surface.key,
+        "warnings": [],
+        "faint_lines": [],
+    }
+
+
+class _Picture:
+    def __init__(self, surface: Surface, view: View, assessment: Assessment) -> None:
+        self._surface, self._view, self._assessment = surface, view, assessment
+        self._units, self._colours = (
+            Units(surface.run.shown_units),
+            grade_colours(surface.run.standard),
+        )
+        self._wholes = {crack.number: crack for crack in surface.all_cracks}
+
+    def describe(self) -> PageData:
+        scale, standard = self._view.scale, self._assessment.standard
         return {
-            "id": photo.id,
-            "name": photo.name,
-            "revision": photo.record.state,
-            "version": version,
-            "size": photo.size_px,
-            "reviewed": photo.record.read_review().status(standing),
+            "size": self._view.size_px,
             "scale": scale and f"{scale.mm_per_px:.3g} mm per pixel ({scale.source})",
-            "warnings": list(map(explain, notes)),
-            "grades": self._run.standard.names if self._run.standard else [],
-            "cracks": list(map(self._view_crack, photo.cracks)),
-            "faint_lines": [
-                {
-                    "number": number,
-                    "line": _simplify(line.points_xy),
-                    "probability": line.probability,
-                }
-                for number, line in photo.faint_lines.items()
-            ],
+            "grades": standard.names if standard else [],
+            "cracks": list(map(self._view_crack, self._assessment.cracks)),
             "findings": [
                 {
                     "number": finding.number,
@@ -61,12 +89,28 @@ class PhotoView:
                     "area": self._units.area(finding.area_mm2, finding.area_px2),
                     "colour": FINDING,
                 }
-                for finding in photo.assessment.findings
+                for finding in self._assessment.findings
             ],
         }
 
-    def _view_crack(self, crack: Crack) -> View:
-        units, plot = self._units, width_plot(crack, self._photo.assessment.scale, self._units)
+    def _view_whole(self, part: Crack) -> PageData | None:
+        """Say what a rejection would take with it, if that is more than the picture shows."""
+        whole, view = self._wholes[part.number], self._view
+        is_shown = view.shows(join_points(whole.branches)).mean() > _NEARLY_ALL
+        if is_shown and not whole.gauge_readings:
+            return None
+        photos, readings = len(self._surface.seen_in[whole.number]), len(whole.gauge_readings)
+        length = self._units.length(whole.length_mm or whole.length_px, whole.mm_per_px)
+        gauged = f", and has {counted(readings, 'gauge reading')}" if readings else ""
+        return {
+            "text": f"Crack {whole.number} is {length} long, in {counted(photos, 'photo')}{gauged}.",
+            "lines": [_simplify(branch.points_xy) for branch in whole.branches],
+            "frame": _simplify(np.array(view.outline.exterior.coords)),
+            "gauges": [reading.xy for reading in whole.gauge_readings],
+        }
+
+    def _view_crack(self, crack: Crack) -> PageData:
+        units, plot = self._units, width_plot(crack, self._view.scale, self._units)
         lines_by_colour = defaultdict(list)
         for stretch in crack.stretches:
             lines_by_colour[self._colour(crack, stretch.grade)].append(_simplify(stretch.points_xy))
@@ -76,6 +120,8 @@ class PhotoView:
             "is_open": crack.needs_review or not (crack.is_judged or crack.review == "rejected"),
             "is_doubtful": crack.is_doubtful,
             "note": crack.note,
+            "whole": self._view_whole(crack),
+            "is_outdated": crack.is_outdated,
             "colour": self._colour(crack, crack.grade),
             "grade": crack.grade,
             "reason": crack.override and crack.override.reason,
@@ -84,7 +130,7 @@ class PhotoView:
             "figures": [[name, text] for name, text in self._word_figures(crack).items() if text],
             "lines_by_colour": lines_by_colour,
             "branches": [_simplify(branch.points_xy) for branch in crack.branches],
-            "place": (crack.width_in_question and crack.width_in_question.xy) or crack.widest_xy,
+            "place": crack.question_xy,
             "reading": self._view_reading(crack, crack.width_in_question),
             "sound_reading": self._view_reading(crack, crack.width_max),
             "gauges": [
@@ -98,7 +144,7 @@ class PhotoView:
             "plot": plot and {"path": plot.path, "top": units.width(plot.top, crack.mm_per_px)},
         }
 
-    def _view_reading(self, crack: Crack, width: Width | None) -> View | None:
+    def _view_reading(self, crack: Crack, width: Width | None) -> PageData | None:
         if width is None or width.xy is None:
             return None
         is_doubtful = width is crack.width_doubtful
@@ -116,12 +162,16 @@ class PhotoView:
             "colour": self._colours[grade],
         }
 
-    def _word_figures(self, crack: Crack) -> View:
+    def _word_figures(self, crack: Crack) -> PageData:
         units, others = self._units, [g for g in crack.possible_grades if g != crack.grade]
         remarks = (FLAG_NOTES[flag][0] for flag in crack.flags if flag not in _SHOWN_AS_FIGURES)
+        whole = self._wholes[crack.number]
         is_asked = crack.width_doubtful is crack.width_in_question
         return {
             "Length": units.length(crack.length_mm or crack.length_px, crack.mm_per_px),
+            "Whole crack": abs((whole.length_mm or 0) - (crack.length_mm or 0))
+            > (1 - _NEARLY_ALL) * (whole.length_mm or 0)
+            and f"{units.length(whole.length_mm or 0, whole.mm_per_px)}, {units.estimate(whole.width_max)}",
             "Mean width": crack.width_mean and units.with_interval(crack.width_mean),
             "Doubtful width": None
             if is_asked
@@ -147,7 +197,5 @@ def _simplify(points_xy: Floats) -> list[list[float]]:
 
 def _find_across(crack: Crack, point_xy: tuple[float, float]) -> list[float]:
     """Return the unit direction in which the width at a point is taken."""
-    lines_xy = (branch.points_xy for branch in crack.branches)
-    line_xy = min(lines_xy, key=lambda own: np.hypot(*(own - point_xy).T).min())
-    x, y = tangents(line_xy, 8)[np.hypot(*(line_xy - point_xy).T).argmin()].tolist()
+    x, y = find_direction([branch.points_xy for branch in crack.branches], point_xy)
     return [-y, x]

@@ -1,9 +1,11 @@
 """Tiles, close-ups and thumbnails, as JPEG."""
 
 import threading
+from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,8 +13,12 @@ from fastapi import HTTPException, Response
 
 from cracktrace.core.arrays import Rgb
 from cracktrace.core.errors import ImageError
+from cracktrace.export.stitching import MapFrame, stitch
 from cracktrace.pipeline.pictures import encode_jpeg, shrink_to_fit
+from cracktrace.results.folder import ResultsFolder
+from cracktrace.results.layout import Layout
 from cracktrace.results.records import PhotoRecord
+from cracktrace.review.maps import SurfaceMap
 from cracktrace.review.session import ReviewSession
 from cracktrace.sources.mosaic import mosaic_pixels
 from cracktrace.sources.originals import Kind, Original, PictureSource
@@ -23,7 +29,7 @@ TILE_PX = 512
 _THUMBNAIL_PX = 320
 # A browser asks for many at once, and each whole photo takes 100 MB.
 _DECODING = threading.Semaphore(2)
-_SHRINKING = threading.Lock()
+_SHRINKING, _STITCHING = threading.Lock(), threading.Lock()
 
 
 def send_jpeg(jpeg: bytes) -> Response:
@@ -51,7 +57,30 @@ def encode_window(original: Original, rows: range, columns: range, halvings: int
     return encode_jpeg(rgb, quality=92)
 
 
-def read_window(
+class TiledPicture(NamedTuple):
+    """``read`` takes rows, columns and a number of halvings, and gives a JPEG."""
+
+    size_px: tuple[int, int]
+    read: Callable[[range, range, int], bytes]
+
+
+def open_picture(session: ReviewSession, image_id: int) -> TiledPicture:
+    """Return a photo or, for the negative of its id, the map that it is a part of."""
+    record = session.find_record(abs(image_id))
+    if image_id > 0:
+        return TiledPicture(record.size_px, partial(_read_window, session, record))
+    whole = SurfaceMap(session.results.read_surface(record.image_id))
+    with _STITCHING:
+        rgb = _stitch(whole.surface.layout, session.results.folder)
+    return TiledPicture(whole.frame.size_px, partial(_resample_window, rgb, 1))
+
+
+@lru_cache(maxsize=1)
+def _stitch(layout: Layout, folder: ResultsFolder) -> Rgb:
+    return stitch(layout, MapFrame.around(layout), folder)
+
+
+def _read_window(
     session: ReviewSession, record: PhotoRecord, rows: range, columns: range, halvings: int
 ) -> bytes:
     """Return a piece of a photo. Where that is gone, or far too large, its preview serves."""
@@ -60,12 +89,17 @@ def read_window(
         with suppress(ImageError):
             return encode_window(session.open_original(record), rows, columns, halvings)
     preview = read_photo(session.results.folder.preview_path(record.id))
-    zoom = preview.shape[1] / record.size_px[0]
-    to_preview = np.array([[2**halvings, 0, columns.start], [0, 2**halvings, rows.start]]) * zoom
+    return _resample_window(preview, preview.shape[1] / record.size_px[0], rows, columns, halvings)
+
+
+def _resample_window(rgb: Rgb, zoom: float, rows: range, columns: range, halvings: int) -> bytes:
+    to_picture = np.array([[2**halvings, 0, columns.start], [0, 2**halvings, rows.start]]) * float(
+        zoom
+    )
     size = [-(-len(span) >> halvings) for span in (columns, rows)]
     flags, border = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE
     return encode_jpeg(
-        cv2.warpAffine(preview, to_preview, size, flags=flags, borderMode=border), quality=85
+        cv2.warpAffine(rgb, to_picture, size, flags=flags, borderMode=border), quality=85
     )
 
 

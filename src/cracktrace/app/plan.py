@@ -9,7 +9,6 @@ from cracktrace.calibration.plane import Plane
 from cracktrace.calibration.scale import MM_PER_PX_RANGE
 from cracktrace.calibration.scaling import MARKER_MM_RANGE
 from cracktrace.core.errors import UsageError
-from cracktrace.core.names import element_of
 from cracktrace.core.numbers import checked_number
 from cracktrace.core.settings import Settings
 from cracktrace.files.lengths import typed_length_mm
@@ -55,7 +54,7 @@ class Setup(Settings):
                     self.distance, "The distance", _SIZE_MM_RANGE, bare_unit="m"
                 )
                 return {"distance_m": far_mm / 1000}
-        return {}
+        return {"mm_per_px": "none"} if self.scale == "none" else {}
 
 
 class Rectangle(Settings):
@@ -113,8 +112,8 @@ class Plan(Settings):
     photo_elements: dict[str, Text] = Field(default_factory=dict)
 
     @classmethod
-    def of(cls, results: Results) -> Self:
-        """Return the plan that would give these results."""
+    def of(cls, results: Results, *, by_file: bool) -> Self:
+        """Return the plan that gives these results. ``by_file``, a video stands for its frames."""
         run = results.run
         sources = {
             "table": run.per_photo,
@@ -131,12 +130,15 @@ class Plan(Settings):
             units=run.shown_units,
             **run.model_dump(include={"title", "project", "inspector", "date"}),
         )
-        rectangles, moved = [Rectangle.of(run.plane, None)] if run.plane else [], {}
+        planes: dict[str | None, Plane] = {None: run.plane} if run.plane else {}
+        moved = {}
         for record in results.database.records(is_input=True):
+            name = record.file_name if by_file else record.name
             if record.plane is not None:
-                rectangles.append(Rectangle.of(PLANE.validate_json(record.plane), record.name))
-            if record.element != element_of(record.name, record.source, record.frame):
-                moved[record.name] = record.element
+                planes[name] = PLANE.validate_json(record.plane)
+            if record.chosen_element is not None:
+                moved[name] = record.chosen_element
+        rectangles = [Rectangle.of(plane, name) for name, plane in planes.items()]
         elements = {spec.name: ElementDetails.of(spec) for spec in run.elements}
         return cls(
             setup=setup, rectangles=tuple(rectangles), elements=elements, photo_elements=moved

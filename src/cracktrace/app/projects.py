@@ -1,15 +1,17 @@
 """Projects on disk, and the list of those that were opened lately."""
 
 import hashlib
+import json
 import os
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
 from pathlib import Path
+from typing import Any, Literal
 
 from pathvalidate import sanitize_filename
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError, model_validator
 
 from cracktrace.app.plan import Plan, Setup
 from cracktrace.app.uploads import SUFFIXES
@@ -17,26 +19,40 @@ from cracktrace.core.errors import UsageError
 from cracktrace.core.settings import Settings
 from cracktrace.files.writing import write_atomically
 from cracktrace.results.folder import DATABASE
+from cracktrace.results.records import relate
 from cracktrace.sources.discovery import printable, walk_photos
 
 PROJECT_FILE = "cracktrace-project.json"
 _MOST_RECENT = 30
+_OF_VERSION_1 = {"plan", "applied", "is_cut_short"}
 _PATHS = TypeAdapter(list[str])
 
 
 class ProjectFile(Settings):
-    """
+    """The set-up is stored in the results. This holds only what they do not have yet.
+
     Attributes:
         source: A folder of photos that is read where it is. Otherwise they are in ``photos``.
-        applied: The plan that the results were last made with.
-        is_cut_short: The last run stopped, perhaps after its last photo, while it sought overlaps.
+        relative_source: The way to it from the project, in case the two are moved together.
+        draft: The plan as the user has changed it, until the results follow it.
     """
 
+    format: Literal[2] = 2
     name: str
     source: str | None = None
-    plan: Plan = Plan()
-    applied: Plan | None = None
-    is_cut_short: bool = False
+    relative_source: str | None = None
+    draft: Plan | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _upgrade(cls, stored: Any) -> Any:
+        """Version 1 had no number, and kept both the plan and the one that was applied."""
+        if not isinstance(stored, dict) or stored.keys().isdisjoint(_OF_VERSION_1):
+            return stored
+        plan, kept = stored.get("plan", {}), stored.keys() - _OF_VERSION_1
+        return {key: stored[key] for key in kept} | {
+            "draft": None if plan == stored.get("applied") else plan
+        }
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,16 +96,29 @@ class Project:
             parts = self.root.parts[-2 if self.root.name == "results" else -1 :]
             return ProjectFile(name=printable("/".join(parts)))
         try:
-            return ProjectFile.model_validate_json((self.root / PROJECT_FILE).read_bytes())
-        except ValidationError as error:
+            return ProjectFile.model_validate(json.loads((self.root / PROJECT_FILE).read_bytes()))
+        except ValueError as error:
             raise UsageError(
                 f"{self.root / PROJECT_FILE} is damaged, or from a newer cracktrace. Its results "
                 f"can still be opened: {self.results}"
             ) from error
 
+    def describe_source(self, folder: Path | None) -> dict[str, Any]:
+        way = folder and relate(os.fsencode(folder), self.root)
+        return {
+            "source": folder and printable(folder),
+            "relative_source": way and printable(os.fsdecode(way)),
+        }
+
+    def find_photos(self, stored: ProjectFile) -> Path:
+        if stored.source is None:
+            return self.uploads
+        beside = Path(os.path.normpath(self.root / (stored.relative_source or stored.source)))
+        return beside if os.path.isdir(beside) else Path(stored.source)
+
     def write(self, content: ProjectFile) -> None:
         with write_atomically(self.root / PROJECT_FILE) as path:
-            path.write_text(content.model_dump_json(indent=1, exclude_defaults=True), "utf-8")
+            path.write_text(content.model_dump_json(indent=1, exclude_none=True), "utf-8")
 
 
 class Library:
@@ -113,7 +142,14 @@ class Library:
         return [one for one in projects if one.has_results or not one.is_results_only]
 
     def remember(self, project: Project) -> None:
-        paths = dict.fromkeys(printable(one.root) for one in (project, *self.list_recent()))
+        self._list([project, *self.list_recent()])
+
+    def forget(self, project_id: str) -> None:
+        """Take a project off the list. Its folder stays."""
+        self._list([one for one in self.list_recent() if one.id != project_id])
+
+    def _list(self, projects: list[Project]) -> None:
+        paths = dict.fromkeys(printable(one.root) for one in projects)
         self.make_home()
         with write_atomically(self._recent_file) as path:
             path.write_bytes(_PATHS.dump_json(list(paths)[:_MOST_RECENT]))
@@ -126,8 +162,7 @@ class Library:
 
     def create(self, name: str, source: Path | None = None) -> Project:
         project, plan = Project(self.make_folder(name)), Plan(setup=Setup(project=name))
-        folder = None if source is None else printable(source)
-        project.write(ProjectFile(name=name, source=folder, plan=plan))
+        project.write(ProjectFile(name=name, draft=plan, **project.describe_source(source)))
         return project
 
     def open(self, folder: Path) -> Project:
@@ -141,10 +176,10 @@ class Library:
             return project
         for path in sorted(self.home.glob(f"*/{PROJECT_FILE}")):
             with suppress(UsageError):
-                if (known := Project(path.parent.resolve())).read().source == printable(folder):
+                if (known := Project(path.parent.resolve())).find_photos(known.read()) == folder:
                     return known
         if self.home.resolve().is_relative_to(folder):
             raise UsageError(f"{folder} holds all projects. Open one job's folder of photos.")
-        if not any(walk_photos([folder], suffixes=SUFFIXES)):
+        if any(folder.iterdir()) and not any(walk_photos([folder], suffixes=SUFFIXES)):
             raise UsageError(f"{folder} holds no photos, results or project.")
         return self.create(printable(folder.name), folder)

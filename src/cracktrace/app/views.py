@@ -10,14 +10,14 @@ from cracktrace.results.run_info import RunInfo
 from cracktrace.results.steps import Step
 from cracktrace.review.index import Entry, Queued
 
-View = dict[str, Any]
+PageData = dict[str, Any]
 
 _PARAMETER = re.compile(r"`([a-z_]+)`")
 # The page offers a button for these, in place of the sentence that names the parameter.
 _REMEDIES = {"as_drawn", "overwrite", "photos"}
 
 
-def explain(message: str, hint: str = "") -> View:
+def explain(message: str, hint: str = "") -> PageData:
     """Word a message of the API for someone who types no parameters."""
     remedy = next((name for name in _PARAMETER.findall(message + hint) if name in _REMEDIES), None)
     if remedy is not None:
@@ -27,7 +27,7 @@ def explain(message: str, hint: str = "") -> View:
     return {"message": plain.encode(errors="replace").decode(), "remedy": remedy}
 
 
-def view_job(job: Job | None) -> View | None:
+def view_job(job: Job | None) -> PageData | None:
     if job is None:
         return None
     return {
@@ -43,7 +43,7 @@ def view_job(job: Job | None) -> View | None:
     }
 
 
-def view_step(step: Step | None) -> View | None:
+def view_step(step: Step | None) -> PageData | None:
     if step is None:
         return None
     return {
@@ -63,8 +63,8 @@ class ListViews:
         self._units, self._colours = Units(run.shown_units), grade_colours(run.standard)
         self._grades: list[str | None] = [*(run.standard.names if run.standard else ()), None]
 
-    def view_entry(self, entry: Entry) -> View:
-        view: View = {"id": entry.image_id, "name": entry.name, "status": entry.status}
+    def view_entry(self, entry: Entry) -> PageData:
+        view: PageData = {"id": entry.image_id, "name": entry.name, "status": entry.status}
         if (summary := entry.summary) is None:
             return view | {"error": entry.error and explain(entry.error)["message"]}
         width_px, width_mm, grade = summary.width_px, summary.width_mm, self._grades[summary.rank]
@@ -79,7 +79,7 @@ class ListViews:
             "confidence": summary.confidence,
         }
 
-    def view_queued(self, queued: Queued) -> View:
+    def view_queued(self, queued: Queued) -> PageData:
         question = queued.question
         grade = self._grades[question.rank] if question.is_required else None
         word = self._units.width if question.is_required else self._units.length

@@ -20,11 +20,10 @@ from cracktrace.core.cracks import Crack, CrackType, Flag, PhotoFlag, Tracing, W
 from cracktrace.core.findings import Finding
 from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.core.readings import accept_widths
-from cracktrace.core.review import UNREVIEWED, Review
 from cracktrace.grading.grades import DEFAULT_AXIS_DEG, coarsest_mm_per_px, crack_type
 from cracktrace.grading.standard import Standard
 
-_UNJUDGEABLE = {PhotoFlag.BLURRED, PhotoFlag.DARK, PhotoFlag.OCCLUDED, PhotoFlag.OVEREXPOSED}
+UNJUDGEABLE = {PhotoFlag.BLURRED, PhotoFlag.DARK, PhotoFlag.OCCLUDED, PhotoFlag.OVEREXPOSED}
 _NOTES = {
     PhotoFlag.BLURRED: "The photo is blurred or shows no detail: thin cracks may be missed.",
     PhotoFlag.DARK: "The photo is dark: cracks may be missed, and widths are less sure.",
@@ -49,7 +48,7 @@ class Assessment:
     @property
     def is_surveyed(self) -> bool:
         """Whether finding no crack means that there is none to see."""
-        return _UNJUDGEABLE.isdisjoint(self.notes)
+        return UNJUDGEABLE.isdisjoint(self.notes)
 
     @property
     def mm_per_px(self) -> float | None:
@@ -103,79 +102,67 @@ class Assessor:
     standard: Standard | None = None
     axis_deg: float = DEFAULT_AXIS_DEG
 
-    def find_scale(
-        self,
-        facts: PhotoFacts,
-        size_px: tuple[int, int],
-        review: Review,
-        listed_mm_per_px: float | None,
-    ) -> Scale | str:
-        """Return a photo's scale, or a sentence on why it has none. A reviewer's comes first."""
-        if review.scale is not None:
-            return Scale("reviewer", *review.scale)
-        return self.scaling.scale_of(facts, size_px, listed_mm_per_px)
-
     def assess(
         self,
         tracings: Sequence[Tracing],
+        findings: Sequence[Finding],
         facts: PhotoFacts,
         size_px: tuple[int, int],
-        review: Review = UNREVIEWED,
-        *,
-        listed_mm_per_px: float | None = None,
-        more_flags: Sequence[PhotoFlag] = (),
-        with_rejected: bool = False,
     ) -> Assessment:
-        cracks = review.apply(tracings, with_rejected=with_rejected)
+        """Assess a photo that stands alone, and has no review."""
+        found = self.scaling.scale_of(facts, size_px)
+        scale, notes = (
+            None if isinstance(found, str) else found,
+            self.explain(found, facts, size_px),
+        )
+        cracks = (self.assess_crack(Crack.from_tracing(one), scale, facts) for one in tracings)
+        measured = tuple(measure_finding(finding, scale) for finding in findings)
+        flagged = self.flag_for_review(list(filter(None, cracks)))
+        return Assessment(scale, flagged, notes, self.standard, measured)
+
+    def explain(
+        self,
+        scale: Scale | str,
+        facts: PhotoFacts,
+        size_px: tuple[int, int],
+        more_flags: Sequence[PhotoFlag] = (),
+    ) -> dict[PhotoFlag, str]:
+        """Return a sentence on each of a photo's flags. ``scale`` may be why it has none."""
         notes = {flag: _NOTES[flag] for flag in (*map(PhotoFlag, facts.faults), *more_flags)}
-        scale = self.find_scale(facts, size_px, review, listed_mm_per_px)
-        if isinstance(scale, str):
-            if self.scaling.is_asked_for or facts.map_fault:
-                notes[PhotoFlag.NO_SCALE] = f"The photo has no scale. {scale}"
-                cracks = [replace(crack, flags=(*crack.flags, Flag.NO_SCALE)) for crack in cracks]
-            assessed = self._assess_cracks(cracks, None)
-            return Assessment(None, assessed, notes, self.standard, review.findings)
-        if note := self._resolution_note(scale, size_px):
-            notes[PhotoFlag.LOW_RESOLUTION] = note
-        cracks = fit_to_view(cracks, scale)
-        findings = tuple(measure_finding(finding, scale) for finding in review.findings)
-        return Assessment(scale, self._assess_cracks(cracks, scale), notes, self.standard, findings)
+        if not isinstance(scale, str):
+            if note := self._resolution_note(scale, size_px):
+                notes[PhotoFlag.LOW_RESOLUTION] = note
+        elif self._wants_scale(facts):
+            notes[PhotoFlag.NO_SCALE] = f"The photo has no scale. {scale}"
+        return notes
 
-    def _assess_crack(self, crack: Crack, scale: Scale | None) -> Crack:
-        return override_grade(self._grade(apply_gauge_readings(crack, scale), scale), self.standard)
+    def assess_crack(self, crack: Crack, scale: Scale | None, facts: PhotoFacts) -> Crack | None:
+        """Give a crack its millimetres and its grade. None if it is too far off to measure."""
+        if (near := fit_to_view(crack, scale)) is None:
+            return None
+        if scale is None and self._wants_scale(facts):
+            near = replace(near, flags=(*near.flags, Flag.NO_SCALE))
+        assessed = self._correct_and_grade(near, scale)
+        if assessed.width_doubtful is None or scale is None or self.standard is None:
+            return assessed
+        if_accepted = self._correct_and_grade(accept_widths(near), scale)
+        return replace(assessed, grade_if_accepted=if_accepted.grade)
 
-    def _grade(self, crack: Crack, scale: Scale | None) -> Crack:
-        crack, standard = self._assign_type(crack, scale), self.standard
-        if scale is None:
-            return replace(crack, stretches=split_stretches(crack))
-        crack, profile = apply_scale(crack, scale)
-        crack = state_gauged_width(crack)
-        crack = replace(crack, stretches=split_stretches(crack, profile, standard))
-        return grade_crack(crack, profile, standard)
+    def assess_part(self, part: Crack, whole: Crack, scale: Scale | None) -> Crack:
+        """Measure what one photo shows of a crack that is assessed already."""
+        flags = tuple(flag for flag in part.flags if flag != Flag.GRADE_UNCERTAIN)
+        blank = replace(part, grade=None, possible_grades=(), flags=flags)
+        graded = self._grade(blank, scale)
+        if whole.override is not None:
+            graded = override_grade(replace(graded, grade=whole.grade_measured), self.standard)
+        return graded
 
-    def _assess_cracks(self, stored: Sequence[Crack], scale: Scale | None) -> tuple[Crack, ...]:
-        """Flag what would change a grade if true or, where there are none, the greatest width."""
-        assessed = [self._assess_crack(crack, scale) for crack in stored]
-        standing = [crack for crack in assessed if crack.review != "rejected"]
-        greatest = max((crack.width_max.size for crack in standing if crack.width_max), default=0)
+    def flag_for_review(self, cracks: Sequence[Crack]) -> tuple[Crack, ...]:
+        """Mark, among a surface's cracks, the doubts that matter and the cracks that decide.
 
-        def flag(as_stored: Crack, crack: Crack) -> Crack:
-            if crack.width_doubtful is None:
-                return crack
-            if scale is None or self.standard is None:
-                matters = crack.width_doubtful.size > greatest
-            else:
-                grade = self._assess_crack(accept_widths(as_stored), scale).grade
-                # One more crack of the mildest class changes no grade, unless it is the first.
-                now = crack.grade or (self.standard.names[0] if greatest else None)
-                matters, crack = grade != now, replace(crack, grade_if_accepted=grade)
-            is_new = matters and Flag.TO_CHECK not in crack.flags
-            return replace(crack, flags=(Flag.TO_CHECK, *crack.flags)) if is_new else crack
-
-        return self._mark_for_review(list(map(flag, stored, assessed)))
-
-    def _mark_for_review(self, cracks: Sequence[Crack]) -> tuple[Crack, ...]:
-        """A grade is decided by each crack above the mildest class, and by a photo's worst."""
+        A doubt matters if it would change a grade or, where there are none, the greatest width. A
+        grade is decided by each crack above the mildest class, and by the worst.
+        """
         names = self.standard.names if self.standard else []
         severities = {
             crack: (names.index(crack.grade) if crack.grade else 0, crack.width_max.size)
@@ -183,14 +170,43 @@ class Assessor:
             if crack.width_max and crack.review != "rejected"
         }
         worst = max(severities, key=severities.__getitem__, default=None)
+        greatest = max((size for _, size in severities.values()), default=0)
 
-        def needs_review(crack: Crack) -> bool:
-            if Flag.TO_CHECK in crack.flags:
-                return crack.review != "rejected"
+        def matters(crack: Crack) -> bool:
+            if crack.width_doubtful is None:
+                return False
+            if crack.grade_if_accepted is None:
+                return crack.width_doubtful.size > greatest
+            # One more crack of the mildest class changes no grade, unless it is the first.
+            return crack.grade_if_accepted != (crack.grade or (names[0] if greatest else None))
+
+        def flag(crack: Crack) -> Crack:
             decides = crack is worst or (crack in severities and severities[crack][0] > 0)
-            return decides and not (crack.is_judged or crack.is_gauged)
+            if Flag.TO_CHECK not in crack.flags and matters(crack):
+                crack = replace(crack, flags=(Flag.TO_CHECK, *crack.flags))
+            is_open = (
+                crack.review != "rejected"
+                if Flag.TO_CHECK in crack.flags
+                else decides and not (crack.is_judged or crack.is_gauged)
+            )
+            return replace(crack, needs_review=True) if is_open or crack.is_outdated else crack
 
-        return tuple(replace(c, needs_review=True) if needs_review(c) else c for c in cracks)
+        return tuple(map(flag, cracks))
+
+    def _wants_scale(self, facts: PhotoFacts) -> bool:
+        return self.scaling.is_asked_for or bool(facts.map_fault)
+
+    def _correct_and_grade(self, crack: Crack, scale: Scale | None) -> Crack:
+        typed = self._assign_type(apply_gauge_readings(crack, scale), scale)
+        return override_grade(self._grade(typed, scale), self.standard)
+
+    def _grade(self, crack: Crack, scale: Scale | None) -> Crack:
+        if scale is None:
+            return replace(crack, stretches=split_stretches(crack))
+        crack, profile = apply_scale(crack, scale)
+        crack = state_gauged_width(crack)
+        crack = replace(crack, stretches=split_stretches(crack, profile, self.standard))
+        return grade_crack(crack, profile, self.standard)
 
     def _assign_type(self, crack: Crack, scale: Scale | None) -> Crack:
         if crack.is_sealed:

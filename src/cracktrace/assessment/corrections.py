@@ -8,13 +8,7 @@ from cracktrace.calibration.scale import Scale
 from cracktrace.core.cracks import UNKNOWN, Branch, Crack, Flag, Width
 from cracktrace.core.findings import Finding
 from cracktrace.core.polylines import enclosed_area, resample
-from cracktrace.core.readings import (
-    join_tables,
-    limit_widths,
-    reading_reach_px,
-    split_table,
-    summarise_widths,
-)
+from cracktrace.core.readings import read_width, reading_reach_px, summarise_widths
 from cracktrace.grading.standard import Standard
 
 
@@ -22,31 +16,31 @@ def apply_gauge_readings(crack: Crack, scale: Scale | None) -> Crack:
     """Put each reading in place of the photo's widths around it. That takes a scale."""
     if not crack.gauge_readings:
         return crack
-    measured = join_tables(crack.branches).astype(float)
-    apart_px = np.array([np.hypot(*(measured[:, :2] - one.xy).T) for one in crack.gauge_readings])
-    places = apart_px.argmin(axis=1)
-    across = np.full(len(measured), np.nan)
+    measured = Branch.join(crack.branches)
+    apart_px = np.array([np.hypot(*(measured.points_xy - r.xy).T) for r in crack.gauge_readings])
+    places = apart_px.argmin(axis=1).tolist()
+    across = np.full(measured.count, np.nan)
     if scale is not None:
         across = np.concatenate([scale.across(branch.points_xy) for branch in crack.branches])
     readings = tuple(
-        replace(reading, in_photo=_width_at(measured[at].tolist(), float(across[at])))
+        replace(reading, in_photo=_in_mm(read_width(measured, at), float(across[at])))
         for reading, at in zip(crack.gauge_readings, places, strict=True)
     )
     crack = replace(crack, gauge_readings=readings)
     if scale is None or crack.is_sealed:
         return crack
 
-    table = join_tables(limit_widths(crack, scale.across)).astype(float)
+    widths_px, certainty = measured.widths_px, measured.certainty.copy()
     if limits_mm := [reading.mm for reading in readings if reading.is_widest]:
         # Just under it, so that the reading itself stays the widest.
-        table[:, 2:5] = np.minimum(table[:, 2:5], (max(limits_mm) * (1 - 1e-12) / across)[:, None])
+        widths_px = np.minimum(widths_px, max(limits_mm) * (1 - 1e-12) / across)
     for number, (reading, at) in enumerate(zip(readings, places, strict=True)):
         is_own = (apart_px.argmin(axis=0) == number) & (
-            apart_px[number] <= reading_reach_px(measured[at, 2])
+            apart_px[number] <= reading_reach_px(measured.width_px[at])
         )
-        table[is_own, 2:5], table[is_own, 5] = (reading.mm / across[is_own])[:, None], 1
-    branches = tuple(map(Branch.from_table, split_table(table, crack.branches)))
-    return summarise_widths(replace(crack, branches=branches), scale.across)
+        widths_px[:, is_own], certainty[is_own] = reading.mm / across[is_own], 1
+    gauged = replace(measured.with_widths(widths_px), certainty=certainty)
+    return summarise_widths(replace(crack, branches=gauged.split(crack.branches)), scale.across)
 
 
 def state_gauged_width(crack: Crack) -> Crack:
@@ -93,12 +87,11 @@ def measure_finding(finding: Finding, scale: Scale | None) -> Finding:
     return replace(finding, area_mm2=enclosed_area(scale.on_surface(ring_xy)))
 
 
-def _width_at(row: list[float], mm_per_px: float) -> Width | None:
-    x, y, width_px, low_px, high_px, _ = row
-    if np.isnan(width_px):
+def _in_mm(width: Width, mm_per_px: float) -> Width | None:
+    if np.isnan(width.px):
         return None
-    width = Width(width_px, (low_px, high_px), (x, y))
     if np.isnan(mm_per_px):
         return width
+    low_px, high_px = width.interval_px
     interval_mm = low_px * mm_per_px, high_px * mm_per_px
-    return replace(width, mm=width_px * mm_per_px, interval_mm=interval_mm)
+    return replace(width, mm=width.px * mm_per_px, interval_mm=interval_mm)

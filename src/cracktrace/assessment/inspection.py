@@ -12,6 +12,7 @@ from cracktrace.assessment.assessor import Assessment
 from cracktrace.assessment.plot import draw_cracks
 from cracktrace.core.arrays import Mask
 from cracktrace.core.cracks import Crack, PhotoFlag
+from cracktrace.core.findings import Finding
 
 
 class PictureResult(ABC):
@@ -26,8 +27,13 @@ class PictureResult(ABC):
 
     @property
     def cracks(self) -> tuple[Crack, ...]:
-        """Longest first, the doubtful ones included."""
+        """By number, the doubtful ones included."""
         return self.assessment.cracks
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """The defects that are areas."""
+        return self.assessment.findings
 
     @property
     def widest(self) -> Crack | None:

@@ -1,6 +1,5 @@
 """A crack on the surface: its millimetres, and its stretches class by class."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -8,8 +7,8 @@ import numpy as np
 
 from cracktrace.calibration.scale import Scale
 from cracktrace.core.arrays import Floats, Ints
-from cracktrace.core.cracks import UNKNOWN, Crack, CrackType, Interval, Stretch, Width
-from cracktrace.core.readings import join_tables
+from cracktrace.core.cracks import UNKNOWN, Branch, Crack, CrackType, Interval, Stretch, Width
+from cracktrace.core.polylines import find_nearest
 from cracktrace.grading.grades import assign_grade
 from cracktrace.grading.standard import Standard
 
@@ -25,10 +24,6 @@ class WidthProfile:
 
     steps: Floats
     widths: Floats
-
-    @classmethod
-    def join(cls, profiles: Sequence["WidthProfile"]) -> "WidthProfile":
-        return cls(np.hstack([p.steps for p in profiles]), np.hstack([p.widths for p in profiles]))
 
     def width_over(self, share: float) -> tuple[float, Interval]:
         """Return the greatest width that this share of the crack's measured length reaches."""
@@ -46,33 +41,34 @@ class WidthProfile:
 
 def apply_scale(crack: Crack, scale: Scale) -> tuple[Crack, WidthProfile]:
     lines_xy = [branch.points_xy for branch in crack.branches]
-    table = join_tables(crack.branches).astype(float)
-    points_xy, is_sound = table[:, :2], np.concatenate([b.is_sound for b in crack.branches])
+    points = Branch.join(crack.branches)
+    points_xy, widths_px, is_sound = (
+        points.points_xy.astype(float),
+        points.widths_px,
+        points.is_sound,
+    )
     across, margins = np.concatenate(list(map(scale.across, lines_xy))), scale.margin_at(points_xy)
     steps_mm = np.r_[np.hypot(*np.diff(scale.on_surface(points_xy), axis=0).T), 0]
     steps_mm[np.cumsum(list(map(len, lines_xy))) - 1] = 0
-
-    def nearest(xy: tuple[float, float]) -> int:
-        return int(np.hypot(*(points_xy - xy).T).argmin())
 
     def in_mm(width: Width | None) -> Width | None:
         if width is None:
             return None
         if width.xy is None:
-            weights = np.where(is_sound, table[:, 2], width.px)
+            weights = np.where(is_sound, widths_px[0], width.px)
             mm_per_px, margin = np.average(across, weights=weights), margins.mean()
         else:
-            mm_per_px, margin = across[at := nearest(width.xy)], margins[at]
-        sizes_px = _add_margin(np.array([width.px, *width.interval_px]), margin)
+            mm_per_px, margin = across[at := find_nearest(points_xy, width.xy)], margins[at]
+        sizes_px = add_margin(np.array([width.px, *width.interval_px]), margin)
         mm, low_mm, high_mm = (sizes_px * mm_per_px).tolist()
         return replace(width, mm=mm, interval_mm=(low_mm, high_mm))
 
     mean, greatest = in_mm(crack.width_mean), in_mm(crack.width_max)
-    widths_mm = np.where(is_sound, _add_margin(table[:, 2:5].T, margins) * across, np.nan)
+    widths_mm = np.where(is_sound, add_margin(widths_px, margins) * across, np.nan)
     if mean is not None and greatest is not None:
         if mean.size > greatest.size:  # The scale varies, and was not known when it was measured.
             greatest = replace(greatest, mm=mean.mm, interval_mm=mean.interval_mm)
-        # Results of earlier versions hold single readings, which may exceed the greatest width.
+        # No stretch is in a worse class than the crack.
         widths_mm[0] = np.minimum(widths_mm[0], greatest.size)
     crack = replace(
         crack,
@@ -83,7 +79,7 @@ def apply_scale(crack: Crack, scale: Scale) -> tuple[Crack, WidthProfile]:
         width_mean=mean,
         width_max=greatest,
         width_doubtful=in_mm(crack.width_doubtful),
-        mm_per_px=float(across[nearest(crack.widest_xy)]),
+        mm_per_px=float(across[find_nearest(points_xy, crack.widest_xy)]),
     )
     return crack, WidthProfile(steps_mm, widths_mm)
 
@@ -127,7 +123,7 @@ def split_stretches(
     return tuple(stretches)
 
 
-def _add_margin(widths_px: Floats, margin: Floats | float) -> Floats:
+def add_margin(widths_px: Floats, margin: Floats | float) -> Floats:
     """Widen best, low and high by the scale's error, which is independent, in quadrature."""
     best_px = widths_px[0]
     below_px, above_px = np.hypot(widths_px[1:] - best_px, margin * best_px)

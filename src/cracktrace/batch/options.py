@@ -66,8 +66,8 @@ class CheckedOptions:
             raise UsageError(f"There is no option {name}.{did_you_mean(name, known)}")
         self._scales, self._warn = _scale_rows(options.get("mm_per_px")), warn
         occluded, track = options.get("occluded"), options.get("track")
-        self._occluded = None if occluded is None else _occluded_rows(Path(occluded))
-        self._track = None if track is None else read_track(Path(track))
+        self._occluded = None if occluded is None else _occluded_rows(occluded)
+        self._track = None if track is None or is_none(track) else read_track(Path(track))
         self._start_time = options.get("start_time")
         if self._start_time is not None and self._track is None:
             raise UsageError("`start_time` needs `track`.")
@@ -75,8 +75,9 @@ class CheckedOptions:
         plane, by_photo = split_planes(planes or ())
         self._planes = None if planes is None else _list_photos("plane", by_photo)
         self._chosen = None if chosen is None else _list_photos("photo_elements", chosen.items())
-        self.changes_elements = chosen is not None
         self._changes = _changes(options, plane, has_table=self._scales is not None)
+        if is_none(track):
+            self._changes = {"has_track": False, "section_m": None} | self._changes
         if planes is not None:
             self._changes |= {"plane": plane, "has_photo_planes": bool(by_photo)}
         self.changes_scale = any(field.name in self._changes for field in fields(Scaling))
@@ -88,28 +89,26 @@ class CheckedOptions:
             return run.model_copy(update={"has_track": True, "section_m": section_m})
         return run
 
-    def match_tables(self, writer: Writer, *, afresh: bool) -> None:
-        """Store each photo's row of the user's tables. ``afresh`` forgets those of earlier runs."""
-        if self._scales is not None or afresh:
+    def match_tables(self, writer: Writer) -> None:
+        """Store each photo's row of the user's tables. Those that are not given stay."""
+        store = OverlapWriter(writer)
+        if self._scales is not None:
             matches = self._matches(self._scales, writer)
             writer.set_listed_scales([(record_id, scale_in(row)) for record_id, row in matches])
-        if self._occluded is not None or afresh:
-            writer.set_occluded(
-                [record_id for record_id, _ in self._matches(self._occluded, writer)]
-            )
-        if self._planes is not None or afresh:
+        if self._occluded is not None:
+            writer.set_occluded([key for key, _ in self._matches(self._occluded, writer)])
+        if self._planes is not None:
             matches = self._matches(self._planes, writer)
-            OverlapWriter(writer).set_planes(
-                {key: Plane.parse(row.cells["plane"]) for key, row in matches}
-            )
-        if self._chosen is not None or afresh:
+            store.set_planes({key: Plane.parse(row.cells["plane"]) for key, row in matches})
+        if self._chosen is not None:
             matches = self._matches(self._chosen, writer)
-            sort_photos(writer, {key: row.cells["photo_elements"] for key, row in matches})
+            store.choose_elements({key: row.cells["photo_elements"] for key, row in matches})
+        sort_photos(writer, renames_specs="elements" not in self._changes)
         apply_specs(writer, self._warn if "elements" in self._changes else None)
 
-    def place_frames(self, writer: Writer, *, afresh: bool) -> None:
+    def place_frames(self, writer: Writer) -> None:
         run = writer.read_run()
-        if afresh or self._track is not None or not run.has_track:
+        if self._track is not None or not run.has_track:
             place_frames(writer, run, self._track, self._start_time, self._warn)
 
     def _matches(self, rows: list[Row] | None, writer: Writer) -> Iterator[tuple[int, Row]]:
@@ -122,26 +121,32 @@ class CheckedOptions:
             self._warn(f"{file} lists photos that are not in this run: {first_few(unmatched)}.")
 
 
+def is_none(value: object) -> bool:
+    """Say whether an option is typed as "none", which clears what the results hold of it."""
+    return isinstance(value, str | os.PathLike) and os.fspath(value).strip().lower() == "none"
+
+
 def _changes(options: ReportOptions, plane: Plane | None, *, has_table: bool) -> dict[str, Any]:
+    has_none = is_none(options.get("mm_per_px"))
     scaling = Scaling.parse(
-        None if has_table else options.get("mm_per_px"),
+        None if has_table or has_none else options.get("mm_per_px"),
         options.get("marker_mm"),
         options.get("distance_m"),
         options.get("scale_error_percent"),
         per_photo=has_table,
         plane=plane,
     )
-    changes = {name: getattr(scaling, name) for name in _REPLACED if scaling.is_asked_for}
+    changes = {
+        name: getattr(scaling, name) for name in _REPLACED if scaling.is_asked_for or has_none
+    }
     if (elements := options.get("elements")) is not None:
-        changes["elements"] = (
-            () if str(elements).lower() == "none" else read_element_table(elements)
-        )
+        changes["elements"] = () if is_none(elements) else read_element_table(elements)
     if (camera := options.get("camera")) is not None:
-        changes["camera"] = None if str(camera).lower() == "none" else load_camera(camera)
+        changes["camera"] = None if is_none(camera) else load_camera(camera)
     if scaling.error_percent is not None:
         changes["error_percent"] = scaling.error_percent
     if (standard := options.get("standard")) is not None:
-        changes["standard"] = None if str(standard).lower() == "none" else load_standard(standard)
+        changes["standard"] = None if is_none(standard) else load_standard(standard)
     if (units := options.get("units")) is not None:
         if units not in ("mm", "in"):
             raise UsageError(f"The units are mm or in, not {units!r}.")
@@ -167,6 +172,8 @@ def _list_photos(option: str, values: Iterable[tuple[str, str]]) -> list[Row]:
 def _scale_rows(given: object) -> list[Row] | None:
     if not isinstance(given, str | os.PathLike) or typed_number(os.fspath(given)) is not None:
         return None
+    if is_none(given):
+        return None
     if not Path(given).is_file():
         raise UsageError(
             f"`mm_per_px` takes a number such as 0.2, or a table's file; not {os.fspath(given)!r}."
@@ -174,9 +181,11 @@ def _scale_rows(given: object) -> list[Row] | None:
     return read_scale_table(Path(given))
 
 
-def _occluded_rows(path: Path) -> list[Row]:
+def _occluded_rows(path: AnyPath) -> list[Row]:
+    if is_none(path):
+        return []
     rows = read_rows(
-        path,
+        Path(path),
         {"photo": PHOTO_COLUMN, "occluded": "(is)?occluded"},
         is_header=lambda found: "photo" in found,
         expected="the column image, or one name per line",

@@ -14,8 +14,9 @@ from typing import Unpack
 
 from cracktrace.batch.features import add_missing_features
 from cracktrace.batch.inputs import Inputs
-from cracktrace.batch.options import AnyPath, CheckedOptions, ReportOptions
+from cracktrace.batch.options import AnyPath, CheckedOptions, ReportOptions, is_none
 from cracktrace.batch.publishing import claim_tables, publish
+from cracktrace.batch.removing import remove_photos, restore_photos
 from cracktrace.batch.runners import runner_for
 from cracktrace.batch.work import Work
 from cracktrace.core.errors import CancelledError, CracktraceError, UsageError
@@ -25,6 +26,7 @@ from cracktrace.core.region import Region
 from cracktrace.core.wording import counted, first_few
 from cracktrace.export.totals import Totals
 from cracktrace.pipeline.jobs import Examiner
+from cracktrace.pipeline.plug_in import Detector, name_detector
 from cracktrace.pipeline.unused_options import unused_on_mosaic, unused_options
 from cracktrace.results.folder import ResultsFolder
 from cracktrace.results.overlaps import OverlapWriter
@@ -32,8 +34,7 @@ from cracktrace.results.plan import adopt_plan
 from cracktrace.results.records import PhotoRecord, Status
 from cracktrace.results.run_info import RunInfo
 from cracktrace.results.writer import Writer, open_writer
-from cracktrace.segment.card import DEFAULT_SENSITIVITY
-from cracktrace.segment.model import Model, ModelLike, load_model
+from cracktrace.segment.model import ModelLike, load_model
 from cracktrace.segment.segmenter import checked_sensitivity
 from cracktrace.sources.discovery import printable
 from cracktrace.sources.originals import Kind
@@ -65,10 +66,11 @@ def inspect_files(
     *,
     model: ModelLike | None = None,
     masks: AnyPath | None = None,
+    detector: Detector | None = None,
     roi: str | Sequence[float] | None = None,
-    sensitivity: float = DEFAULT_SENSITIVITY,
+    sensitivity: float | None = None,
     frame_step: int = 1,
-    overlaps: bool = True,
+    overlaps: bool | None = None,
     workers: int | None = None,
     ray: str | None = None,
     overwrite: bool = False,
@@ -81,10 +83,13 @@ def inspect_files(
 
     The arguments are the options of ``cracktrace inspect``, such as ``mm_per_px`` and
     ``standard``. A photo that cannot be inspected raises nothing: it is listed in the tables and
-    in the summary's ``failed``.
+    in the summary's ``failed``. What is not given of the set-up stays as the folder has it.
 
     Args:
-        overlaps: Find the photos of an element that overlap, and count their cracks once.
+        detector: Your own model, as an object that gives probability maps. Unless ``workers`` or
+            ``ray`` is given, it runs in this process.
+        overlaps: Find the photos of an element that overlap, and count their cracks once. A new
+            folder does.
         progress: Called with the items done, the items in all, and the latest one's name. The
             search for overlaps then counts anew.
         cancel: Once this is set, the run stops after the photo in hand.
@@ -93,16 +98,17 @@ def inspect_files(
     Raises:
         CancelledError: What was finished is stored and reported, and the same call carries on.
     """
-    choices, region = CheckedOptions(options, warn), None if roi is None else Region.parse(roi)
-    _check_call(model, masks, frame_step, workers, ray)
-    sensitivity = checked_sensitivity(sensitivity)
-    paths = [Path(path) for path in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
-    masks = None if masks is None else Path(masks)
+    choices, finding = CheckedOptions(options, warn), _check_finding(roi, sensitivity, overlaps)
+    _check_call([model, masks, detector], frame_step, workers, ray)
+    paths, masks = _list_paths(inputs), None if masks is None else Path(masks)
     folder = ResultsFolder(Path(out))
     folder.check_usable(read_from=paths if masks is None else [*paths, masks])
     items = Inputs(paths, folder.root, masks, frame_step, warn)
-    loaded = load_model(model) if masks is None else None
-    run = choices.apply_to(_new_run(loaded, region, sensitivity, overlaps))
+    loaded = load_model(model) if masks is None and detector is None else None
+    finding["model"] = loaded and printable(loaded.name)
+    finding["model_sha256"] = loaded and loaded.sha256
+    if detector is not None:
+        finding["model"] = printable(name_detector(detector))
 
     def watch(done: int, total: int, note: str) -> None:
         progress(done, total, note)
@@ -111,16 +117,17 @@ def inspect_files(
 
     folder.root.mkdir(parents=True, exist_ok=True)
     with open_writer(folder) as writer:
+        run = _describe_run(choices.apply_to(writer.read_run()).model_copy(update=finding))
         _begin_run(writer, run, items, overwrite, warn)
         reused, with_marker = writer.count(status=Status.OK), run.marker_mm is not None
-        examiner = Examiner(loaded, region, with_marker, sensitivity)
+        examiner = Examiner(loaded, run.region, with_marker, run.sensitivity, detector)
         try:
-            choices.match_tables(writer, afresh=True)
+            choices.match_tables(writer)
             writer.commit()
             work = Work(writer, items.masks, with_marker=with_marker)
             with runner_for(examiner, items, work.count, workers, ray) as runner:
                 work.run(runner, watch)
-            choices.place_frames(writer, afresh=True)
+            choices.place_frames(writer)
             _search(writer, watch, workers or core_count())
         except (KeyboardInterrupt, CracktraceError):
             # What was done can be seen meanwhile. The first error is the one to tell.
@@ -138,7 +145,11 @@ def _begin_run(
 ) -> None:
     earlier, run = writer.read_run(), claim_tables(run, writer)
     is_redone = earlier.method != run.method and writer.count(status=Status.OK, is_reviewed=False)
-    adopt_plan(writer, items, run.method, overwrite=overwrite)
+    if replaced := adopt_plan(writer, items, run.method, overwrite=overwrite):
+        warn(
+            f"Set aside, and in no figure: the reviews of {first_few(replaced)}, whose photos have "
+            "gone or were replaced. They return with their photos."
+        )
     started = earlier.started if earlier.method == run.method else run.started
     last_id = writer.read_run().last_image_id
     _set_run(writer, run.model_copy(update={"started": started, "last_image_id": last_id}))
@@ -149,43 +160,74 @@ def _begin_run(
         warn(
             f"The results of {counted(len(kept), 'reviewed photo')} stay as they are, although the "
             f"files or the model have changed: {first_few(kept)}. They count in the totals. "
-            "For results without them, choose another `out`."
+            "To leave out those that have gone, pass `overwrite`."
         )
 
 
 def report_again(
     results: AnyPath,
     *,
+    remove: Sequence[str] = (),
+    restore: Sequence[str] = (),
     warn: Callable[[str], None] = warnings.warn,
     **options: Unpack[ReportOptions],
 ) -> Summary:
     """Write a results folder's tables and report again, without the photos or the model.
 
     The arguments are the options of ``cracktrace report``. Those not given stay as they were.
+
+    Args:
+        remove: Photos to take out of every figure. Their reviews are kept, and their files are
+            passed over from now on.
+        restore: Photos that were removed, to bring back.
     """
     choices, folder = CheckedOptions(options, warn), ResultsFolder(Path(results))
     folder.check_has_results()
     with open_writer(folder) as writer:
         run = claim_tables(choices.apply_to(writer.read_run()), writer)
-        if run.marker_mm and not writer.count(was_searched=True):
+        if (
+            options.get("marker_mm")
+            and writer.count(status=Status.OK)
+            and not writer.count(was_searched=True)
+        ):
             raise UsageError(
                 "These photos have not been searched for a marker card. Run the same 'cracktrace "
                 "inspect' command with `marker_mm`: it reads the photos again, but runs no model."
             )
         _set_run(writer, run)
-        choices.match_tables(writer, afresh=False)
-        choices.place_frames(writer, afresh=False)
-        if choices.changes_elements:
-            _search(writer, silent, core_count())
+        remove_photos(writer, remove)
+        restore_photos(writer, restore)
+        choices.match_tables(writer)
+        choices.place_frames(writer)
+        _search(writer, silent, core_count())
         if choices.changes_scale:
             _warn_of_unused_options(writer, warn)
         return _summarise(writer, reused=0)
+
+
+def list_inputs(
+    inputs: AnyPath, out: AnyPath, *, overwrite: bool, warn: Callable[[str], None]
+) -> None:
+    """Make a results folder list its photos as they are now, without inspecting any."""
+    folder, paths = ResultsFolder(Path(out)), _list_paths(inputs)
+    folder.check_usable(read_from=paths)
+    items = Inputs(paths, folder.root, None, 1, warn)
+    folder.root.mkdir(parents=True, exist_ok=True)
+    with open_writer(folder) as writer:
+        _begin_run(writer, writer.read_run(), items, overwrite, warn)
+        CheckedOptions({}, warn).match_tables(writer)
+        writer.commit()
+
+
+def _list_paths(inputs: AnyPath | Sequence[AnyPath]) -> list[Path]:
+    return [Path(path) for path in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
 
 
 def _set_run(writer: Writer, run: RunInfo) -> None:
     if run.plane != writer.read_run().plane:  # Other cracks may now be too far off.
         OverlapWriter(writer).expire_masks()
     writer.set_run(run)
+    writer.note_change()
 
 
 def _search(writer: Writer, progress: Progress, threads: int) -> None:
@@ -218,10 +260,10 @@ def _summarise(writer: Writer, reused: int) -> Summary:
 
 
 def _check_call(
-    model: object, masks: object, frame_step: int, workers: int | None, ray: str | None
+    finders: Sequence[object], frame_step: int, workers: int | None, ray: str | None
 ) -> None:
-    if model is not None and masks is not None:
-        raise UsageError("Give `model` or `masks`, not both.")
+    if sum(given is not None for given in finders) > 1:
+        raise UsageError("Give `model`, `masks` or `detector`, not two of them.")
     if workers is not None and ray is not None:
         raise UsageError("Give `workers` or `ray`, not both.")
     checked_number(frame_step, "`frame_step`", (1, 100_000), "frames")
@@ -229,18 +271,22 @@ def _check_call(
         checked_number(workers, "`workers`", (1, 1024), "processes")
 
 
-def _new_run(
-    model: Model | None, region: Region | None, sensitivity: float, overlaps: bool
-) -> RunInfo:
-    sha256 = None if model is None else model.sha256
-    method = [version("cracktrace"), sha256, sensitivity, region and astuple(region)]
-    return RunInfo(
-        started=datetime.now().astimezone().isoformat(timespec="seconds"),
-        version=version("cracktrace"),
-        model=None if model is None else printable(model.name),
-        model_sha256=sha256,
-        region=region,
-        sensitivity=sensitivity,
-        overlaps=overlaps,
-        method=json.dumps(method),
+def _check_finding(
+    roi: str | Sequence[float] | None, sensitivity: float | None, overlaps: bool | None
+) -> dict[str, object]:
+    """Return what is given of the settings by which cracks are found."""
+    given: dict[str, object] = {} if overlaps is None else {"overlaps": overlaps}
+    if roi is not None:
+        given["region"] = None if is_none(roi) else Region.parse(roi)
+    if sensitivity is not None:
+        given["sensitivity"] = checked_sensitivity(sensitivity)
+    return given
+
+
+def _describe_run(run: RunInfo) -> RunInfo:
+    finder = run.model_sha256 or run.model
+    method = [version("cracktrace"), finder, run.sensitivity, run.region and astuple(run.region)]
+    started = datetime.now().astimezone().isoformat(timespec="seconds")
+    return run.model_copy(
+        update={"started": started, "version": version("cracktrace"), "method": json.dumps(method)}
     )

@@ -28,7 +28,8 @@ def runner_for(
         with connect_to_ray(ray):
             yield partial(on_ray, _with_threads(examiner, 1))
         return
-    workers = _default_workers(inputs, item_count) if workers is None else workers
+    if workers is None:  # A user's detector may hold a GPU, or not travel to another process.
+        workers = 0 if examiner.detector else _default_workers(inputs, item_count)
     if workers:
         examiner = _with_threads(examiner, max(1, core_count() // workers))
     try:

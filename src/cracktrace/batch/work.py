@@ -108,7 +108,7 @@ class Work:
 
     def _stored_cracks(self, record: PhotoRecord) -> StoredCracks:
         """A finished photo is only searched for a marker. Its stored cracks spare the network."""
-        tracings = [tracing for tracing in self._writer.tracings(record) if not tracing.is_drawn]
+        tracings = self._writer.sightings(record)
         outlines = read_outlines(self._writer, self._writer.folder, record, tracings)
         faint_lines = self._writer.faint_lines(record.id)
         return StoredCracks(Outline.join(outlines.values()), tracings, faint_lines)
@@ -133,6 +133,8 @@ class Work:
         elif isinstance(result, Failure | Lost):
             self._fail(record, result.cause)
         elif isinstance(result, Measurement):
+            if isinstance(job, PhotoJob) and isinstance(job.mask, StoredCracks):
+                result = replace(result, findings=self._writer.areas(record.id))
             self._finish(record, result)
         elif isinstance(job, TileJob):
             self._writer.add_tile(record.id, job.number, result)

@@ -57,8 +57,8 @@ def tell_changes(comparison: "Comparison") -> None:
     found = ", ".join(f"{counts[one]:,} {one.replace('_', ' ')}" for one in ChangeStatus)
     say(f"Compared {counted(len(comparison.pairs), 'pair')} of photos. Cracks: {found}.")
     for change in comparison.changes[:_CHANGES_SHOWN]:
-        if change.status in (ChangeStatus.NEW, ChangeStatus.GROWN):
-            where = f"{change.status.capitalize()} in {change.photo.name}"
+        if change.status in (ChangeStatus.NEW, ChangeStatus.GROWN, ChangeStatus.TO_CHECK):
+            where = f"{change.status.replace('_', ' ').capitalize()} in {change.photo.name}"
             say(f"  {where}: {comparison.describe(change)}")
     for warning in comparison.warnings:
         say(warning)

@@ -29,10 +29,10 @@ def inspect(
     options: Options = None,
     model: Path | None = None,
     masks: Path | None = None,
-    sensitivity: str = "0.5",
+    sensitivity: str | None = None,
     roi: str | None = None,
     frame_step: int = 1,
-    overlaps: Annotated[bool, Parameter(negative="--no-overlaps")] = True,
+    overlaps: Annotated[bool | None, Parameter(negative="--no-overlaps")] = None,
     workers: int | None = None,
     ray: str | None = None,
     overwrite: bool = False,
@@ -41,17 +41,17 @@ def inspect(
 
     Args:
         inputs: Photos, videos and orthomosaics, and folders to search for them.
-        out: The results folder.
+        out: The results folder. Its set-up stays, but for the options that are given.
         model: A model.onnx from `cracktrace train`, in place of the bundled model.
         masks: Measure the masks in this folder, paired with the photos by name.
-        sensitivity: From 0 to 1. Higher finds more faint cracks, and more false ones.
+        sensitivity: From 0 to 1, and at first 0.5. Higher finds more faint cracks, and more false ones.
         roi: Inspect only this part of each photo or frame: left,top,right,bottom, or a polygon's
-            x,y,x,y,..., in pixels or percent.
+            x,y,x,y,..., in pixels or percent; or `none`.
         frame_step: Inspect every Nth frame of a video.
         overlaps: Find the photos of an element that overlap, and count their cracks once.
         workers: How many processes to use. The default is one per core.
         ray: The address of a Ray cluster to run on, or `local`.
-        overwrite: Replace the results of other photos that the folder holds.
+        overwrite: Leave out the photos that the folder holds, but that are not among the inputs.
     """
     from cracktrace.batch.run import inspect_files
     from cracktrace.segment.segmenter import checked_sensitivity
@@ -62,7 +62,7 @@ def inspect(
             out,
             model=model,
             masks=masks,
-            sensitivity=checked_sensitivity(sensitivity),
+            sensitivity=None if sensitivity is None else checked_sensitivity(sensitivity),
             roi=roi,
             frame_step=frame_step,
             overlaps=overlaps,

@@ -13,7 +13,7 @@ class ReportFlags:
 
     Attributes:
         mm_per_px: The size of one pixel on the surface, such as 0.2; or a table of photos and
-            their scales. Without any scale, sizes are in pixels.
+            their scales; or `none`. Without any scale, sizes are in pixels.
         marker_mm: Scale each photo by the card from `cracktrace marker`, whose black square has
             this side.
         distance_m: Scale each photo by this distance from the lens and its EXIF focal length.
@@ -33,12 +33,12 @@ class ReportFlags:
         project: For the report's head.
         inspector: For the report's head.
         date: The day of the inspection, as it should be printed.
-        track: The vehicle's track, as GPX or as a table. It gives results per road section.
+        track: The vehicle's track, as GPX or as a table; or `none`. It gives results per road section.
         start_time: When the first frame was taken, by the track's clock; or `track`, if both began
             together.
         section_m: The length of a road section. The default with a track is 100. Without one,
             this takes positions from EXIF GPS.
-        occluded: A list of frames in which the surface is hidden. They count as unsurveyed.
+        occluded: A list of frames in which the surface is hidden; or `none`. They count as unsurveyed.
     """
 
     mm_per_px: str | None = None

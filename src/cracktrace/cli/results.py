@@ -10,16 +10,28 @@ from cracktrace.cli.inspect import Options, tell
 from cracktrace.cli.terminal import say
 from cracktrace.core.wording import counted
 
+_Photos = Annotated[list[str] | None, Parameter(negative=(), json_list=False)]
 
-def report(results: Path, /, *, options: Options = None) -> int:
+
+def report(
+    results: Path, /, *, options: Options = None, remove: _Photos = None, restore: _Photos = None
+) -> int:
     """Write the tables and the report again under another scale or standard. No model runs.
 
     Args:
         results: A folder from `cracktrace inspect`. Options that are not given stay as they were.
+        remove: Take this photo out of every figure, and pass its file over. May be repeated.
+        restore: Bring a removed photo back, with its review. May be repeated.
     """
     from cracktrace.batch.run import report_again
 
-    summary = report_again(results, warn=say, **asdict(options) if options else {})
+    summary = report_again(
+        results,
+        remove=remove or (),
+        restore=restore or (),
+        warn=say,
+        **asdict(options) if options else {},
+    )
     tell(summary, results)
     return 1 if summary.failed else 0
 

@@ -1,13 +1,13 @@
 """A crack as it was traced, in pixels, and as it is reported, with all that follows from that."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from typing import Any, Literal, Self, TypeAlias, TypeVar
 
 import numpy as np
 
-from cracktrace.core.arrays import Floats, Mask
+from cracktrace.core.arrays import Floats, Ints, Mask
 
 Interval: TypeAlias = tuple[float, float]
 Verdict: TypeAlias = Literal["accepted", "rejected", "added"]
@@ -70,6 +70,7 @@ class Branch:
         width_px: (N,) opening that holds around each point; NaN where the photo shows none.
         width_low_px, width_high_px: (N,) ends of its 95% interval.
         certainty: (N,) from 0 to 1, that this is a crack's opening. Under 0.5 it is doubtful.
+        photo_ids: (N,) the record of the photo that each width was read in; 0 for its own.
     """
 
     points_xy: Floats
@@ -77,6 +78,57 @@ class Branch:
     width_low_px: Floats
     width_high_px: Floats
     certainty: Floats
+    photo_ids: Ints = field(default_factory=lambda: np.empty(0, np.int32))
+
+    def __post_init__(self) -> None:
+        if not len(self.photo_ids):
+            object.__setattr__(self, "photo_ids", np.zeros(len(self.certainty), np.int32))
+
+    @classmethod
+    def join(cls, branches: Sequence["Branch"]) -> Self:
+        """Return the points of several, one after another."""
+        return cls(*map(np.concatenate, zip(*(b._columns for b in branches), strict=True)))
+
+    @classmethod
+    def unread(cls, points_xy: Floats) -> Self:
+        """Return a line that has no width anywhere."""
+        unknown = np.full(len(points_xy), np.nan)
+        return cls(points_xy, unknown, unknown, unknown, np.zeros(len(points_xy)))
+
+    def take(self, places: slice | Ints | Mask) -> "Branch":
+        return Branch(*(column[places] for column in self._columns))
+
+    def split(self, like: Sequence["Branch"]) -> tuple["Branch", ...]:
+        """Undo ``join``."""
+        stops = np.cumsum([branch.count for branch in like]).tolist()
+        return tuple(map(self.take, map(slice, [0, *stops], stops)))
+
+    def replace_readings(self, where: Mask, others: "Branch") -> "Branch":
+        """Take these readings from a branch that has as many points, or just one."""
+        pairs = zip(others._columns[1:], self._columns[1:], strict=True)
+        return Branch(self.points_xy, *(np.where(where, new, old) for new, old in pairs))
+
+    def drop_readings(self, where: Mask) -> "Branch":
+        unread = replace(Branch.unread(self.points_xy), photo_ids=self.photo_ids)
+        return self.replace_readings(where, unread)
+
+    @property
+    def count(self) -> int:
+        return len(self.points_xy)
+
+    @property
+    def widths_px(self) -> Floats:
+        """(3, N) the best estimates, and the low and the high ends of their intervals."""
+        return np.array([self.width_px, self.width_low_px, self.width_high_px], float)
+
+    def with_widths(self, widths_px: Floats) -> "Branch":
+        best, low, high = widths_px
+        return replace(self, width_px=best, width_low_px=low, width_high_px=high)
+
+    @property
+    def _columns(self) -> tuple[Any, ...]:
+        widths = self.width_px, self.width_low_px, self.width_high_px
+        return self.points_xy, *widths, self.certainty, self.photo_ids
 
     @property
     def is_sound(self) -> Mask:
@@ -120,12 +172,14 @@ class GaugeReading:
     Attributes:
         is_widest: The inspector says that the crack is nowhere wider.
         in_photo: What the photo shows at that place, if anything.
+        photo_id: The record of the photo in which it was entered.
     """
 
     xy: tuple[float, float]
     mm: float
     is_widest: bool = False
     in_photo: Width | None = None
+    photo_id: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,7 +210,7 @@ class Tracing:
     """One connected network of branches, as it was measured. Without a sound reading, no width.
 
     Attributes:
-        number: Counts from 1 within a photo, longest first.
+        number: Counts from 1 on its surface, and is the same in every photo of that.
         length_px: The summed length of all branches.
         width_doubtful: The widest doubtful reading, if it is wider than ``width_max``.
         direction_deg: The prevailing direction: 0 is level, 90 upright, 45 rises to the right.
@@ -164,7 +218,6 @@ class Tracing:
         confidence: From 0 to 1, by the model's output and its shape; None for a user's mask.
         is_drawn: A reviewer drew it.
         id: Tells it from all others in a results folder, for good. None until it is stored.
-        is_reshaped: Its line is not as the model left it.
     """
 
     number: int
@@ -179,7 +232,6 @@ class Tracing:
     confidence: float | None = None
     is_drawn: bool = False
     id: str | None = None
-    is_reshaped: bool = False
 
     @property
     def is_doubtful(self) -> bool:
@@ -230,6 +282,7 @@ class Crack(Tracing):
         is_judged: A reviewer has seen it as it is now, and given a verdict.
         needs_review: It decides a grade and has no verdict, or has a doubt that matters. A report
             is a draft while any crack does.
+        is_outdated: A verdict or a grade was given to it, but it has since become another thing.
         override: The reviewer's grade, which ``grade`` then is, with its reason.
         grade_measured: Under an override, the grade that its width gives.
     """
@@ -245,6 +298,7 @@ class Crack(Tracing):
     note: str = ""
     is_judged: bool = False
     needs_review: bool = False
+    is_outdated: bool = False
     gauge_readings: tuple[GaugeReading, ...] = ()
     override: GradeOverride | None = None
     grade_measured: str | None = None
@@ -259,6 +313,12 @@ class Crack(Tracing):
         """The reading that a verdict on it is about: its doubtful one, where that matters."""
         is_doubted = Flag.TO_CHECK in self.flags or self.width_max is None
         return self.width_doubtful if is_doubted else self.width_max
+
+    @property
+    def question_xy(self) -> tuple[float, float]:
+        """Where that reading is; failing that, its middle."""
+        width = self.width_in_question
+        return width.xy if width and width.xy else self.widest_xy
 
     @property
     def is_gauged(self) -> bool:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from cracktrace.core.cracks import AnyTracing, Tracing, Width
+from cracktrace.core.cracks import AnyTracing, Tracing
 from cracktrace.core.faint_lines import FaintLine
+from cracktrace.core.findings import Finding
 from cracktrace.core.outline import Outline
 from cracktrace.core.photo_facts import PhotoFacts
 
@@ -18,7 +19,14 @@ class CloseUps(NamedTuple):
 
     sound: bytes | None = None
     doubtful: bytes | None = None
-    doubtful_xy: tuple[float, float] | None = None
+
+
+class StoredCloseUp(NamedTuple):
+    """``side_px`` is that of the square of the photo that it shows."""
+
+    jpeg: bytes
+    middle_xy: tuple[float, float]
+    side_px: int
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -38,6 +46,7 @@ class Measurement:
     content_mark: str | None = None
     features: bytes | None = None
     faint_lines: Sequence[FaintLine] = ()
+    findings: Sequence[Finding] = ()
 
 
 def select_listed(cracks: Sequence[AnyTracing]) -> list[AnyTracing]:
@@ -50,14 +59,14 @@ def select_listed(cracks: Sequence[AnyTracing]) -> list[AnyTracing]:
     return [*cracks[:_LONGEST_LISTED], *(crack for crack in rest if crack in widest)]
 
 
-def close_up_side_px(width: Width | None) -> int:
+def close_up_side_px(width_px: float | None) -> int:
     """Return the side of the square that a close-up shows."""
-    return 2 * max(24, round(2.5 * width.px) if width else 0) + 1
+    return 2 * max(24, round(2.5 * (width_px or 0))) + 1
 
 
-def doubtful_side_px(width: Width) -> int:
+def doubtful_side_px(width_px: float) -> int:
     """To tell a crack from a joint or a mark, one needs to see more around it."""
-    return max(161, close_up_side_px(width))
+    return max(161, close_up_side_px(width_px))
 
 
 def _doubtful_px(crack: Tracing) -> float:

@@ -1,9 +1,12 @@
 """Lines given as (N, 2) points."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
+import shapely
 
-from cracktrace.core.arrays import Floats, Ints
+from cracktrace.core.arrays import Floats, Ints, Mask
 
 
 def length_px(points_xy: Floats) -> float:
@@ -53,3 +56,31 @@ def smooth(points_xy: Floats, sigma_px: float) -> Floats:
     smooth_xy = np.column_stack([np.convolve(axis, weights, "valid") for axis in padded.T])
     smooth_xy[[0, -1]] = points_xy[[0, -1]]
     return smooth_xy
+
+
+def simplify(points_xy: Floats, tolerance_px: float = 0.05) -> Floats:
+    """Leave out the points that add nothing to a line's shape (Douglas and Peucker)."""
+    if len(points_xy) < 3:
+        return points_xy
+    line = shapely.simplify(shapely.linestrings(points_xy), tolerance_px, preserve_topology=False)
+    return np.asarray(shapely.get_coordinates(line))
+
+
+def find_runs(is_set: Mask) -> list[slice]:
+    edges = np.flatnonzero(np.diff(is_set, prepend=False, append=False)).tolist()
+    return list(map(slice, edges[::2], edges[1::2]))
+
+
+def find_nearest(points_xy: Floats, point_xy: Floats | tuple[float, float]) -> int:
+    return int(np.hypot(*(points_xy - point_xy).T).argmin())
+
+
+def find_line(lines_xy: Sequence[Floats], point_xy: tuple[float, float]) -> tuple[Floats, int]:
+    """Return the line that comes nearest to a point, and at which of its own points it does."""
+    line_xy = min(lines_xy, key=lambda own: np.hypot(*(own - point_xy).T).min())
+    return line_xy, find_nearest(line_xy, point_xy)
+
+
+def find_direction(lines_xy: Sequence[Floats], point_xy: tuple[float, float]) -> list[float]:
+    line_xy, at = find_line(lines_xy, point_xy)
+    return list(tangents(line_xy, 8)[at].tolist())

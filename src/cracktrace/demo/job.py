@@ -21,14 +21,13 @@ from cracktrace.demo.scenes import (
     photograph_wall,
 )
 from cracktrace.export.marker_card import card_picture
-from cracktrace.export.report import Comparison
+from cracktrace.export.report import TruthTable
 from cracktrace.export.units import Units
 from cracktrace.grading.standard import load_standard
 from cracktrace.results.folder import DATABASE, ResultsFolder
 from cracktrace.results.reading import Results
 from cracktrace.results.writer import open_writer
-from cracktrace.survey.counted import CountedCrack
-from cracktrace.survey.sheets import read_sheets
+from cracktrace.survey.counted import CountedCrack, read_surveys
 
 MARKER_MM = 30
 _STANDARD = "ec2-xc2"
@@ -46,7 +45,7 @@ _HEADER = (
 _SAME_CRACK_PX = 8
 
 
-def run_demo(out: Path) -> tuple[Summary, Comparison]:
+def run_demo(out: Path) -> tuple[Summary, TruthTable]:
     folder, photos = ResultsFolder(out), out / "rendered-photos"
     folder.check_usable(read_from=[])
     if (out / DATABASE).exists() != photos.exists():
@@ -93,7 +92,9 @@ def _compare(
             np.linalg.inv(views[crack.photo.name]), np.array([crack.figures.widest_xy])
         )
 
-    cracks = [c for sheet in read_sheets(results) for c in sheet.cracks if c.figures.width_max_mm]
+    cracks = [
+        c for survey in read_surveys(results) for c in survey.cracks if c.figures.width_max_mm
+    ]
     for truth in truths:
         near = KDTree(truth.points_xy)
         yield _compare_crack(

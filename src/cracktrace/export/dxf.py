@@ -14,24 +14,25 @@ from ezdxf.filemanagement import new
 from PIL import Image
 
 from cracktrace.core.arrays import Floats
+from cracktrace.core.cracks import Crack
 from cracktrace.core.errors import UsageError, needs_extra
 from cracktrace.core.photo_facts import MapFacts
+from cracktrace.core.polylines import simplify
 from cracktrace.export.map_features import TEXT_FIELDS, first_map, number_fields
-from cracktrace.export.overlay import simplify
 from cracktrace.export.stitching import MapFrame, stitch
 from cracktrace.export.units import Units
 from cracktrace.files.writing import write_atomically
 from cracktrace.grading.palette import Pens
 from cracktrace.results.folder import MOST_PICTURED
-from cracktrace.results.photo import Photo
+from cracktrace.results.layout import Layout
 from cracktrace.results.reading import Results
 from cracktrace.results.run_info import RunInfo
-from cracktrace.survey.counted import CountedCrack
+from cracktrace.results.surface import Surface
+from cracktrace.survey.counted import SurfaceSurvey, read_surveys
 from cracktrace.survey.rows import counted_cells
-from cracktrace.survey.sheets import Sheet, read_sheets
 
-Placer: TypeAlias = Callable[[Photo, Floats], Floats]
-"""Gives the drawing's coordinates of a photo's pixels."""
+Placer: TypeAlias = Callable[[Floats], Floats]
+"""Gives the drawing's coordinates of points on a surface's plane."""
 
 _APPLICATION = "CRACKTRACE"
 _LABELS, _PICTURES, _TITLES = "CRACK_LABELS", "PICTURES", "TITLES"
@@ -71,29 +72,25 @@ class _Drawing:
         for name in (_LABELS, _PICTURES, _TITLES):
             self.document.layers.add(name)
 
-    def add_sheet(self, sheet: Sheet, place: Placer) -> None:
-        drawn = sheet.surface.drawn
-        for photo, finding in (one for one in sheet.findings if one[0].record.id in drawn):
+    def add_survey(self, survey: SurfaceSurvey, place: Placer) -> None:
+        for finding in survey.surface.findings:
             pen, ring_xy = self._pens.outline(finding)
             line = self._space.add_lwpolyline(
-                place(photo, simplify(ring_xy)), dxfattribs={"layer": pen.layer}
+                place(simplify(ring_xy)), dxfattribs={"layer": pen.layer}
             )
             line.set_xdata(_APPLICATION, [(1000, f"kind={finding.kind}")])
-        for counted in (one for one in sheet.cracks if one.photo.record.id in drawn):
+        for counted in survey.cracks:
             cells = counted_cells(counted)
             figures = [
                 (1000, f"{name}={_plain(str(value))}"[:250])
                 for name in ("crack", *TEXT_FIELDS, *number_fields(self._run.standard))
                 if (value := cells.get(name)) is not None
             ]
-            for photo, crack in (part for part in counted.parts if part.photo.record.id in drawn):
-                for pen, points_xy in self._pens.draw(crack):
-                    style = {"layer": _layer_name(pen.layer)}
-                    line = self._space.add_lwpolyline(
-                        place(photo, simplify(points_xy)), dxfattribs=style
-                    )
-                    line.set_xdata(_APPLICATION, figures)
-            self._add_label(counted, place)
+            for pen, points_xy in self._pens.draw(counted.whole):
+                style = {"layer": _layer_name(pen.layer)}
+                line = self._space.add_lwpolyline(place(simplify(points_xy)), dxfattribs=style)
+                line.set_xdata(_APPLICATION, figures)
+            self._add_label(counted.whole, place)
 
     def add_picture(self, file_name: str, frame: MapFrame, corner_xy: Floats) -> None:
         """``corner_xy`` is its bottom left."""
@@ -105,11 +102,8 @@ class _Drawing:
         style = {"layer": layer, "insert": tuple(place_xy)}
         self._space.add_text(_plain(text).strip(), height=height, dxfattribs=style)
 
-    def _add_label(self, counted: CountedCrack, place: Placer) -> None:
-        crack = counted.figures
-        foot, head = place(
-            counted.photo, np.add(crack.widest_xy, [[_TEXT_PX, 0], [_TEXT_PX, _TEXT_PX]])
-        )
+    def _add_label(self, crack: Crack, place: Placer) -> None:
+        foot, head = place(np.add(crack.widest_xy, [[_TEXT_PX, 0], [_TEXT_PX, _TEXT_PX]]))
         width = Units(self._run.shown_units).estimate(crack.width_max)
         width = "doubtful" if crack.is_doubtful else "sealed" if crack.is_sealed else width
         label = f"{crack.number}: {width} {crack.grade or ''}"
@@ -123,16 +117,13 @@ def _draw_on_map(results: Results, first: MapFacts) -> tuple[_Drawing, Drawn]:
     unit = _UNITS.get(round(target.axis_info[0].unit_conversion_factor, 7), InsertUnits.Unitless)
     drawing, wkt, drawn, left_out = _Drawing(results.run, unit), target.to_wkt(), 0, 0
 
-    def place(photo: Photo, points_xy: Floats) -> Floats:
-        assert photo.facts.map is not None
-        return project_pixels(photo.facts.map, wkt, points_xy)
-
-    for sheet in read_sheets(results):
-        if sheet.photos[0].facts.map is None:
-            left_out += len(sheet.cracks)
+    for survey in read_surveys(results):
+        if (grid := next(iter(survey.photos.values())).facts.map) is None:
+            left_out += len(survey.cracks)
         else:
-            drawing.add_sheet(sheet, place)
-            drawn += len(sheet.cracks)
+            drawing.add_survey(survey, partial(project_pixels, grid, wkt))
+            drawn += len(survey.cracks)
+    zoom.extents(drawing.document.modelspace(), factor=1.1)
     return drawing, Drawn(drawn, left_out, f"in {target.name}")
 
 
@@ -141,24 +132,24 @@ def _draw_in_row(results: Results, folder: Path) -> tuple[_Drawing, Drawn]:
     is_scaled = results.database.count(has_scale=True) > 0
     drawing = _Drawing(results.run, InsertUnits.Millimeters if is_scaled else InsertUnits.Unitless)
     drawn, left_out, pictures, next_x, tallest = 0, 0, 0, 0.0, 0.0
-    for sheet in (one for one in read_sheets(results) if one.cracks or one.findings):
-        if is_scaled and not sheet.surface.is_scaled:
-            left_out += len(sheet.cracks)
+    for survey in (one for one in read_surveys(results) if one.cracks or one.surface.findings):
+        surface, first = survey.surface, next(iter(survey.photos.values()))
+        if is_scaled and not surface.layout.is_scaled:
+            left_out += len(survey.cracks)
             continue
-        frame = MapFrame.around(sheet.surface)
+        frame, is_group = MapFrame.around(surface.layout), surface.graph.is_group
         width, height = np.multiply(frame.size_px, frame.units_per_px).tolist()
-        is_frame = sheet.photos[0].record.frame is not None or results.run.section_m is not None
-        if sheet.is_group or not (is_frame or pictures >= MOST_PICTURED):
-            drawing.add_picture(
-                _save_picture(sheet, frame, results, folder), frame, np.array([next_x, 0])
-            )
+        is_frame = first.record.frame is not None or results.run.section_m is not None
+        if is_group or not (is_frame or pictures >= MOST_PICTURED):
+            name = _save_picture(surface, frame, results, folder)
+            drawing.add_picture(name, frame, np.array([next_x, 0]))
             pictures += 1
-        title = f"{sheet.element}, map {sheet.id}" if sheet.is_group else sheet.photos[0].name
+        title = f"{surface.element}, map {surface.id}" if is_group else first.name
         drawing.add_text(title, _TITLES, np.array([next_x, -width / 30]), width / 50)
         top_left = np.array([next_x, height]) - np.multiply(frame.origin_xy, (1, -1))
-        drawing.add_sheet(sheet, partial(_place_in_row, sheet, top_left))
+        drawing.add_survey(survey, partial(_place_in_row, surface.layout, top_left))
         drawn, next_x, tallest = (
-            drawn + len(sheet.cracks),
+            drawn + len(survey.cracks),
             next_x + 1.1 * width,
             max(tallest, height),
         )
@@ -171,18 +162,18 @@ def _draw_in_row(results: Results, folder: Path) -> tuple[_Drawing, Drawn]:
     )
 
 
-def _place_in_row(sheet: Sheet, offset_xy: Floats, photo: Photo, points_xy: Floats) -> Floats:
-    return np.asarray(
-        sheet.surface.views[photo.record.id].to_surface(points_xy) * (1, -1) + offset_xy
-    )
+def _place_in_row(layout: Layout, offset_xy: Floats, plane_xy: Floats) -> Floats:
+    return np.asarray(layout.to_map(plane_xy) * (1, -1) + offset_xy)
 
 
-def _save_picture(sheet: Sheet, frame: MapFrame, results: Results, folder: Path) -> str:
+def _save_picture(surface: Surface, frame: MapFrame, results: Results, folder: Path) -> str:
     """Return its path from the drawing's folder, so that the two can be moved together."""
-    path = folder / f"map-{sheet.id}.jpg"
+    path = folder / f"map-{surface.id}.jpg"
     path.parent.mkdir(exist_ok=True)
     with write_atomically(path) as partial_path:
-        Image.fromarray(stitch(sheet.surface, frame, results.folder)).save(partial_path, quality=88)
+        Image.fromarray(stitch(surface.layout, frame, results.folder)).save(
+            partial_path, quality=88
+        )
     return f"{path.parent.name}/{path.name}"
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from cracktrace.core.arrays import Floats
 from cracktrace.core.cracks import Crack
 from cracktrace.core.photo_facts import MapFacts
-from cracktrace.export.overlay import simplify
+from cracktrace.core.polylines import simplify
 from cracktrace.grading.standard import Standard
 from cracktrace.results.photo import Photo
 from cracktrace.results.reading import Results

@@ -1,7 +1,7 @@
-"""Crack maps: a sheet's stitched picture with its cracks, as files of the results folder."""
+"""Crack maps: a surface's stitched picture with its cracks, as files of the results folder."""
 
 import hashlib
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,15 +10,15 @@ from PIL import Image, ImageDraw, ImageFont, UnidentifiedImageError
 
 from cracktrace.assessment.plot import INK, draw_lines
 from cracktrace.core.arrays import Floats
-from cracktrace.export.overlay import simplify
+from cracktrace.core.polylines import simplify
 from cracktrace.export.stitching import MapFrame, stitch
 from cracktrace.export.units import Units
 from cracktrace.files.writing import write_atomically
 from cracktrace.grading.palette import Pen, Pens
 from cracktrace.results.folder import REPORT_FILES, ResultsFolder
-from cracktrace.survey.counted import Part
-from cracktrace.survey.sheets import Sheet
-from cracktrace.survey.surface import Surface
+from cracktrace.results.layout import Layout
+from cracktrace.results.records import PhotoRecord
+from cracktrace.results.surface import Surface
 
 # Each file's comment marks it as ours, and tells what it was made from.
 _MARK = b"cracktrace "
@@ -30,9 +30,9 @@ class CrackMap:
     """``lines`` are in the frame's pixels. Paths are below the results folder."""
 
     id: int
-    surface: Surface
+    layout: Layout
+    records: Mapping[int, PhotoRecord]
     frame: MapFrame
-    is_flat: bool
     lines: Sequence[tuple[Pen, Floats]]
 
     @property
@@ -44,49 +44,43 @@ class CrackMap:
     def plain_path(self) -> str:
         return f"{REPORT_FILES}/surface-{self.id}.jpg"
 
-    def place(self, part: Part, points_xy: Floats) -> Floats:
-        """Return where points of one of its photos lie on it."""
-        view = self.surface.drawn[part.photo.record.id]
-        return self.frame.to_pixels(view.to_surface(points_xy.astype(float)))
+    def place(self, plane_xy: Floats) -> Floats:
+        return self.frame.to_pixels(self.layout.to_map(plane_xy))
 
     def summarise(self) -> dict[str, object]:
         """Say where it is, and where its photos lie in its pixels."""
         photos = [
             {
-                "image_id": view.record.image_id,
-                "name": view.record.name,
-                "outline_xy": self.frame.to_pixels(self.surface.outlines_xy[key][::4])
-                .round()
-                .tolist(),
+                "image_id": self.records[key].image_id,
+                "name": self.records[key].name,
+                "outline_xy": self.frame.to_pixels(outline_xy[::4]).round().tolist(),
             }
-            for key, view in self.surface.drawn.items()
+            for key, outline_xy in self.layout.outlines_xy.items()
         ]
-        return {"path": self.path, "size_px": self.frame.size_px, "photos": photos}
+        return {"id": self.id, "path": self.path, "size_px": self.frame.size_px, "photos": photos}
 
 
-def write_map(sheet: Sheet, folder: ResultsFolder, units: Units) -> CrackMap:
-    """Write a sheet's two pictures, unless they already show this."""
-    surface, frame = sheet.surface, MapFrame.around(sheet.surface)
-    pens = Pens(sheet.photos[0].assessment.standard)
-    parts = (part for counted in sheet.cracks for part in counted.parts)
-    in_photos = [
-        *((photo, line) for photo, crack in parts for line in pens.draw(crack)),
-        *((photo, pens.outline(finding)) for photo, finding in sheet.findings),
+def write_map(surface: Surface, folder: ResultsFolder, units: Units) -> CrackMap:
+    """Write a surface's two pictures, unless they already show this."""
+    layout, frame, pens = (
+        surface.layout,
+        MapFrame.around(surface.layout),
+        Pens(surface.run.standard),
+    )
+    on_plane = [
+        *(one for c in surface.cracks for one in pens.draw(c)),
+        *map(pens.outline, surface.findings),
     ]
-    lines = [
-        (pen, simplify(frame.to_pixels(view.to_surface(points_xy.astype(float))), 0.3))
-        for photo, (pen, points_xy) in in_photos
-        if (view := surface.drawn.get(photo.record.id))
-    ]
-    crack_map = CrackMap(sheet.id, surface, frame, sheet.is_flat, lines)
+    lines = [(pen, simplify(frame.to_pixels(layout.to_map(xy)), 0.3)) for pen, xy in on_plane]
+    crack_map = CrackMap(surface.id, layout, surface.records, frame, lines)
     plain = folder.root / crack_map.plain_path
     key = _digest(
-        (view.record.content_mark, frame.to_pixels(surface.outlines_xy[at]).round(1).tolist())
-        for at, view in surface.drawn.items()
+        (surface.records[at].content_mark, frame.to_pixels(outline_xy).round(1).tolist())
+        for at, outline_xy in layout.outlines_xy.items()
     )
-    _refresh(plain, key, lambda: Image.fromarray(stitch(surface, frame, folder)))
+    _refresh(plain, key, lambda: Image.fromarray(stitch(layout, frame, folder)))
     drawn = [(pen, points_xy.tobytes()) for pen, points_xy in lines]
-    key = _digest([key, units, surface.is_scaled and frame, *drawn])
+    key = _digest([key, units, layout.is_scaled and frame, *drawn])
     _refresh(folder.root / crack_map.path, key, lambda: _draw(crack_map, plain, units))
     return crack_map
 
@@ -137,7 +131,7 @@ def _draw(crack_map: CrackMap, plain: Path, units: Units) -> Image.Image:
     x: float = text_px
     for pen in sorted({pen for pen, _ in crack_map.lines}):
         x = add_entry(x, 1.5, 1.5 * text_px, pen)
-    if crack_map.surface.is_scaled:
+    if crack_map.layout.is_scaled:
         label, length_mm = units.scale_bar(frame.size_px[0] * frame.units_per_px)
         add_entry(text_px, 3.4, length_mm / frame.units_per_px, Pen(0, label, INK, ""))
     else:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from cracktrace.export.maps import remove_other_maps, write_map
-from cracktrace.export.report import Comparison, write_report
+from cracktrace.export.report import TruthTable, write_report
 from cracktrace.export.tables import write_tables
 from cracktrace.export.text_tables import csv_writer, is_formula
 from cracktrace.export.totals import Totals
@@ -19,11 +19,11 @@ from cracktrace.results.folder import (
     REVIEW_TABLES,
     SECTIONS_CSV,
 )
-from cracktrace.results.photo import Photo
 from cracktrace.results.reading import Results
 from cracktrace.results.rows import Cells
 from cracktrace.results.run_info import RunInfo
-from cracktrace.results.summaries import PhotoSummary, settings_key_of
+from cracktrace.results.summaries import settings_key_of, summarise_photos
+from cracktrace.results.surface import Surface
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,13 +32,13 @@ class Outputs:
     Attributes:
         tables: Which of the optional ones were written.
         elements: Each one's row and maps, by its name.
-        photos: Each one's summary, with its record's id.
+        photos: Each one's summary, its scale and its record's id.
     """
 
     totals: Totals
     tables: list[str]
     elements: dict[str, object]
-    photos: list[tuple[int, str]]
+    photos: list[tuple[str, float | None, int]]
 
 
 def optional_tables(run: RunInfo) -> list[str]:
@@ -48,9 +48,9 @@ def optional_tables(run: RunInfo) -> list[str]:
     return [*always, *(name for name, given in wanted.items() if given)]
 
 
-def write_outputs(results: Results, comparison: Comparison | None = None) -> Outputs:
+def write_outputs(results: Results, comparison: TruthTable | None = None) -> Outputs:
     run, folder, written = results.run, results.folder, []
-    settings_key, photos = settings_key_of(run), list[tuple[int, str]]()
+    settings_key, photos = settings_key_of(run), list[tuple[str, float | None, int]]()
     folder.remove_outputs(run.tables)
     with ExitStack() as stack:
 
@@ -60,8 +60,11 @@ def write_outputs(results: Results, comparison: Comparison | None = None) -> Out
             write = stack.enter_context(csv_writer(path, columns))
             return lambda cells: write(_disarm_path(cells))
 
-        def summarise(photo: Photo) -> None:
-            photos.append((photo.record.id, PhotoSummary.of(photo, settings_key).dump()))
+        def summarise(surface: Surface) -> None:
+            made = summarise_photos(surface, settings_key)
+            for key, view in surface.graph.views.items():
+                summary = made[surface.records[key].image_id]
+                photos.append((summary.dump(), view.scale.mm_per_px if view.scale else None, key))
 
         draw = partial(write_map, folder=folder, units=Units(run.shown_units))
         found = write_tables(results, open_table, draw, summarise)

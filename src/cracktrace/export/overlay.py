@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import shapely
 from scipy.spatial import KDTree
 
 from cracktrace.core.arrays import Floats
+from cracktrace.core.polylines import simplify
 from cracktrace.grading.palette import Pen
 
 
@@ -37,12 +37,6 @@ class Figure:
     labels: list[Label]
     outlines: list[str]
     scale_bar: tuple[str, float] | None
-
-
-def simplify(points_xy: Floats, tolerance_px: float = 0.05) -> Floats:
-    """Leave out the points that add nothing to a line's shape."""
-    line = shapely.simplify(shapely.linestrings(points_xy), tolerance_px, preserve_topology=False)
-    return np.asarray(shapely.get_coordinates(line))
 
 
 def trace_paths(lines: Iterable[tuple[Pen, Floats]], size_px: tuple[int, int]) -> dict[Pen, str]:

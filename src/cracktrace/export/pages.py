@@ -8,7 +8,7 @@ from PIL import Image
 
 from cracktrace.core.arrays import Rgb
 from cracktrace.core.resizing import shrink
-from cracktrace.core.wording import counted
+from cracktrace.core.wording import counted, first_few
 
 
 def page_templates() -> jinja2.Environment:
@@ -21,6 +21,7 @@ def page_templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     templates.filters["counted"] = counted
+    templates.filters["first_few"] = first_few
     templates.filters["significant"] = lambda number: f"{number:.3g}"
     return templates
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from cracktrace.calibration.scale import Scale
-from cracktrace.core.cracks import Crack, Width
-from cracktrace.core.measurement import CloseUps, close_up_side_px, doubtful_side_px, select_listed
-from cracktrace.core.polylines import tangents
+from cracktrace.core.cracks import Crack
+from cracktrace.core.measurement import select_listed
 from cracktrace.export.charts import WidthPlot, width_plot
+from cracktrace.export.close_ups import CloseUp, CloseUpCutter
 from cracktrace.export.overlay import Figure, list_points, place_labels, trace_paths
 from cracktrace.export.pages import inline_jpeg
 from cracktrace.export.units import Units
@@ -19,17 +19,7 @@ from cracktrace.results.reading import Results
 
 
 @dataclass(frozen=True, slots=True)
-class CloseUp:
-    """In a picture 100 wide, the calipers are ``gap`` apart and turned by ``turn_deg``."""
-
-    source: str
-    gap: float | None
-    turn_deg: float
-
-
-@dataclass(frozen=True, slots=True)
 class CrackView:
-    number: int
     crack: Crack
     close_up: CloseUp | None
     plot: WidthPlot | None
@@ -52,7 +42,7 @@ def view_photo(
     source, path = preview_name(record.id), results.folder.preview_path(record.id)
     if embed:
         source = inline_jpeg(path.read_bytes() if path.is_file() else b"")
-    listed, close_ups = select_listed(photo.cracks), results.database.close_ups(record.id)
+    listed, close_ups = select_listed(photo.cracks), CloseUpCutter(photo, results)
     pens = Pens(photo.assessment.standard)
     lines = [line for crack in photo.cracks for line in pens.draw(crack)]
     lines += map(pens.outline, photo.assessment.findings)
@@ -68,34 +58,13 @@ def view_photo(
     )
     cracks = [
         CrackView(
-            crack.number,
             crack,
-            close_up(crack, crack.width_max or crack.width_doubtful, close_ups),
+            close_ups.picture(crack, crack.width_max or crack.width_doubtful),
             width_plot(crack, scale, units),
         )
         for crack in listed
     ]
     return PhotoView(rank, photo, figure, cracks)
-
-
-def close_up(crack: Crack, width: Width | None, stored: dict[int, CloseUps]) -> CloseUp | None:
-    """Return the picture of one of a crack's widths, or of its middle if it has none."""
-    jpegs = stored.get(crack.number, CloseUps())
-    # A doubtful width that a reviewer has accepted keeps its picture.
-    is_doubtful = width is not None and width.xy == jpegs.doubtful_xy
-    if (jpeg := jpegs.doubtful if is_doubtful else jpegs.sound) is None:
-        return None
-    if width is None or width.xy is None:
-        return CloseUp(inline_jpeg(jpeg), None, 0)
-    side_px = doubtful_side_px(width) if is_doubtful else close_up_side_px(width)
-    distances_px = [np.abs(b.points_xy - width.xy).sum(axis=1) for b in crack.branches]
-    nearest = int(np.argmin([own_px.min() for own_px in distances_px]))
-    x, y = tangents(crack.branches[nearest].points_xy, 6)[distances_px[nearest].argmin()]
-    return CloseUp(
-        inline_jpeg(jpeg),
-        round(100 * width.px / side_px, 1),
-        round(float(np.degrees(np.arctan2(y, x)))),
-    )
 
 
 def _fit_scale_bar(

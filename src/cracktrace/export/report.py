@@ -12,10 +12,11 @@ import jinja2
 from cracktrace.core.cracks import Crack, CrackType, Width
 from cracktrace.export import road_charts
 from cracktrace.export.charts import width_histogram
+from cracktrace.export.close_ups import CloseUp, CloseUpCutter
 from cracktrace.export.element_view import view_element
 from cracktrace.export.flag_notes import FLAG_NOTES, PHOTO_FLAG_NAMES
 from cracktrace.export.pages import page_templates
-from cracktrace.export.photo_view import CloseUp, PhotoView, close_up, view_photo
+from cracktrace.export.photo_view import PhotoView, view_photo
 from cracktrace.export.tables import Tabulated
 from cracktrace.export.totals import Totals
 from cracktrace.export.units import Units, round_step
@@ -30,7 +31,7 @@ from cracktrace.results.folder import (
 )
 from cracktrace.results.reading import Results
 
-Comparison: TypeAlias = Sequence[Sequence[str]]
+TruthTable: TypeAlias = Sequence[Sequence[str]]
 """A table that sets results beside what is known to be true, with its header."""
 
 # The worst elements have a section each. One table lists them all.
@@ -58,7 +59,7 @@ class _Doubt:
     close_up: CloseUp | None
 
 
-def write_report(results: Results, found: Tabulated, comparison: Comparison | None = None) -> None:
+def write_report(results: Results, found: Tabulated, comparison: TruthTable | None = None) -> None:
     ids = found.totals.pictured_ids()
     units = Units(results.run.shown_units).fit_lengths(found.totals.quantities.open.length_mm)
     pages = [ids[at : at + PHOTOS_PER_PAGE] for at in range(0, len(ids) or 1, PHOTOS_PER_PAGE)]
@@ -147,10 +148,10 @@ def _gather_doubts(results: Results, totals: Totals) -> list[_Doubt]:
     wanted, found = totals.doubts(), {}
     for image_id in {image_id for image_id, _ in wanted}:
         photo = results.photo(image_id)
-        close_ups = results.database.close_ups(photo.record.id)
+        close_ups = CloseUpCutter(photo, results)
         for crack in photo.cracks:
             if (image_id, crack.number) in wanted:
-                picture = close_up(crack, crack.width_doubtful, close_ups)
+                picture = close_ups.picture(crack, crack.width_doubtful)
                 found[image_id, crack.number] = _Doubt(image_id, photo.name, crack, picture)
     return [found[key] for key in wanted if key in found]
 

@@ -15,8 +15,8 @@ from cracktrace.export.overlay import list_points
 from cracktrace.export.pages import inline_thumbnail
 from cracktrace.results import folder, rows
 from cracktrace.results.photo import Photo
-from cracktrace.results.reading import Results
-from cracktrace.results.records import Status
+from cracktrace.survey.counted import SurfaceSurvey
+from cracktrace.survey.rows import counted_cells
 
 _COLUMNS = {
     folder.GAUGE_READINGS_CSV: (
@@ -25,7 +25,7 @@ _COLUMNS = {
     ),
     folder.FINDINGS_CSV: (
         *("element", "image_id", "image", "finding", "kind", "area_mm2", "area_px2", "note"),
-        *("x_px", "y_px", "outline_px"),
+        *("x_px", "y_px", "outline_px", "source"),
     ),
     folder.REJECTED_CSV: (
         *("element", "image_id", "image", "crack", "crack_id", "note", "length_mm", "length_px"),
@@ -39,9 +39,11 @@ _FINDING_PX = 160
 
 
 class Listed(NamedTuple):
+    """Only a gauge reading may have no crack."""
+
     image_id: int
     name: str
-    crack: Crack
+    crack: Crack | None
 
 
 class ListedFinding(NamedTuple):
@@ -72,27 +74,27 @@ class ReviewLog:
     rejected: list[Listed] = field(default_factory=list)
     findings: dict[str, list[ListedFinding]] = field(default_factory=lambda: defaultdict(list))
     is_begun: bool = False
-    _shared: set[str | None] = field(default_factory=set)
 
-    def add(self, photo: Photo, rejected: Sequence[Crack]) -> None:
-        self.photos[photo.element] += photo.record.read_review().is_done
-        self.is_begun |= photo.reviewed != "no"
-        for crack in (*photo.cracks, *rejected):
-            listed, is_seen = Listed(photo.id, photo.name, crack), crack.id in self._shared
-            if photo.record.group_id is not None:
-                self._shared.add(crack.id)
-            if not is_seen:
-                self.verdicts[photo.element][_name_verdict(crack)] += 1
-            if crack.review == "rejected":
-                if (crack.note or not is_seen) and self._has_room("rejected"):
-                    self.rejected.append(listed)
-                continue
-            if crack.override and self._has_room("overridden"):
-                self.overridden.append(listed)
-            self.gauged += [(listed, r) for r in crack.gauge_readings if self._has_room("gauged")]
-        for finding in photo.assessment.findings:
+    def add(self, survey: SurfaceSurvey) -> None:
+        element = survey.surface.element
+        for photo in survey.photos.values():
+            self.photos[element] += photo.record.read_review().is_done
+            self.is_begun |= photo.reviewed != "no"
+        for crack in survey.surface.all_cracks:
+            self.verdicts[element][_name_verdict(crack)] += 1
+            is_rejected = crack.review == "rejected"
+            kind, listed = (
+                ("rejected", self.rejected) if is_rejected else ("overridden", self.overridden)
+            )
+            if (is_rejected or crack.override) and self._has_room(kind):
+                photo = survey.count(crack).photo
+                listed.append(Listed(photo.id, photo.name, crack))
+        for photo, gauged, reading in survey.gauge_readings:
+            if self._has_room("gauged"):
+                self.gauged.append((Listed(photo.id, photo.name, gauged), reading))
+        for photo, finding in survey.findings:
             if self._has_room("findings"):
-                self.findings[photo.element].append(_picture_finding(photo, finding))
+                self.findings[element].append(_picture_finding(photo, finding))
 
     def _has_room(self, kind: str) -> bool:
         self.counts[kind] += 1
@@ -100,11 +102,10 @@ class ReviewLog:
 
 
 def log_reviews(
-    results: Results,
     log: ReviewLog,
     open_table: Callable[[str, Sequence[str]], Callable[[rows.Cells], None]],
-) -> Callable[[Photo], None]:
-    """Return a function that adds a photo to the log, and its rows to the review's tables.
+) -> Callable[[SurfaceSurvey], None]:
+    """Return a function that adds a surface to the log, and its rows to the review's tables.
 
     A table is opened with its first row, so none is ever empty.
     """
@@ -116,23 +117,18 @@ def log_reviews(
         cells |= {"element": photo.element, "image_id": photo.id, "image": photo.name}
         adders[name]({column: cells.get(column) for column in _COLUMNS[name]})
 
-    def add_photo(photo: Photo) -> None:
-        if photo.status != Status.OK:
-            return
-        rejected = []
-        if photo.record.read_review().rejected:
-            everything = results.photo(photo.id, with_rejected=True).cracks
-            rejected = [crack for crack in everything if crack.review == "rejected"]
-        log.add(photo, rejected)
-        for crack in photo.cracks:
-            for reading in crack.gauge_readings:
-                add_row(folder.GAUGE_READINGS_CSV, photo, _gauge_cells(crack, reading))
-        for finding in photo.assessment.findings:
+    def add_survey(survey: SurfaceSurvey) -> None:
+        log.add(survey)
+        for photo, gauged, reading in survey.gauge_readings:
+            add_row(folder.GAUGE_READINGS_CSV, photo, _gauge_cells(gauged, reading))
+        for photo, finding in survey.findings:
             add_row(folder.FINDINGS_CSV, photo, _finding_cells(finding))
-        for crack in rejected:
-            add_row(folder.REJECTED_CSV, photo, rows.crack_cells(photo, crack))
+        for crack in (one for one in survey.surface.all_cracks if one.review == "rejected"):
+            add_row(
+                folder.REJECTED_CSV, (counted := survey.count(crack)).photo, counted_cells(counted)
+            )
 
-    return add_photo
+    return add_survey
 
 
 def _name_verdict(crack: Crack) -> str:
@@ -141,10 +137,10 @@ def _name_verdict(crack: Crack) -> str:
     return "accepted" if crack.is_judged or crack.is_gauged else "open"
 
 
-def _gauge_cells(crack: Crack, reading: GaugeReading) -> rows.Cells:
+def _gauge_cells(crack: Crack | None, reading: GaugeReading) -> rows.Cells:
     return {
-        "crack": crack.number,
-        "crack_id": crack.id,
+        "crack": crack and crack.number,
+        "crack_id": crack and crack.id,
         "x_px": round(reading.xy[0]),
         "y_px": round(reading.xy[1]),
         "gauge_mm": rows.round_size(reading.mm),
@@ -161,6 +157,7 @@ def _finding_cells(finding: Finding) -> rows.Cells:
         "area_mm2": finding.area_mm2 and rows.round_size(finding.area_mm2),
         "area_px2": round(finding.area_px2),
         "note": finding.note,
+        "source": finding.source,
         "x_px": x,
         "y_px": y,
         "outline_px": " ".join(f"{x:.0f},{y:.0f}" for x, y in finding.outline_xy),

@@ -15,8 +15,8 @@ from cracktrace.core.measurement import PREVIEW_PX
 from cracktrace.core.polylines import enclosed_area
 from cracktrace.core.resizing import shrink
 from cracktrace.results.folder import ResultsFolder
+from cracktrace.results.layout import Layout
 from cracktrace.sources.photo import read_photo
-from cracktrace.survey.surface import Surface, View
 
 _MAX_PIXELS, _MAX_SIDE_PX = 5_000_000, 8000
 _PAPER, _PAPER_WEIGHT, _MIDDLE_WEIGHT = 255, 0.01, 1e5
@@ -37,13 +37,13 @@ class MapFrame:
     size_px: tuple[int, int]
 
     @classmethod
-    def around(cls, surface: Surface, max_pixels: int = _MAX_PIXELS) -> Self:
+    def around(cls, layout: Layout, max_pixels: int = _MAX_PIXELS) -> Self:
         """Hold all of a surface, about as finely as its previews show it."""
-        low, extent = surface.border_xy.min(axis=0), np.ptp(surface.border_xy, axis=0)
+        low, extent = layout.border_xy.min(axis=0), np.ptp(layout.border_xy, axis=0)
         in_previews = [
-            (enclosed_area(surface.outlines_xy[key]) / enclosed_area(view.outline_xy)) ** 0.5
-            * max(1, max(view.record.size_px) / PREVIEW_PX)
-            for key, view in surface.drawn.items()
+            (enclosed_area(layout.outlines_xy[key]) / enclosed_area(layout.counted_xy[key])) ** 0.5
+            * max(1, max(view.size_px) / PREVIEW_PX)
+            for key, view in layout.graph.views.items()
         ]
         limits = extent.max() / _MAX_SIDE_PX, (extent.prod() / max_pixels) ** 0.5
         units_per_px = float(max(np.median(in_previews), *limits))
@@ -52,6 +52,9 @@ class MapFrame:
 
     def to_pixels(self, surface_xy: Floats) -> Floats:
         return np.asarray((surface_xy - self.origin_xy) / self.units_per_px - 0.5)
+
+    def to_map(self, pixels_xy: Floats) -> Floats:
+        return np.asarray((pixels_xy + 0.5) * self.units_per_px + self.origin_xy)
 
 
 class _Patch(NamedTuple):
@@ -62,25 +65,25 @@ class _Patch(NamedTuple):
     weights: Floats
 
 
-def stitch(surface: Surface, frame: MapFrame, folder: ResultsFolder) -> Rgb:
+def stitch(layout: Layout, frame: MapFrame, folder: ResultsFolder) -> Rgb:
     """Blend the photos, with their brightness and tint evened out. A lost preview leaves a gap."""
     picture = np.full((*frame.size_px[::-1], 3), _PAPER, np.uint8)
     total = np.full(frame.size_px[::-1], _PAPER_WEIGHT, np.float32)
-    for key, gains in _even_out(surface, folder).items():
+    for key, gains in _even_out(layout, folder).items():
         preview = cv2.transform(read_photo(folder.preview_path(key)), np.diag(gains))
-        window, colours, weights = _warp(surface.drawn[key], preview, frame)
+        window, colours, weights = _warp(layout, key, preview, frame)
         picture[window] = cv2.blendLinear(picture[window], colours, total[window], weights)
         total[window] += weights
     return picture
 
 
-def _even_out(surface: Surface, folder: ResultsFolder) -> dict[int, Floats]:
+def _even_out(layout: Layout, folder: ResultsFolder) -> dict[int, Floats]:
     """Return each photo's gains, which bring its colours near the mean of its overlaps."""
-    frame = MapFrame.around(surface, _THUMBNAIL_PIXELS * len(surface.drawn))
+    frame = MapFrame.around(layout, _THUMBNAIL_PIXELS * len(layout.graph.views))
     patches = {}
-    for key, view in surface.drawn.items():
+    for key in layout.graph.views:
         with suppress(ImageError):
-            patch = _warp(view, read_photo(folder.preview_path(key)), frame)
+            patch = _warp(layout, key, read_photo(folder.preview_path(key)), frame)
             patches[key] = patch._replace(weights=(patch.weights > 0)[..., None])
     gains = {key: np.ones(3) for key in patches}
     for _ in range(_GAIN_ROUNDS if len(patches) > 1 else 0):
@@ -95,11 +98,13 @@ def _even_out(surface: Surface, folder: ResultsFolder) -> dict[int, Floats]:
     return gains
 
 
-def _warp(view: View, preview: Rgb, frame: MapFrame) -> _Patch:
-    def to_frame(points_xy: Floats) -> Floats:
-        return frame.to_pixels(view.to_surface(points_xy))
+def _warp(layout: Layout, key: int, preview: Rgb, frame: MapFrame) -> _Patch:
+    size_px, own_xy = layout.graph.views[key].size_px, layout.counted_xy[key]
 
-    outline_xy = to_frame(view.outline_xy)
+    def to_frame(points_xy: Floats) -> Floats:
+        return frame.to_pixels(layout.to_map(points_xy, key))
+
+    outline_xy = to_frame(own_xy)
     left, top = np.floor(outline_xy.min(axis=0)).astype(int).clip(0, np.subtract(frame.size_px, 1))
     right, bottom = (np.ceil(outline_xy.max(axis=0)).astype(int) + 1).clip(1, frame.size_px)
     size = int(right - left), int(bottom - top)
@@ -108,8 +113,8 @@ def _warp(view: View, preview: Rgb, frame: MapFrame) -> _Patch:
     # One ring of nodes beyond the window, so that enlarging the grid never extrapolates.
     x, y = ((np.arange(-1, side // _GRID_PX + 2) + 0.5) * _GRID_PX - 0.5 for side in size)
     nodes_xy = np.dstack(np.meshgrid(x + left, y + top))
-    source_xy = _invert(to_frame, view, nodes_xy.reshape(-1, 2))
-    in_preview = resizing(view.record.size_px, (preview.shape[1], preview.shape[0]))
+    source_xy = _invert(to_frame, own_xy, nodes_xy.reshape(-1, 2))
+    in_preview = resizing(size_px, (preview.shape[1], preview.shape[0]))
 
     def enlarge(grid: Floats) -> Floats:
         whole = cv2.resize(grid.astype(np.float32), None, fx=_GRID_PX, fy=_GRID_PX)
@@ -118,7 +123,7 @@ def _warp(view: View, preview: Rgb, frame: MapFrame) -> _Patch:
     places_xy = enlarge(transform(in_preview, source_xy).reshape(nodes_xy.shape))
     colours = cv2.remap(preview, places_xy, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     # A photo counts most in its middle, and a close one more than a far one.
-    shares = ((source_xy + 0.5) / view.record.size_px).clip(0.001, 0.999)
+    shares = ((source_xy + 0.5) / size_px).clip(0.001, 0.999)
     central = np.sin(np.pi * shares).prod(axis=1) ** 0.5 * max(frame.size_px) / area_px2**0.5
     weights = 1 + _MIDDLE_WEIGHT * enlarge(central.reshape(nodes_xy.shape[:2]) ** _WEIGHT_POWER)
     is_inside = np.zeros(size[::-1], np.uint8)
@@ -126,11 +131,11 @@ def _warp(view: View, preview: Rgb, frame: MapFrame) -> _Patch:
     return _Patch(np.s_[top:bottom, left:right], colours, weights * is_inside)
 
 
-def _invert(forward: Callable[[Floats], Floats], view: View, targets_xy: Floats) -> Floats:
+def _invert(forward: Callable[[Floats], Floats], outline_xy: Floats, targets_xy: Floats) -> Floats:
     """Return the pixels that land on these points. A homography gets near, and a lens is small."""
-    backward = cv2.findHomography(forward(view.outline_xy), view.outline_xy)[0]
-    margin = 0.1 * max(view.record.size_px)
-    limits = view.outline_xy.min(axis=0) - margin, view.outline_xy.max(axis=0) + margin
+    backward = cv2.findHomography(forward(outline_xy), outline_xy)[0]
+    margin = 0.1 * np.ptp(outline_xy, axis=0).max()
+    limits = outline_xy.min(axis=0) - margin, outline_xy.max(axis=0) + margin
     wanted_xy = transform(backward, targets_xy)
     found_xy = wanted_xy.clip(*limits)
     for _ in range(6):

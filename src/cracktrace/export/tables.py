@@ -17,6 +17,8 @@ from cracktrace.results import folder, rows
 from cracktrace.results.photo import Photo
 from cracktrace.results.reading import Results
 from cracktrace.results.records import Status
+from cracktrace.results.surface import Surface
+from cracktrace.survey.counted import gather_surveys
 from cracktrace.survey.elements import list_elements
 from cracktrace.survey.quantities import Quantities
 from cracktrace.survey.rows import (
@@ -26,7 +28,6 @@ from cracktrace.survey.rows import (
     element_columns,
     list_published_maps,
 )
-from cracktrace.survey.sheets import Sheet, gather_sheets
 
 OpenTable: TypeAlias = Callable[[str, Sequence[str]], Callable[[rows.Cells], None]]
 """Takes a table's file name and its columns, and gives a function that adds a row."""
@@ -46,26 +47,27 @@ class Tabulated:
 def write_tables(
     results: Results,
     open_table: OpenTable,
-    write_map: Callable[[Sheet], CrackMap] | None = None,
-    on_photo: Callable[[Photo], None] = lambda _: None,
+    write_map: Callable[[Surface], CrackMap] | None = None,
+    on_surface: Callable[[Surface], None] = lambda _: None,
 ) -> Tabulated:
     run = results.run
     totals = Totals(Quantities(run.standard), list_elements(results))
     found = Tabulated(totals, Road.of(results), defaultdict(list), {}, ReviewLog())
     add_element = open_table(folder.ELEMENTS_CSV, element_columns(run))
     add_crack = open_table(folder.ELEMENT_CRACKS_CSV, counted_columns(run))
-    for sheet in gather_sheets(results, _write_photos(results, open_table, found)):
-        for photo in sheet.photos:
-            on_photo(photo)
-        if (element := totals.elements.get(sheet.element)) is None:  # A run has just added it.
+    add_review = log_reviews(found.review, open_table)
+    for survey in gather_surveys(results, _write_photos(results, open_table, found)):
+        on_surface(surface := survey.surface)
+        if (element := totals.elements.get(surface.element)) is None:  # A run has just added it.
             continue
-        totals.add_sheet(sheet)
+        totals.add_survey(survey)
+        add_review(survey)
         if not element.is_road:
-            for crack in sheet.cracks:
+            for crack in survey.cracks:
                 add_crack(counted_cells(crack))
             # A lone photo among others is its own map, in the report's appendix.
-            if write_map and (sheet.is_group or (element.photos == 1 and sheet.cracks)):
-                found.maps[element.name].append(write_map(sheet))
+            if write_map and (surface.graph.is_group or (element.photos == 1 and survey.cracks)):
+                found.maps[element.name].append(write_map(surface))
     drawn = {name: [one.path for one in own] for name, own in found.maps.items()}
     paths = drawn if write_map else list_published_maps(results)
     for name, element in totals.elements.items():
@@ -84,7 +86,6 @@ def _write_photos(results: Results, open_table: OpenTable, found: Tabulated) -> 
     """Yield each photo once its rows are written, and it is added to the totals."""
     add_photo = open_table(folder.IMAGES_CSV, rows.image_columns(results.run))
     add_crack = open_table(folder.CRACKS_CSV, rows.crack_columns(results.run))
-    add_review = log_reviews(results, found.review, open_table)
     for photo in results:
         # When the tables are written the run is over, so a pending photo has failed.
         add_photo(
@@ -92,7 +93,6 @@ def _write_photos(results: Results, open_table: OpenTable, found: Tabulated) -> 
         )
         for crack in photo.cracks:
             add_crack(rows.crack_cells(photo, crack))
-        add_review(photo)
         found.totals.add_photo(photo)
         if found.road is not None:
             found.road.add(photo)

@@ -6,10 +6,9 @@ from cracktrace.core.cracks import Crack, Flag, PhotoFlag
 from cracktrace.results.folder import MOST_PICTURED
 from cracktrace.results.photo import Photo
 from cracktrace.results.records import PhotoRecord, Status
-from cracktrace.survey.counted import size_rank
+from cracktrace.survey.counted import SurfaceSurvey, size_rank
 from cracktrace.survey.elements import Element, keep_greatest
 from cracktrace.survey.quantities import Quantities
-from cracktrace.survey.sheets import Sheet
 
 _FAILURES_KEPT = 100
 # As many as fill two pages. The tables flag all.
@@ -94,10 +93,7 @@ class Totals:
             if self.failed <= _FAILURES_KEPT:
                 self.first_failures.append(record)
             return
-        if record.review is not None:
-            self.reviewed += photo.reviewed == "yes"
-            self.rejected += len(record.read_review().rejected)
-            self.added += sum(crack.review == "added" for crack in result.cracks)
+        self.reviewed += photo.reviewed == "yes"
         for flag, note in result.notes.items():
             count, *first = self.notes.get(flag, (0, record.name, note))
             self.notes[flag] = (count + 1, first[0], first[1])
@@ -113,20 +109,17 @@ class Totals:
             key = urgency, result.worst_rank, *size, -record.sequence
             keep_greatest(self._worst, (key, record.image_id), MOST_PICTURED)
 
-    def add_sheet(self, sheet: Sheet) -> None:
-        self.elements[sheet.element].add(sheet)
-        for crack in sheet.cracks:
-            self.quantities.add(crack)
-        # A doubt that several photos share is pictured once, where it matters most.
-        doubts = [
-            (self._rank_doubt(photo, crack), photo.id, crack.number, crack.id)
-            for photo in sheet.photos
-            for crack in photo.cracks
-            if Flag.TO_CHECK in crack.flags
-        ]
-        for *doubt, _ in {doubt[-1]: doubt for doubt in sorted(doubts)}.values():
-            self.to_check += 1
-            keep_greatest(self._doubts, tuple(doubt), _DOUBTS_SHOWN)
+    def add_survey(self, survey: SurfaceSurvey) -> None:
+        self.elements[survey.surface.element].add(survey)
+        self.rejected += len(survey.surface.all_cracks) - len(survey.cracks)
+        for counted in survey.cracks:
+            self.quantities.add(counted)
+            self.added += (crack := counted.whole).review == "added"
+            if Flag.TO_CHECK in crack.flags:
+                photo = survey.count(crack, crack.question_xy).photo
+                doubt = self._rank_doubt(photo, crack), photo.id, crack.number
+                self.to_check += 1
+                keep_greatest(self._doubts, doubt, _DOUBTS_SHOWN)
 
     def _count_photo(self, photo: Photo) -> int:
         """Count it under one head, and return how far forward that puts it in the report."""

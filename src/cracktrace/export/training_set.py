@@ -12,7 +12,6 @@ from cracktrace.core.errors import UsageError
 from cracktrace.core.outline import Outline
 from cracktrace.core.region import Region
 from cracktrace.results.folder import MASKS
-from cracktrace.results.masks import read_outlines
 from cracktrace.results.originals import find_original, open_original
 from cracktrace.results.photo import Photo
 from cracktrace.results.reading import Results
@@ -24,7 +23,7 @@ _CLEARANCE_PX = 12
 
 def write_training_set(results: Results, out: Path, photos: Path | None) -> tuple[int, int]:
     """Return how many photos were written, and how many are only partly reviewed."""
-    states = {photo.record: photo.reviewed for photo in results.photos(is_reviewed=True)}
+    states = {photo.record: photo.reviewed for photo in results}
     reviewed = [record for record, state in states.items() if state == "yes"]
     if not reviewed:
         raise UsageError("No photo is fully reviewed yet. Run 'cracktrace review' first.")
@@ -33,13 +32,10 @@ def write_training_set(results: Results, out: Path, photos: Path | None) -> tupl
     for record in reviewed:  # Nothing is written unless all are there.
         find_original(record, photos)
     for record in reviewed:
-        photo = results.photo(record.image_id, with_rejected=True)
-        outlines = read_outlines(results.database, results.folder, record, photo.cracks)
-        rejected = Outline.join(outlines[c.number] for c in photo.cracks if c.review == "rejected")
+        photo = results.photo(record.image_id)
+        rejected = photo.outline_cracks(photo.rejected_cracks)
         # A crack that was left doubtful is taught neither as a crack nor as a false alarm.
-        cracks = Outline.join(
-            outlines[c.number] for c in photo.assessment.sound_cracks if c.review != "rejected"
-        )
+        cracks = photo.outline_cracks(photo.assessment.sound_cracks)
         region = None if record.kind == Kind.MOSAIC else results.run.region
         _write_photo(photo, cracks, rejected, region, photos, out)
     return len(reviewed), sum(state == "partly" for state in states.values())

@@ -10,8 +10,9 @@ import numpy as np
 from cracktrace.core.arrays import Mask, Rgb
 from cracktrace.core.cracks import Tracing
 from cracktrace.core.faint_lines import FaintLine
+from cracktrace.core.findings import Finding
 from cracktrace.pipeline.sealant import draw_sealed_lines
-from cracktrace.segment.card import Judge
+from cracktrace.segment.card import Decision, Judge
 from cracktrace.segment.decision import Rate, decide
 from cracktrace.segment.passes import Passes
 from cracktrace.segment.segmenter import Segmenter
@@ -33,9 +34,10 @@ class Detection:
     faint_lines: Sequence[FaintLine] = ()
     earlier: Sequence[Tracing] = ()
     sealed: Mask | None = None
+    findings: Sequence[Finding] = ()
 
 
-class Detector(Protocol):
+class Finder(Protocol):
     def detect(self, rgb: Rgb, inside: Mask | None) -> Detection:
         """Look at a whole picture, or at the part of it that is ``inside``."""
 
@@ -44,7 +46,7 @@ class Detector(Protocol):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class MaskDetector:
+class MaskFinder:
     mask: Mask
     earlier: Sequence[Tracing] = ()
     faint_lines: Sequence[FaintLine] = ()
@@ -58,15 +60,17 @@ class MaskDetector:
 
 
 @dataclass(frozen=True, slots=True)
-class ModelDetector:
+class ModelFinder:
     segmenter: Segmenter
 
     def detect(self, rgb: Rgb, inside: Mask | None) -> Detection:
         if inside is None:
-            return self._decide(self.segmenter.run_passes(rgb), None)
+            return decide_cracks(self.segmenter.run_passes(rgb), self.segmenter.decision, None)
         left, top, width, height = cv2.boundingRect(inside.view(np.uint8))
         window = np.s_[top : top + height, left : left + width]
-        found = self._decide(self.segmenter.run_passes(rgb[window]), inside[window])
+        found = decide_cracks(
+            self.segmenter.run_passes(rgb[window]), self.segmenter.decision, inside[window]
+        )
         around = (top, inside.shape[0] - top - height), (left, inside.shape[1] - left - width)
         rate = found.rate
         return replace(
@@ -83,15 +87,18 @@ class ModelDetector:
             # The network's own tiles overlap widely, so cutting this one up would double the work.
             whole = tiling.model_copy(update={"tile_px": max(*valid.shape, tiling.tile_px)})
             segmenter = replace(segmenter, tiling=whole)
-        return self._decide(replace(segmenter.run_passes(rgb), whole_px2=mosaic_px2), valid)
-
-    def _decide(self, passes: Passes, inside: Mask | None) -> Detection:
-        decision, sealed = self.segmenter.decision, None
-        mask, rate, faint_lines = decide(
-            passes if inside is None else passes.keep_inside(inside), decision
+        return decide_cracks(
+            replace(segmenter.run_passes(rgb), whole_px2=mosaic_px2), segmenter.decision, valid
         )
-        if passes.sealant is not None:
-            sealed = draw_sealed_lines(passes.sealant, decision.sealant, mask)
-        mask = mask if sealed is None else mask | sealed
-        mask = mask if inside is None else mask & inside
-        return Detection(mask, rate, decision.judge, faint_lines, sealed=sealed)
+
+
+def decide_cracks(passes: Passes, decision: Decision, inside: Mask | None) -> Detection:
+    mask, rate, faint_lines = decide(
+        passes if inside is None else passes.keep_inside(inside), decision
+    )
+    sealed = None
+    if passes.sealant is not None:
+        sealed = draw_sealed_lines(passes.sealant, decision.sealant, mask)
+    mask = mask if sealed is None else mask | sealed
+    mask = mask if inside is None else mask & inside
+    return Detection(mask, rate, decision.judge, faint_lines, sealed=sealed)

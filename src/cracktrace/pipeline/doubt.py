@@ -9,7 +9,7 @@ from scipy.special import logit
 
 from cracktrace.core.arrays import Floats
 from cracktrace.core.cracks import DOUBT_FLAGS, SOUND_CERTAINTY, Branch, Tracing
-from cracktrace.core.readings import LocalScale, join_tables, summarise_widths
+from cracktrace.core.readings import LocalScale, summarise_widths
 from cracktrace.geometry.cracks import build_crack
 from cracktrace.geometry.width import Reading
 from cracktrace.pipeline.sealant import mark_sealed
@@ -81,8 +81,8 @@ def inherit_doubts(
 ) -> list[Tracing]:
     """Give cracks that were measured again from their mask the doubts that the model had."""
     owners = [crack for crack in earlier for branch in crack.branches for _ in branch.certainty]
-    table = np.concatenate([join_tables(crack.branches) for crack in earlier])
-    places = KDTree(table[:, :2])
+    points = Branch.join([branch for crack in earlier for branch in crack.branches])
+    places = KDTree(points.points_xy)
 
     def inherit(crack: Tracing) -> Tracing:
         nearest = [places.query(branch.points_xy)[1] for branch in crack.branches]
@@ -90,7 +90,7 @@ def inherit_doubts(
         if source.is_sealed:
             return mark_sealed(crack)
         branches = tuple(
-            replace(branch, certainty=np.where(np.isnan(branch.width_px), 0, table[own, 5]))
+            replace(branch, certainty=np.where(np.isnan(branch.width_px), 0, points.certainty[own]))
             for branch, own in zip(crack.branches, nearest, strict=True)
         )
         flags = (*crack.flags, *(flag for flag in DOUBT_FLAGS if flag in source.flags))

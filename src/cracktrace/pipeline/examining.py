@@ -13,7 +13,7 @@ from cracktrace.core.measurement import Measurement
 from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.core.pieces import connected_pieces
 from cracktrace.core.region import Region
-from cracktrace.pipeline.detectors import Detector
+from cracktrace.pipeline.detectors import Finder
 from cracktrace.pipeline.measuring import measure_cracks
 from cracktrace.registration.features import MIN_PIXELS, find_features
 from cracktrace.sources.quality import picture_window, quality_faults
@@ -25,7 +25,7 @@ _REMNANT_PX = 32
 def examine(
     rgb: Rgb,
     facts: PhotoFacts,
-    detector: Detector,
+    finder: Finder,
     *,
     region: Region | None = None,
     with_marker: bool = False,
@@ -33,7 +33,7 @@ def examine(
 ) -> Measurement:
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     size_px, inside = (grey.shape[1], grey.shape[0]), _inside(grey, region)
-    detection = detector.detect(rgb, inside)
+    detection = finder.detect(rgb, inside)
     area_px2 = grey.size if inside is None else int(np.count_nonzero(inside))
     hidden, cards, local_scale = None if inside is None else ~inside, None, None
 
@@ -52,7 +52,14 @@ def examine(
 
     facts = replace(facts, faults=list(map(str, quality_faults(grey, inside))), area_px2=area_px2)
     tracings, outlines = measure_cracks(grey, detection, hidden, local_scale)
-    found = Measurement(size_px, facts, tracings, outlines, faint_lines=detection.faint_lines)
+    found = Measurement(
+        size_px,
+        facts,
+        tracings,
+        outlines,
+        faint_lines=detection.faint_lines,
+        findings=detection.findings,
+    )
     if with_features and grey.size >= MIN_PIXELS:
         return replace(found, features=find_features(grey, cards).to_bytes())
     return found

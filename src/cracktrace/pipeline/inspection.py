@@ -15,10 +15,12 @@ from cracktrace.calibration.scaling import Scaling
 from cracktrace.core.errors import ImageError, UsageError
 from cracktrace.core.measurement import Measurement
 from cracktrace.core.region import Region
+from cracktrace.defects.areas import merge_areas
 from cracktrace.grading.grades import DEFAULT_AXIS_DEG, checked_axis_deg
 from cracktrace.grading.standard import load_standard
 from cracktrace.pipeline.jobs import Examiner, tile_jobs
 from cracktrace.pipeline.pictures import encode_preview
+from cracktrace.pipeline.plug_in import Detector, name_detector
 from cracktrace.pipeline.stitching import stitch_tiles
 from cracktrace.pipeline.unused_options import unused_on_mosaic, unused_options
 from cracktrace.segment.card import DEFAULT_SENSITIVITY
@@ -44,6 +46,7 @@ def inspect(
     sensitivity: float = DEFAULT_SENSITIVITY,
     model: ModelLike | None = None,
     mask: ImageLike | None = None,
+    detector: Detector | None = None,
 ) -> Inspection:
     """Find, measure and grade the cracks in one photo or mosaic.
 
@@ -55,6 +58,7 @@ def inspect(
         camera: A calibration's TOML file, or a mapping with its keys.
         model: A ``Model`` or its file, in place of the bundled one.
         mask: A mask made elsewhere, to measure in place of a model's.
+        detector: Your own model, as an object that gives probability maps.
 
     Raises:
         ImageError: The photo or the mask cannot be read, or they do not fit each other.
@@ -72,12 +76,14 @@ def inspect(
         None if standard is None else load_standard(standard),
         checked_axis_deg(axis_deg),
     )
-    if model is not None and mask is not None:
-        raise UsageError("Give a model or a mask, not both.")
+    if sum(given is not None for given in (model, mask, detector)) > 1:
+        raise UsageError("Give a model, a mask or a detector, not two of them.")
+    if detector is not None:
+        name_detector(detector)
     sensitivity = checked_sensitivity(sensitivity)
     region = None if roi is None else Region.parse(roi)
-    loaded = load_model(model) if mask is None else None
-    examiner = Examiner(loaded, region, marker_mm is not None, sensitivity)
+    loaded = load_model(model) if mask is None and detector is None else None
+    examiner = Examiner(loaded, region, marker_mm is not None, sensitivity, detector)
     scaling, unused = assessor.scaling, []
     if isinstance(image, str | os.PathLike) and mosaic_pixels(Path(image)):
         found = _examine_mosaic(examiner, open_mosaic(Path(image)), mask)
@@ -89,11 +95,13 @@ def inspect(
         found = examiner.examine_pixels(rgb, facts, mask, image)
         found = replace(found, preview_jpeg=encode_preview(rgb))
     unused += unused_options(
-        scaling, sensitivity, has_masks=not loaded, has_map=bool(found.facts.map)
+        scaling, sensitivity, has_masks=mask is not None, has_map=bool(found.facts.map)
     )
     for sentence in unused:
         warnings.warn(sentence, stacklevel=2)
-    assessment = assessor.assess(found.tracings, found.facts, found.size_px)
+    assessment = assessor.assess(
+        found.tracings, merge_areas(found.findings), found.facts, found.size_px
+    )
     outline = join_within_reach(found.outlines.values(), assessment.scale)
     mask = outline.paint(*map(range, found.size_px[::-1]))
     return Inspection(assessment, found.size_px, mask, found.preview_jpeg or b"")

@@ -12,10 +12,11 @@ from cracktrace.core.outline import Outline
 from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.core.region import Region
 from cracktrace.pipeline import pictures
-from cracktrace.pipeline.detectors import Detector, MaskDetector, ModelDetector
+from cracktrace.pipeline.detectors import Finder, MaskFinder, ModelFinder
 from cracktrace.pipeline.examining import examine
+from cracktrace.pipeline.plug_in import Detector, PlugInFinder
 from cracktrace.pipeline.tiles import TileJob, examine_tile, tile_grid
-from cracktrace.segment.card import DEFAULT_SENSITIVITY
+from cracktrace.segment.card import DEFAULT_SENSITIVITY, Decision
 from cracktrace.segment.model import Model
 from cracktrace.sources.discovery import printable
 from cracktrace.sources.mask import check_alignment, read_mask
@@ -57,12 +58,13 @@ class Failure:
 
 @dataclass(frozen=True, slots=True)
 class Examiner:
-    """What is the same for all items of a run. Without a model, each job brings a mask."""
+    """What is the same for all items of a run. Without a model or a detector, each job brings a mask."""
 
     model: Model | None
     region: Region | None = None
     with_marker: bool = False
     sensitivity: float = DEFAULT_SENSITIVITY
+    detector: Detector | None = None
 
     def __call__(self, job: PhotoJob | TileJob) -> Measurement | bytes | Failure:
         try:
@@ -73,9 +75,7 @@ class Examiner:
             return Failure(printable(f"The inspection failed: {error!r}"))
 
     def examine_tile(self, job: TileJob) -> bytes:
-        return examine_tile(
-            job, self._model_detector() if job.mask is None else MaskDetector(job.mask)
-        )
+        return examine_tile(job, self._make_finder() if job.mask is None else MaskFinder(job.mask))
 
     def examine_pixels(
         self,
@@ -87,19 +87,19 @@ class Examiner:
         with_features: bool = False,
     ) -> Measurement:
         """``photo`` is what the pixels were read from, which tells how a mask may be turned."""
-        detector: Detector
+        finder: Finder
         if mask is None:
-            detector = self._model_detector()
+            finder = self._make_finder()
         elif isinstance(mask, StoredCracks):
             stored = mask.outline.paint(*map(range, rgb.shape[:2]))
-            detector = MaskDetector(stored, mask.tracings, mask.faint_lines)
+            finder = MaskFinder(stored, mask.tracings, mask.faint_lines)
         else:
-            detector = MaskDetector(given := read_mask(mask, rgb.shape))
+            finder = MaskFinder(given := read_mask(mask, rgb.shape))
             check_alignment(given, rgb, photo)
         return examine(
             rgb,
             facts,
-            detector,
+            finder,
             region=self.region,
             with_marker=self.with_marker,
             with_features=with_features,
@@ -110,7 +110,7 @@ class Examiner:
         photo = job.source.path if job.source.kind == Kind.PHOTO else rgb
         found = self.examine_pixels(rgb, facts, job.mask, photo, with_features=job.with_features)
         # A map is stitched from previews, those without a crack included.
-        preview, is_shown_large = None, bool(found.tracings or found.features)
+        preview, is_shown_large = None, bool(found.tracings or found.findings or found.features)
         if is_shown_large or job.always_preview:
             preview = pictures.encode_preview(rgb, has_cracks=is_shown_large)
         close_ups = pictures.cut_listed(found.tracings, pictures.window_reader(rgb), found.size_px)
@@ -121,9 +121,11 @@ class Examiner:
             content_mark=content_mark(job.source.path),
         )
 
-    def _model_detector(self) -> ModelDetector:
+    def _make_finder(self) -> Finder:
+        if self.detector is not None:
+            return PlugInFinder(self.detector, Decision().at_sensitivity(self.sensitivity))
         assert self.model is not None
-        return ModelDetector(self.model.segmenter.at_sensitivity(self.sensitivity))
+        return ModelFinder(self.model.segmenter.at_sensitivity(self.sensitivity))
 
 
 def tile_jobs(

@@ -14,7 +14,7 @@ from cracktrace.geometry.cracks import Piece, build_crack, number_cracks, trace_
 from cracktrace.geometry.width import Support, read_widths
 from cracktrace.pipeline.detectors import Detection
 from cracktrace.pipeline.doubt import build_rated_crack, inherit_doubts, support_readings
-from cracktrace.pipeline.sealant import leave_unread, mark_sealed
+from cracktrace.pipeline.sealant import mark_sealed
 from cracktrace.segment.gauge import read_strip
 
 TABLE_COLUMNS = 8
@@ -50,7 +50,7 @@ def measure_pieces(
         x, y, _ = piece.outline.runs[0]
         standing, confidence = _COUNTED, np.nan
         if detection.sealed is not None and detection.sealed[y, x]:
-            standing, branches = _SEALED, list(map(leave_unread, piece.lines_xy))
+            standing, branches = _SEALED, list(map(Branch.unread, piece.lines_xy))
         else:
             branches = read_widths(
                 grey, piece.lines_xy, piece.mask_widths_px, read_strip, support, factor=factor

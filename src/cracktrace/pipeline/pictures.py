@@ -37,22 +37,24 @@ def cut_listed(
 
 def cut_close_ups(crack: Tracing, read: WindowReader, size_px: tuple[int, int]) -> CloseUps:
     """Picture a crack at its greatest width, and at its doubtful one."""
-
-    def cut(centre_xy: tuple[float, float], side_px: int) -> bytes:
-        left, top = (round(centre) - side_px // 2 for centre in centre_xy)
-        columns, rows = (
-            range(max(0, start), min(start + side_px, end))
-            for start, end in zip((left, top), size_px, strict=True)
-        )
-        square = np.full((side_px, side_px, 3), 238, np.uint8)
-        place = square[rows.start - top :, columns.start - left :]
-        place[: len(rows), : len(columns)] = read(rows, columns)
-        return encode_jpeg(shrink_to_fit(square, _CLOSE_UP_PX), quality=92)
-
-    sound = cut(crack.widest_xy, close_up_side_px(crack.width_max))
+    sound = cut_square(read, size_px, crack.widest_xy, close_up_side_px(crack.width_max_px))
     if (width := crack.width_doubtful) is None or width.xy is None:
         return CloseUps(sound)
-    return CloseUps(sound, cut(width.xy, doubtful_side_px(width)), width.xy)
+    return CloseUps(sound, cut_square(read, size_px, width.xy, doubtful_side_px(width.px)))
+
+
+def cut_square(
+    read: WindowReader, size_px: tuple[int, int], centre_xy: tuple[float, float], side_px: int
+) -> bytes:
+    left, top = (round(centre) - side_px // 2 for centre in centre_xy)
+    columns, rows = (
+        range(max(0, start), min(start + side_px, end))
+        for start, end in zip((left, top), size_px, strict=True)
+    )
+    square = np.full((side_px, side_px, 3), 238, np.uint8)
+    place = square[rows.start - top :, columns.start - left :]
+    place[: len(rows), : len(columns)] = read(rows, columns)
+    return encode_jpeg(shrink_to_fit(square, _CLOSE_UP_PX), quality=92)
 
 
 def window_reader(rgb: Rgb) -> WindowReader:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from cracktrace.core.arrays import Floats, Grey, Mask
+from cracktrace.core.arrays import Grey, Mask
 from cracktrace.core.cracks import Branch, Flag, Tracing
 from cracktrace.core.pieces import connected_pieces
 from cracktrace.core.polylines import length_px, pixels_under
@@ -41,11 +41,6 @@ def draw_sealed_lines(sealant: Grey, rules: Sealant, open_cracks: Mask) -> Mask 
     return np.asarray(is_kept[pieces])
 
 
-def leave_unread(line_xy: Floats) -> Branch:
-    unknown = np.full(len(line_xy), np.nan)
-    return Branch(line_xy, unknown, unknown, unknown, np.zeros(len(line_xy)))
-
-
 def mark_sealed(crack: Tracing) -> Tracing:
-    branches = tuple(leave_unread(branch.points_xy) for branch in crack.branches)
+    branches = tuple(Branch.unread(branch.points_xy) for branch in crack.branches)
     return summarise_widths(replace(crack, branches=branches, flags=(*crack.flags, Flag.SEALED)))

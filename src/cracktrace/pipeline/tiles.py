@@ -13,7 +13,7 @@ from cracktrace.core.faint_lines import pack_faint_lines
 from cracktrace.core.measurement import PREVIEW_PX
 from cracktrace.core.pieces import connected_pieces
 from cracktrace.core.skeleton import without_pinholes
-from cracktrace.pipeline.detectors import Detector, MaskDetector
+from cracktrace.pipeline.detectors import Finder, MaskFinder
 from cracktrace.pipeline.measuring import TABLE_COLUMNS, measure_pieces
 from cracktrace.sources.mosaic import Mosaic, read_window
 from cracktrace.sources.quality import quality_faults
@@ -92,7 +92,7 @@ def in_preview(mosaic: Mosaic, span: range) -> slice:
     return slice(start, max(start + 1, int(span.stop * shrink)))
 
 
-def examine_tile(job: TileJob, detector: Detector) -> bytes:
+def examine_tile(job: TileJob, detector: Finder) -> bytes:
     rows, columns = job.window
     rgb, valid = read_window(job.mosaic, rows, columns)
     origin_xy = np.array([columns.start, rows.start])
@@ -101,7 +101,7 @@ def examine_tile(job: TileJob, detector: Detector) -> bytes:
         job.columns.start - columns.start : job.columns.stop - columns.start,
     ]
     if not valid[own].any():
-        detector = MaskDetector(np.zeros_like(valid))
+        detector = MaskFinder(np.zeros_like(valid))
     mosaic_px2 = job.mosaic.width_px * job.mosaic.height_px
     detection = detector.detect_in_tile(rgb, valid, MARGIN_PX, mosaic_px2)
     mask = detection.mask

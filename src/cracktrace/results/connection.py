@@ -106,5 +106,5 @@ def _upgrade(connection: sqlite3.Connection, path: Path) -> None:
         with connection:
             connection.execute("BEGIN EXCLUSIVE")
             for step in steps:
-                step(connection)
+                step(connection, path.parent)
             connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")

@@ -110,7 +110,7 @@ class ResultsFolder:
         return self.root / REPORT_FILES / preview_name(record_id)
 
     def lacks_preview(self, record: PhotoRecord) -> bool:
-        is_pictured = bool(record.cracks) or record.sequence <= MOST_PICTURED
+        is_pictured = bool(record.cracks or record.group_id) or record.sequence <= MOST_PICTURED
         return is_pictured and not self.preview_path(record.id).is_file()
 
     def mask_path(self, record: PhotoRecord) -> Path | None:

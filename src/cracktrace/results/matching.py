@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, Unpack
 
@@ -54,13 +55,22 @@ class PlannedItem:
 
 
 def match_inputs(writer: Writer, items: Iterable[PlannedItem]) -> None:
-    """Fill the table planned. Reviewed photos that are not among the inputs come last."""
+    """Fill the table planned. The photos that the user has removed are passed over."""
     writer.connection.executescript(_TABLES)
     for item in items:
         _add_item(writer, item)
     _match_records(writer)
+    writer.connection.execute(
+        "DELETE FROM planned WHERE id IN (SELECT id FROM removed_images WHERE is_excluded)"
+    )
+
+
+def keep_reviewed(writer: Writer) -> None:
+    """List the reviewed photos that are not among the inputs, unless another has replaced one."""
     for record in _find_unmatched(writer, is_reviewed=True):
-        _add_absent(writer, record)
+        query, path = "SELECT 1 FROM planned WHERE path = ?", os.fsencode(record.file)
+        if record.frame is not None or not writer.connection.execute(query, (path,)).fetchone():
+            _add_absent(writer, record)
 
 
 def _add_item(writer: Writer, item: PlannedItem, record_id: int | None = None) -> None:
@@ -102,10 +112,16 @@ def _match_records(writer: Writer) -> None:
             (record.id, *values, record.frame, record.kind),
         )
 
-    for record in writer.records():
-        match(record, "path = ? AND stamp = ?", record.path, record.stamp)
+    removed = writer.removed_records()
+
+    def find_lost() -> Iterator[PhotoRecord]:
+        yield from _find_unmatched(writer)
+        yield from (record for record in removed if planned_for(writer, record) is None)
+
+    for record in chain(writer.records(), removed):
+        match(record, "path = ? AND stamp = ?", os.fsencode(record.file), record.stamp)
     # Only a file of the same size can be a copy, so no other is read.
-    sizes = ((split_stamp(r.stamp).size,) for r in _find_unmatched(writer) if r.content_mark)
+    sizes = ((split_stamp(r.stamp).size,) for r in find_lost() if r.content_mark)
     for size in sizes:
         sql.execute("INSERT OR IGNORE INTO sought VALUES (?)", size)
     query = "SELECT DISTINCT path FROM planned WHERE id IS NULL AND size IN sought"
@@ -114,17 +130,21 @@ def _match_records(writer: Writer) -> None:
             mark = content_mark(Path(os.fsdecode(path)))
             sql.execute("UPDATE planned SET content_mark = ? WHERE path = ?", (mark, path))
     # Of identical photos, each first takes its own name, and then a reviewed one goes first.
-    for record in _find_unmatched(writer):
+    for record in find_lost():
         match(record, "content_mark = ? AND name = ?", record.content_mark, record.name)
     for is_reviewed in (True, False):
         for record in _find_unmatched(writer, is_reviewed=is_reviewed):
             match(record, "content_mark = ?", record.content_mark)
+    for record in find_lost():
+        match(record, "content_mark = ?", record.content_mark)
+    for record in (one for one in find_lost() if one.is_excluded and one.content_mark is None):
+        match(record, "path = ?", os.fsencode(record.file))
     for record in _find_unmatched(writer):
         # Version 1 kept no mark of the content, so the path must do.
         if record.review is None or record.content_mark is None:
-            match(record, "path = ?", record.path)
+            match(record, "path = ?", os.fsencode(record.file))
         elif shows_the_same(record, writer.folder):  # Only its tags were edited.
-            match(record, "path = ?", record.path)
+            match(record, "path = ?", os.fsencode(record.file))
             mark = content_mark(record.file)
             sql.execute("UPDATE planned SET content_mark = ? WHERE id = ?", (mark, record.id))
             sql.execute("UPDATE images SET content_mark = ? WHERE id = ?", (mark, record.id))

@@ -7,6 +7,7 @@ never changes.
 import sqlite3
 import zlib
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
@@ -14,11 +15,12 @@ from cracktrace.core.arrays import Floats
 from cracktrace.core.cracks import Flag
 from cracktrace.core.names import element_of
 from cracktrace.core.outline import Outline
+from cracktrace.defects.ids import make_crack_id
 from cracktrace.geometry.course import course_of
-from cracktrace.results.crack_ids import make_crack_id
+from cracktrace.results import version_4
+from cracktrace.results.tracings import POINT_TYPE
 
 APPLICATION_ID = int.from_bytes(b"CRTR")
-POINT_TYPE = np.dtype("<f4")
 
 _VERSION_1 = f"""
 PRAGMA application_id = {APPLICATION_ID};
@@ -183,7 +185,46 @@ CREATE TABLE element_summaries (element TEXT PRIMARY KEY, summary TEXT)
 # Unfinished mosaics' tiles were decided by rules that are gone.
 _VERSION_4 = """
 CREATE TABLE faint_lines (image INTEGER PRIMARY KEY, points BLOB);
-DELETE FROM tiles
+DELETE FROM tiles;
+ALTER TABLE branches ADD photo_ids BLOB;
+CREATE TABLE areas (image INTEGER, kind TEXT, outline TEXT);
+CREATE INDEX areas_by_image ON areas (image);
+CREATE TABLE merges (group_id INTEGER PRIMARY KEY, key TEXT);
+CREATE TABLE steps (number INTEGER PRIMARY KEY, image INTEGER, about TEXT, is_undone INTEGER);
+CREATE INDEX steps_by_image ON steps (image);
+CREATE TABLE marks (key INTEGER UNIQUE, step INTEGER, kind TEXT, content TEXT);
+CREATE INDEX marks_by_step ON marks (step);
+CREATE TABLE marked (image INTEGER, mark INTEGER, PRIMARY KEY (image, mark));
+CREATE INDEX marked_by_mark ON marked (mark);
+CREATE TABLE elements (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE, findings TEXT, recommendations TEXT
+);
+INSERT INTO elements SELECT NULL, element, '', '' FROM images GROUP BY 2 ORDER BY min(sequence);
+INSERT INTO elements SELECT NULL, element, findings, recommendations FROM element_notes WHERE 1
+    ON CONFLICT (name) DO UPDATE
+    SET findings = excluded.findings, recommendations = excluded.recommendations;
+CREATE TABLE revision AS SELECT 1 AS stored, 0 AS published;
+DROP TABLE element_notes;
+INSERT OR IGNORE INTO run SELECT 'overlaps', 'false' FROM images LIMIT 1;
+ALTER TABLE images DROP carried_scale;
+ALTER TABLE images DROP linked_revision;
+ALTER TABLE images ADD relative_path BLOB;
+ALTER TABLE images ADD element_id INTEGER;
+ALTER TABLE images ADD chosen_element TEXT;
+ALTER TABLE images ADD is_excluded INTEGER NOT NULL DEFAULT 0;
+UPDATE images SET
+    summary = NULL,
+    relative_path = find_relative_path(path),
+    element_id = (SELECT id FROM elements WHERE name = element),
+    chosen_element = nullif(element, element_of(name, source, frame)),
+    mask_is_stale = mask_is_stale OR group_id IS NOT NULL;
+CREATE TABLE removed_images AS SELECT * FROM images WHERE 0
+"""
+_VERSION_4_TRIGGER = """
+CREATE TRIGGER marks_go_with_their_step AFTER DELETE ON steps BEGIN
+    DELETE FROM marked WHERE mark IN (SELECT key FROM marks WHERE step = old.number);
+    DELETE FROM marks WHERE step = old.number;
+END
 """
 
 
@@ -193,11 +234,11 @@ def _execute(connection: sqlite3.Connection, script: str) -> None:
         connection.execute(statement)
 
 
-def _to_version_1(connection: sqlite3.Connection) -> None:
+def _to_version_1(connection: sqlite3.Connection, root: Path) -> None:
     _execute(connection, _VERSION_1)
 
 
-def _to_version_2(connection: sqlite3.Connection) -> None:
+def _to_version_2(connection: sqlite3.Connection, root: Path) -> None:
     _execute(connection, _VERSION_2)
     query = "SELECT image, number, width_mean_px, width_max_px, flags FROM cracks"
     for image, number, *widths_px, flags in connection.execute(query).fetchall():
@@ -213,7 +254,7 @@ def _to_version_2(connection: sqlite3.Connection) -> None:
         )
 
 
-def _to_version_3(connection: sqlite3.Connection) -> None:
+def _to_version_3(connection: sqlite3.Connection, root: Path) -> None:
     def readings_of(points: bytes, flags: str) -> bytes:
         """Earlier versions knew no doubt, and their figures must not change."""
         widths_px = np.frombuffer(points, POINT_TYPE)[2::3]
@@ -232,8 +273,14 @@ def _to_version_3(connection: sqlite3.Connection) -> None:
     _execute(connection, _VERSION_3_ELEMENTS)
 
 
-def _to_version_4(connection: sqlite3.Connection) -> None:
+def _to_version_4(connection: sqlite3.Connection, root: Path) -> None:
+    connection.create_function("element_of", 3, element_of)
+    connection.create_function("find_relative_path", 1, version_4.RelativePaths(root).find)
     _execute(connection, _VERSION_4)
+    connection.execute(_VERSION_4_TRIGGER)
+    version_4.hold_single_readings(connection)
+    version_4.turn_reviews_into_marks(connection)
+    _execute(connection, "DROP TABLE edits; DROP TABLE sightings")
 
 
 def _intervals_px(widths_px: Floats, flags: str) -> Floats:
@@ -243,7 +290,7 @@ def _intervals_px(widths_px: Floats, flags: str) -> Floats:
     return np.column_stack([widths_px - below_px, widths_px + margins_px])
 
 
-STEPS: tuple[Callable[[sqlite3.Connection], None], ...] = (
+STEPS: tuple[Callable[[sqlite3.Connection, Path], None], ...] = (
     _to_version_1,
     _to_version_2,
     _to_version_3,

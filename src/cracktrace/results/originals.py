@@ -23,11 +23,10 @@ def find_original(record: PhotoRecord, photos: Path | None) -> Path:
     moved: list[Path] = []
     if photos is not None and photos.is_dir():
         index = _index_files(photos, photos.stat().st_mtime_ns)
-        name = record.name if record.frame is None else record.name.rpartition("/")[0]
-        for match in (index.find(record.source), index.find(name)):
+        for match in (index.find(record.source), index.find(record.file_name)):
             if record.content_mark is not None or len(match.photos) == 1:
                 moved += match.photos
-    found = [path for path in (*moved, record.file) if path.is_file()]
+    found = [path for path in (*moved, *record.files) if path.is_file()]
     for path in found:
         if record.content_mark in (None, content_mark(path)):  # Format 1 kept no mark.
             return path

@@ -1,13 +1,13 @@
-"""Storing which photos belong together: elements, registered pairs, groups and shared cracks."""
+"""Storing which photos belong together: elements, registered pairs and groups."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
-from cracktrace.calibration.carried import CarriedScale
 from cracktrace.calibration.plane import Plane
 from cracktrace.core.placement import Placement
+from cracktrace.core.review import ElementNotes
 from cracktrace.registration import Registration
-from cracktrace.results.records import CARRIED, PLACEMENT, PLANE, PhotoRecord
+from cracktrace.results.records import PLACEMENT, PLANE
 from cracktrace.results.writer import Writer
 
 _PAIRS_IN = """FROM pairs
@@ -22,15 +22,27 @@ class OverlapWriter:
     def __init__(self, writer: Writer) -> None:
         self._writer, self._sql = writer, writer.connection
 
-    def move_photos(self, moves: Sequence[tuple[int, str, str]]) -> None:
-        """Take each photo's id with its old and new element. A renamed one keeps its findings."""
+    def choose_elements(self, chosen: Mapping[int, str]) -> None:
+        """Replace the elements that the user has put photos in, by their records' ids."""
+        self._sql.execute("UPDATE images SET chosen_element = NULL WHERE own_scaling IS NULL")
+        self._sql.executemany("UPDATE images SET chosen_element = ?2 WHERE id = ?1", chosen.items())
+
+    def set_elements(self, elements: Mapping[str, tuple[int | None, ElementNotes]]) -> None:
+        """Replace them all, by their names. One without an id gets one that none has had."""
+        self._sql.execute("DELETE FROM elements")
+        rows = [(key, name, n.findings, n.recommendations) for name, (key, n) in elements.items()]
+        rows.sort(key=lambda row: row[0] is None)
+        self._sql.executemany("INSERT INTO elements VALUES (?, ?, ?, ?)", rows)
+
+    def move_photos(self, elements: Mapping[int, str]) -> None:
+        """Give photos their elements, by their records' ids. One that moves is searched again."""
         self._sql.executemany(
-            "UPDATE images SET element = ?3, is_matched = 0, summary = NULL WHERE id = ?1", moves
+            "UPDATE images SET element = ?2, is_matched = 0, summary = NULL"
+            " WHERE id = ?1 AND element != ?2",
+            elements.items(),
         )
-        self._sql.executemany(
-            "UPDATE OR IGNORE element_notes SET element = ?3 WHERE element = ?2"
-            " AND NOT EXISTS (SELECT 1 FROM images WHERE element = ?2)",
-            moves,
+        self._sql.execute(
+            "UPDATE images SET element_id = (SELECT id FROM elements WHERE name = element)"
         )
 
     def set_axes(self, axes_deg: Mapping[str, float | None]) -> None:
@@ -80,32 +92,12 @@ class OverlapWriter:
     def set_placement(
         self, record_id: int, key: str | None, group_id: int | None, placement: Placement | None
     ) -> None:
-        """``key`` tells which pairs it was placed by. What followed from its old place goes."""
+        """``key`` tells which pairs it was placed by."""
         self._sql.execute(
-            "UPDATE images SET group_key = ?, group_id = ?, placement = ?, carried_scale = NULL,"
-            " linked_revision = NULL, summary = NULL WHERE id = ?",
+            "UPDATE images SET group_key = ?, group_id = ?, placement = ?, summary = NULL,"
+            " revision = revision + 1, mask_is_stale = status = 'ok' WHERE id = ?",
             (key, group_id, placement and PLACEMENT.dump_json(placement).decode(), record_id),
         )
-        if placement is None:
-            self._sql.execute("DELETE FROM sightings WHERE image = ?", (record_id,))
-
-    def set_carried_scale(self, record_id: int, scale: CarriedScale | None) -> None:
-        stored = scale and CARRIED.dump_json(scale).decode()
-        self._sql.execute(
-            "UPDATE images SET carried_scale = ?1, summary = NULL"
-            " WHERE id = ?2 AND carried_scale IS NOT ?1",
-            (stored, record_id),
-        )
-
-    def set_shared_ids(self, record: PhotoRecord, ids: Mapping[int, str]) -> None:
-        """Replace the ids that a photo's cracks share with others, by the cracks' numbers."""
-        if ids != self._writer.shared_ids(record.id):
-            self._sql.execute("DELETE FROM sightings WHERE image = ?", (record.id,))
-            rows = [(record.id, number, crack_id) for number, crack_id in ids.items()]
-            self._sql.executemany("INSERT INTO sightings VALUES (?, ?, ?)", rows)
-            self._sql.execute("UPDATE images SET summary = NULL WHERE id = ?", (record.id,))
-        query = "UPDATE images SET linked_revision = ? WHERE id = ?"
-        self._sql.execute(query, (record.revision, record.id))
 
     def set_element_summaries(self, summaries: Mapping[str, object]) -> None:
         self._sql.execute("DELETE FROM element_summaries")

@@ -1,34 +1,33 @@
-"""One stored photo under its run's scale and standard."""
+"""One stored photo, with what it shows of its surface's defects."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
 from PIL import Image
-from scipy.spatial import KDTree
 
-from cracktrace.assessment.assessor import Assessment, Assessor
+from cracktrace.assessment.assessor import Assessment
 from cracktrace.assessment.inspection import PictureResult
 from cracktrace.assessment.parts import join_within_reach
 from cracktrace.core.arrays import Mask
-from cracktrace.core.cracks import PhotoFlag
+from cracktrace.core.cracks import Crack
 from cracktrace.core.errors import ImageError
 from cracktrace.core.faint_lines import FaintLine
 from cracktrace.core.measurement import PREVIEW_PX
 from cracktrace.core.outline import Outline
 from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.core.placement import Placement
-from cracktrace.core.readings import join_points
+from cracktrace.defects.matching import SAME_LINE_PX, LineIndex
+from cracktrace.defects.projecting import outline_cracks
 from cracktrace.results.database import Database
 from cracktrace.results.folder import ResultsFolder
 from cracktrace.results.masks import read_outlines
 from cracktrace.results.originals import open_original
 from cracktrace.results.records import PhotoRecord, Status
+from cracktrace.results.surface import Surface
 from cracktrace.sources.decoding import MAX_PIXELS, decode
-
-_TRACED_PX = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +38,7 @@ class Photo(PictureResult):
     facts: PhotoFacts
     assessment: Assessment
     size_px: tuple[int, int]
+    _surface: Surface | None
     _database: Database
     _folder: ResultsFolder
 
@@ -47,28 +47,30 @@ class Photo(PictureResult):
         cls,
         database: Database,
         folder: ResultsFolder,
-        assessor: Assessor,
         record: PhotoRecord,
+        surface: Surface | None,
         *,
         with_rejected: bool = False,
     ) -> "Photo":
-        facts, assessment = record.read_facts(), Assessment(None, (), {}, assessor.standard)
-        if record.status == Status.OK:
-            flags = {PhotoFlag.OCCLUDED: record.is_occluded, PhotoFlag.KEPT: record.is_kept}
-            shared = {} if record.group_id is None else database.shared_ids(record.id)
-            assessment = record.adapt(assessor).assess(
-                [
-                    replace(one, id=shared.get(one.number, one.id))
-                    for one in database.tracings(record)
-                ],
-                facts,
-                record.size_px,
-                record.read_review(),
-                listed_mm_per_px=record.listed_mm_per_px,
-                more_flags=[flag for flag, applies in flags.items() if applies],
-                with_rejected=with_rejected,
-            )
-        return cls(record, facts, assessment, record.size_px, database, folder)
+        found = (
+            surface.assess_photo(record, database) if surface else Assessment(None, (), {}, None)
+        )
+        cracks = tuple(c for c in found.cracks if with_rejected or c.review != "rejected")
+        assessment = replace(found, cracks=cracks)
+        return cls(
+            record, record.read_facts(), assessment, record.size_px, surface, database, folder
+        )
+
+    @property
+    def surface(self) -> Surface:
+        self._check_inspected()
+        assert self._surface is not None
+        return self._surface
+
+    @property
+    def rejected_cracks(self) -> list[Crack]:
+        cracks = self.surface.assess_photo(self.record, self._database).cracks
+        return [crack for crack in cracks if crack.review == "rejected"]
 
     @property
     def id(self) -> int:
@@ -90,7 +92,7 @@ class Photo(PictureResult):
 
     @property
     def path(self) -> Path:
-        """Where its file was when it was last inspected."""
+        """Where its file is, if that is where it was inspected or has moved with the results."""
         return self.record.file
 
     @property
@@ -107,13 +109,21 @@ class Photo(PictureResult):
 
     @property
     def reviewed(self) -> Literal["yes", "partly", "no"]:
-        return self.record.read_review().status(self.cracks)
+        return self._surface.find_reviewed(self.record) if self._surface else "no"
 
     @cached_property
     def outline(self) -> Outline:
         """The pixels of all its cracks."""
-        outlines = read_outlines(self._database, self._folder, self.record, self.cracks)
-        return join_within_reach(outlines.values(), self.assessment.scale)
+        return self.outline_cracks(self.cracks)
+
+    def outline_cracks(self, cracks: Sequence[Crack]) -> Outline:
+        """Return the pixels of some of its cracks."""
+        if not cracks:
+            return Outline.join([])
+        sightings = self.surface.list_sightings(self.record, self._database)
+        outlines = read_outlines(self._database, self._folder, self.record, sightings)
+        found = outline_cracks(cracks, sightings, outlines, self.size_px)
+        return join_within_reach([found], self.assessment.scale)
 
     @cached_property
     def faint_lines(self) -> dict[int, FaintLine]:
@@ -121,11 +131,11 @@ class Photo(PictureResult):
         stored = dict(enumerate(self._database.faint_lines(self.record.id), start=1))
         if not stored or not self.cracks:
             return stored
-        traced = KDTree(np.concatenate([join_points(crack.branches) for crack in self.cracks]))
+        traced = LineIndex.of(self.cracks)
         return {
             number: line
             for number, line in stored.items()
-            if np.median(traced.query(line.points_xy)[0]) > _TRACED_PX
+            if traced.match(line.points_xy, SAME_LINE_PX).is_near.mean() < 0.5
         }
 
     @property

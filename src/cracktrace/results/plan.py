@@ -1,11 +1,12 @@
 """Setting a run's inputs against what the folder holds. The lists stay in SQLite, not in memory.
 
 A photo is known by its content, so it keeps its result under another name. A reviewed result is
-never replaced or dropped.
+never deleted: one that leaves the figures is set aside, and returns with its photo.
 """
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 from cracktrace.core.errors import CracktraceError, UsageError
 from cracktrace.core.names import element_of, fold_case
@@ -15,11 +16,12 @@ from cracktrace.results.masks import read_outlines
 from cracktrace.results.matching import (
     PlannedItem,
     is_same_picture,
+    keep_reviewed,
     match_inputs,
     planned_for,
     split_stamp,
 )
-from cracktrace.results.records import PENDING_ERROR, SCALING, PhotoRecord, Status
+from cracktrace.results.records import PENDING_ERROR, SCALING, PhotoRecord, Status, relate
 from cracktrace.results.writer import Writer
 from cracktrace.sources.originals import Original
 
@@ -28,30 +30,51 @@ _MOST_NAMED = 5
 
 def adopt_plan(
     writer: Writer, items: Iterable[PlannedItem], method: str, *, overwrite: bool
-) -> None:
+) -> list[str]:
     """Make the database list these items, keeping the results of those that are unchanged.
 
     Nothing is deleted until it is sure that no one else's file is in the way. A result that this
-    run cannot make again is dropped only with ``overwrite``.
+    run cannot make again is dropped only with ``overwrite``. Return the names of the reviewed
+    photos that were set aside.
     """
     match_inputs(writer, items)
+    if not overwrite:
+        keep_reviewed(writer)
     name_masks(writer.connection)
     _refuse_foreign_masks(writer)
     if not overwrite:
         _refuse_to_drop(writer)
 
     for record in writer.records(is_reviewed=True):
-        # The mask file may be about to go, and an earlier version kept the outlines only there.
-        outlines = read_outlines(writer, writer.folder, record, writer.tracings(record))
-        writer.add_outlines(record.id, outlines)
+        store_outlines(writer, record)
     writer.commit()
     earlier = writer.read_run()
     writer.folder.remove_outputs(earlier.tables)
     scaling = SCALING.dump_json(earlier.assessor.scaling).decode()
     writer.begin()
+    writer.note_change()
+    gone = [r for r in writer.records(is_reviewed=True) if planned_for(writer, r) is None]
+    for record in gone:
+        set_aside(writer, record, is_excluded=False)
+    for record in (r for r in writer.removed_records() if planned_for(writer, r) is not None):
+        writer.bring_back(record.id)
     for record in writer.records():
         _update_record(writer, record, method, scaling)
     _insert_records(writer, method)
+    return [record.name for record in gone]
+
+
+def set_aside(writer: Writer, record: PhotoRecord, *, is_excluded: bool) -> None:
+    store_outlines(writer, record)
+    if record.status != Status.FAILED:
+        writer.folder.remove_pictures(record)
+    writer.set_aside(record, is_excluded=is_excluded)
+
+
+def store_outlines(writer: Writer, record: PhotoRecord) -> None:
+    """Call it before a mask file goes: versions 1 and 2 kept the outlines only there."""
+    outlines = read_outlines(writer, writer.folder, record, writer.sightings(record))
+    writer.add_outlines(record.id, outlines)
 
 
 def _refuse_foreign_masks(writer: Writer) -> None:
@@ -163,3 +186,5 @@ def _insert_records(writer: Writer, method: str) -> None:
         {"last": last_id, "method": method, "pending": PENDING_ERROR},
     ).rowcount
     writer.set_run(run.model_copy(update={"last_image_id": last_id + added}))
+    sql.create_function("relate", 1, partial(relate, root=writer.folder.root))
+    sql.execute("UPDATE images SET relative_path = relate(path)")

@@ -1,5 +1,6 @@
 """A results folder, as programs, reports and exports read it."""
 
+import hashlib
 import os
 import weakref
 from collections.abc import Iterator
@@ -12,15 +13,19 @@ from cracktrace.results.connection import connect_to_read
 from cracktrace.results.database import Database
 from cracktrace.results.folder import DATABASE, ResultsFolder
 from cracktrace.results.photo import Photo
-from cracktrace.results.records import Where
+from cracktrace.results.records import PhotoRecord, Status, Where
 from cracktrace.results.run_info import RunInfo
+from cracktrace.results.summaries import settings_key_of
+from cracktrace.results.surface import Surface, SurfaceCache
 
 
 class Results:
     """Reads photos as they are asked for, so it sees what a run adds, and its memory stays flat."""
 
-    def __init__(self, database: Database, folder: ResultsFolder) -> None:
-        self.database, self.folder = database, folder
+    def __init__(
+        self, database: Database, folder: ResultsFolder, cache: SurfaceCache | None = None
+    ) -> None:
+        self.database, self.folder, self.cache = database, folder, cache or SurfaceCache()
 
     @property
     def run(self) -> RunInfo:
@@ -35,13 +40,13 @@ class Results:
 
     def photos(self, **where: Unpack[Where]) -> Iterator[Photo]:
         """Yield the photos in the order of the inputs, the failed and the pending included."""
-        assessor = self.run.assessor
+        run = self.run
         for listed in self.database.records(**where):
             with self.database.snapshot():
                 # A run or a review may have changed it since its page was read.
                 if (record := self.database.find_record(id=listed.id)) is None:
                     continue
-                photo = Photo.load(self.database, self.folder, assessor, record)
+                photo = self._load(record, run, with_rejected=False)
             yield photo
 
     def photo(self, key: int | str, *, with_rejected: bool = False) -> Photo:
@@ -50,9 +55,28 @@ class Results:
         with self.database.snapshot():
             if (record := self.database.find_record(**where)) is None:
                 raise UsageError(f"{self.folder.root} holds no photo {key!r}.")
-            return Photo.load(
-                self.database, self.folder, self.run.assessor, record, with_rejected=with_rejected
-            )
+            return self._load(record, self.run, with_rejected=with_rejected)
+
+    def read_surface(self, image_id: int) -> Surface:
+        """Return the one that an inspected photo shows."""
+        with self.database.snapshot():
+            if (record := self.database.find_record(image_id=image_id, status=Status.OK)) is None:
+                raise UsageError(f"{self.folder.root} holds no inspected photo {image_id}.")
+            return self.cache.find(self.database, record, self.run)
+
+    def _load(self, record: PhotoRecord, run: RunInfo, *, with_rejected: bool) -> Photo:
+        surface = (
+            self.cache.find(self.database, record, run) if record.status == Status.OK else None
+        )
+        return Photo.load(self.database, self.folder, record, surface, with_rejected=with_rejected)
+
+    def read_fingerprint(self) -> str:
+        """Return what changes with any of its figures, but not when it is moved or copied."""
+        digest = hashlib.sha256(settings_key_of(self.run).encode())
+        for record in self.database.records():
+            state = record.status, record.element, record.revision, record.describe_geometry()
+            digest.update(repr(state).encode())
+        return digest.hexdigest()[:16]
 
     def photo_rows(self) -> Iterator[rows.Cells]:
         """Yield a dict per photo with the columns of images.csv. What is unknown is None."""
@@ -91,6 +115,6 @@ def open_results(folder: str | os.PathLike[str]) -> Results:
     place = ResultsFolder(Path(folder).absolute())
     place.check_has_results()
     connection = connect_to_read(place.root / DATABASE)
-    database = Database(connection)
+    database = Database(connection, place.root)
     weakref.finalize(database, connection.close)
     return Results(database, place)

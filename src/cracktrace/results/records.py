@@ -4,25 +4,26 @@ import hashlib
 import os
 from dataclasses import dataclass, fields, replace
 from enum import StrEnum
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self, TypedDict
 
 from pydantic import TypeAdapter
 
-from cracktrace.assessment.assessor import Assessor
-from cracktrace.calibration.carried import CarriedScale
+from cracktrace.assessment.assessor import UNJUDGEABLE, Assessor
 from cracktrace.calibration.plane import Plane
 from cracktrace.calibration.scale import Scale
 from cracktrace.calibration.scaling import Scaling
+from cracktrace.core.cracks import PhotoFlag
 from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.core.placement import Placement
-from cracktrace.core.review import UNREVIEWED, Review
+from cracktrace.core.review import UNREVIEWED, PhotoReview
 from cracktrace.sources.originals import Kind, PictureSource
 
 PENDING_ERROR = "The run stopped before this photo was inspected."
 
 FACTS, SCALING = TypeAdapter(PhotoFacts), TypeAdapter(Scaling)
-PLANE, PLACEMENT, CARRIED = TypeAdapter(Plane), TypeAdapter(Placement), TypeAdapter(CarriedScale)
+PLANE, PLACEMENT = TypeAdapter(Plane), TypeAdapter(Placement)
 
 
 class Status(StrEnum):
@@ -40,12 +41,15 @@ class PhotoRecord:
         image_id: Its number in the CSV tables. No other photo of this folder ever gets it.
         sequence: Its place in the order of the inputs, from 1.
         source: Where the file was, as text; ``path`` has its name's exact bytes.
+        relative_path: The way to it from the results folder, if there is one.
+        cracks, length_px: Of its own sightings.
         mask: The path of its mask below the results folder.
         frame: The timestamp of a video's frame.
         listed_mm_per_px: Its scale in the user's table.
         stamp: Its size and times when it was inspected. ``content_mark`` survives copying.
         method: The version, model and settings that made its result.
-        revision: Counts the edits of its review, undoing among them.
+        review: What its marks say of it as a whole; None if it has no mark.
+        revision: Counts the edits of its surface, undoing among them.
         is_kept: The latest run would have replaced or dropped it, but for its review.
         own_scaling: For a kept photo that is not among the inputs, how it was scaled when it was.
         axis_deg: Its element's axis, where that is not the run's.
@@ -53,7 +57,10 @@ class PhotoRecord:
         is_matched: It has been compared with the other photos of its element.
         group_key: Tells which pairs it was placed by; None if it overlaps no other photo.
         group_id: The lowest ``id`` in its group; None if it could be placed in none.
-        linked_revision: The ``revision`` at which its cracks were linked to those of its group.
+        element_id: None until it has been sorted into an element.
+        chosen_element: The one that the user has put it in, in place of its folder's.
+        is_excluded: The user has removed it, and its file is passed over.
+        root: The results folder, where it is now.
     """
 
     id: int
@@ -64,6 +71,7 @@ class PhotoRecord:
     name: str
     source: str
     path: bytes
+    relative_path: bytes | None
     mask: str
     frame: int | None
     error: str | None
@@ -92,16 +100,44 @@ class PhotoRecord:
     group_key: str | None
     group_id: int | None
     placement: str | None
-    carried_scale: str | None
-    linked_revision: int | None
+    element_id: int | None
+    chosen_element: str | None
+    is_excluded: bool
+    root: Path
 
     @classmethod
-    def from_row(cls, row: tuple[Any, ...]) -> Self:
-        return cls(row[0], row[1], row[2], Kind(row[3]), Status(row[4]), *row[5:])
+    def from_row(cls, row: tuple[Any, ...], root: Path) -> Self:
+        values: list[Any] = [*row[:3], Kind(row[3]), Status(row[4]), *row[5:], root]
+        return cls(*values)
+
+    @property
+    def files(self) -> list[Path]:
+        """Where it may be: as it lay from the results folder, which may have moved, or as it was."""
+        stored = Path(os.fsdecode(self.path))
+        if self.relative_path is None:
+            return [stored]
+        beside = Path(os.path.normpath(self.root / os.fsdecode(self.relative_path)))
+        return [stored] if beside == stored else [beside, stored]
 
     @property
     def file(self) -> Path:
-        return Path(os.fsdecode(self.path))
+        *others, stored = self.files
+        return next(filter(os.path.exists, others), stored)
+
+    @property
+    def file_name(self) -> str:
+        """Its name or, of a frame, its video's."""
+        return self.name if self.frame is None else self.name.rpartition("/")[0]
+
+    @property
+    def flags(self) -> list[PhotoFlag]:
+        """Those that do not follow from its picture or its scale."""
+        applies = {PhotoFlag.OCCLUDED: self.is_occluded, PhotoFlag.KEPT: self.is_kept}
+        return [flag for flag, does in applies.items() if does]
+
+    @property
+    def is_surveyed(self) -> bool:
+        return UNJUDGEABLE.isdisjoint([*self.read_facts().faults, *self.flags])
 
     @property
     def size_px(self) -> tuple[int, int]:
@@ -116,8 +152,14 @@ class PhotoRecord:
     def source_at(self, path: Path) -> PictureSource:
         return PictureSource(path, self.kind, self.frame)
 
-    def read_review(self) -> Review:
-        return UNREVIEWED if self.review is None else Review.model_validate_json(self.review)
+    def describe_geometry(self) -> tuple[object, ...]:
+        """Return all of it that its sightings, their places and their millimetres depend on."""
+        scales = self.listed_mm_per_px, self.plane, self.own_scaling, self.read_review().scale
+        result = self.id, self.name, self.content_mark, self.method, self.length_px, self.facts
+        return *result, self.is_occluded, self.placement, *scales
+
+    def read_review(self) -> PhotoReview:
+        return UNREVIEWED if self.review is None else PhotoReview.model_validate_json(self.review)
 
     def adapt(self, assessor: Assessor) -> Assessor:
         """Lay what is known of this photo over a run's settings, whose scale is for its inputs."""
@@ -126,27 +168,28 @@ class PhotoRecord:
             scaling = SCALING.validate_json(self.own_scaling)
         if self.plane is not None:
             scaling = replace(scaling, plane=PLANE.validate_json(self.plane))
-        if self.carried_scale is not None:
-            scaling = replace(scaling, carried=CARRIED.validate_json(self.carried_scale))
         if (placement := self.read_placement()) is not None and placement.is_flat:
             scaling = replace(scaling, measured_lens=placement.lens)
         axis_deg = assessor.axis_deg if self.axis_deg is None else self.axis_deg
         return replace(assessor, scaling=scaling, axis_deg=axis_deg)
 
-    def find_scale(self, assessor: Assessor) -> Scale | None:
-        scale = self.adapt(assessor).find_scale(
-            self.read_facts(), self.size_px, self.read_review(), self.listed_mm_per_px
-        )
-        return None if isinstance(scale, str) else scale
+    def find_scale(self, assessor: Assessor) -> Scale | str:
+        """Return its own scale, or a sentence on why it has none. A reviewer's comes first."""
+        if (clicked := self.read_review().scale) is not None:
+            return Scale("reviewer", *clicked)
+        scaling = self.adapt(assessor).scaling
+        return scaling.scale_of(self.read_facts(), self.size_px, self.listed_mm_per_px)
 
     def read_placement(self) -> Placement | None:
         return None if self.placement is None else PLACEMENT.validate_json(self.placement)
 
     def read_facts(self) -> PhotoFacts:
-        return FACTS.validate_json(self.facts or "{}")
+        return _parse_facts(self.facts or "{}")
 
 
-COLUMNS = ", ".join(one.name for one in fields(PhotoRecord)).replace("image_id", "position")
+_parse_facts = lru_cache(maxsize=256)(FACTS.validate_json)
+
+COLUMNS = ", ".join(one.name for one in fields(PhotoRecord)[:-1]).replace("image_id", "position")
 
 
 class Where(TypedDict, total=False):
@@ -155,8 +198,10 @@ class Where(TypedDict, total=False):
     id: int
     image_id: int
     name: str
+    mask: str
     kind: Kind
     status: Status
+    is_matched: bool
     is_inspected: bool
     is_reviewed: bool
     has_position: bool
@@ -169,6 +214,7 @@ class Where(TypedDict, total=False):
     group_id: int
     is_joined: bool
     has_features: bool
+    has_outlines: bool
 
 
 _EXPRESSIONS = {
@@ -179,6 +225,7 @@ _EXPRESSIONS = {
     "has_position": "coalesce(latitude, json_extract(facts, '$.latitude')) IS NOT NULL",
     "is_joined": "group_key IS NOT NULL",
     "has_features": "id IN (SELECT image FROM features)",
+    "has_outlines": "cracks = (SELECT count(*) FROM outlines WHERE image = id AND crack > 0)",
     "has_scale": "mm_per_px IS NOT NULL",
 }
 
@@ -186,3 +233,11 @@ _EXPRESSIONS = {
 def to_sql(where: Where) -> str:
     """Return a condition with a named parameter for each key."""
     return " AND ".join(f"({_EXPRESSIONS.get(key, key)}) = :{key}" for key in where) or "1"
+
+
+def relate(path: bytes, root: Path) -> bytes | None:
+    """Return the way from a results folder to a file, as any system reads it."""
+    try:
+        return os.fsencode(Path(os.path.relpath(os.fsdecode(path), root)).as_posix())
+    except ValueError:  # It is on another drive.
+        return None

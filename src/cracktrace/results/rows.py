@@ -96,7 +96,7 @@ def image_cells(photo: Photo) -> Cells:
         "notes": " ".join(result.notes.values()),
         "grade": result.grade,
         "reviewed": photo.reviewed,
-        "rejected_cracks": len(record.read_review().rejected),
+        "rejected_cracks": len(photo.rejected_cracks),
         "scale_source": result.scale and result.scale.source,
         "scale_from": result.scale and result.scale.origin,
         "group": record.group_id,

@@ -48,7 +48,7 @@ class RunInfo(BaseModel):
     plane: Plane | None = None
     has_photo_planes: bool = False
     elements: tuple[ElementSpec, ...] = ()
-    overlaps: bool = False
+    overlaps: bool = True
     standard: Standard | None = None
     units: Literal["mm", "in"] | None = None
     axis_deg: float = DEFAULT_AXIS_DEG

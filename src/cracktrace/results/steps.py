@@ -1,8 +1,12 @@
 """One edit of a review, as the history tells of it."""
 
 import json
+import sqlite3
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
+
+from cracktrace.defects.marks import MARK, Mark
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,7 +16,7 @@ class Step:
         description: What was done, such as "Rejected crack 3".
         image_id, cracks, xy: The photo, the cracks' numbers and the place where it was done.
         remark: Anything about its result that the reviewer may not expect.
-        number: Counts the steps of a results folder. 0 for an edit that changed nothing.
+        number: Counts the steps of a results folder.
     """
 
     description: str
@@ -29,3 +33,16 @@ class Step:
     def load(cls, number: int, text: str) -> Self:
         description, image_id, cracks, xy = json.loads(text)
         return cls(description, image_id, tuple(cracks), xy and tuple(xy), number=number)
+
+
+def insert_step(
+    sql: sqlite3.Connection, step: Step, record_id: int, marks: Mapping[int, Mark]
+) -> None:
+    """``record_id`` is that of the photo in which it was made. Marks go by their keys."""
+    sql.execute("INSERT INTO steps VALUES (?, ?, ?, 0)", (step.number, record_id, step.dump()))
+    for key, mark in marks.items():
+        row = key, step.number, mark.kind, MARK.dump_json(mark).decode()
+        sql.execute("INSERT INTO marks VALUES (?, ?, ?, ?)", row)
+        sql.executemany(
+            "INSERT INTO marked VALUES (?, ?)", [(photo, key) for photo in mark.strokes]
+        )

@@ -2,13 +2,12 @@
 
 import hashlib
 import json
-from typing import TYPE_CHECKING, NamedTuple, Self
+from collections import defaultdict
+from typing import NamedTuple, Self
 
-from cracktrace.core.cracks import Crack
+from cracktrace.core.cracks import Crack, find_widest
 from cracktrace.results.run_info import RunInfo
-
-if TYPE_CHECKING:
-    from cracktrace.results.photo import Photo
+from cracktrace.results.surface import Surface
 
 _CHANGES_NO_FIGURE = {"title", "project", "inspector", "date", "tables", "last_image_id", "started"}
 
@@ -44,21 +43,6 @@ class PhotoSummary(NamedTuple):
     confidence: float | None
     questions: list[Question]
 
-    @classmethod
-    def of(cls, photo: "Photo", settings_key: str) -> Self:
-        result, record = photo.assessment, photo.record
-        names, width = result.standard.names if result.standard else [], result.width_max
-        return cls(
-            summary_key(settings_key, record.revision, record.stamp),
-            photo.reviewed,
-            len(result.cracks),
-            result.worst_rank,
-            width.px if width else None,
-            width.mm if width else None,
-            min((c.confidence for c in result.cracks if c.confidence is not None), default=None),
-            [_ask_about(c, names) for c in result.cracks if c.needs_review or c.is_doubtful],
-        )
-
     def dump(self) -> str:
         return json.dumps(self, separators=(",", ":"))
 
@@ -66,6 +50,34 @@ class PhotoSummary(NamedTuple):
     def load(cls, text: str) -> Self:
         *figures, questions = json.loads(text)
         return cls._make([*figures, list(map(Question._make, questions))])
+
+
+def summarise_photos(surface: Surface, settings_key: str) -> dict[int, PhotoSummary]:
+    """Return a line on each photo by its ``image_id``, with the whole cracks that it shows.
+
+    A crack is asked about once, in the photo in which the reading in question was taken.
+    """
+    names = surface.run.standard.names if surface.run.standard else []
+    questions: dict[int, list[Question]] = defaultdict(list)
+    for crack in surface.all_cracks:
+        if crack.needs_review or (crack.is_doubtful and crack.review != "rejected"):
+            source = surface.find_source(crack, crack.question_xy)
+            questions[source.id].append(_ask_about(crack, names))
+    summaries = {}
+    for key, record in surface.records.items():
+        cracks = [crack for crack in surface.shown_in[key] if crack.review != "rejected"]
+        width = (widest := find_widest(cracks)) and widest.width_max
+        summaries[record.image_id] = PhotoSummary(
+            summary_key(settings_key, record.revision, record.stamp),
+            surface.find_reviewed(record),
+            len(cracks),
+            max((names.index(crack.grade) for crack in cracks if crack.grade), default=-1),
+            width.px if width else None,
+            width.mm if width else None,
+            min((c.confidence for c in cracks if c.confidence is not None), default=None),
+            questions[key],
+        )
+    return summaries
 
 
 def settings_key_of(run: RunInfo) -> str:

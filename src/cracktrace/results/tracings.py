@@ -1,16 +1,15 @@
 """Cracks as rows of the tables cracks and branches, and back."""
 
-import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from cracktrace.core.cracks import Branch, Flag, Tracing, Width
-from cracktrace.results.migrations import POINT_TYPE
 
+POINT_TYPE = np.dtype("<f4")
 _PLACES = {"mean": (), "max": ("widest_x", "widest_y"), "doubtful": ("doubtful_x", "doubtful_y")}
 
 
@@ -23,29 +22,32 @@ def insert_tracings(
         connection.execute(
             f"INSERT INTO cracks ({', '.join(row)}) VALUES ({marks})", [*row.values()]
         )
-        tables = (branch.to_table().astype(POINT_TYPE) for branch in crack.branches)
-        connection.executemany(
-            "INSERT INTO branches VALUES (?, ?, ?, ?, ?)",
-            (
-                (record_id, crack.number, number, table[:, :3].tobytes(), table[:, 3:].tobytes())
-                for number, table in enumerate(tables, start=1)
-            ),
-        )
+        rows = []
+        for number, branch in enumerate(crack.branches, start=1):
+            table = branch.to_table().astype(POINT_TYPE)
+            photo_ids = branch.photo_ids.astype("<i4").tobytes() if branch.photo_ids.any() else None
+            blobs = table[:, :3].tobytes(), table[:, 3:].tobytes(), photo_ids
+            rows.append((record_id, crack.number, number, *blobs))
+        connection.executemany("INSERT INTO branches VALUES (?, ?, ?, ?, ?, ?)", rows)
 
 
 def select_tracings(
-    connection: sqlite3.Connection, record_id: int, shapes: Iterable[int | None] = ()
+    connection: sqlite3.Connection, record_id: int, number: int | None = None
 ) -> list[Tracing]:
-    """Of the shapes that a reviewer has made, which only grow in number, take just these."""
+    """Return all that a detector has found, or the one of this number. A reviewer's are below 0."""
     branches: dict[int, list[Branch]] = defaultdict(list)
-    wanted = "image = ? AND ({0} > 0 OR {0} IN (SELECT value FROM json_each(?)))"
-    values = record_id, json.dumps(list(shapes))
-    query = f"SELECT crack, points, readings FROM branches WHERE {wanted.format('crack')}"
-    for number, *blobs in connection.execute(f"{query} ORDER BY crack, number", values):
+    values = record_id, *((1, 2**62) if number is None else (number, number))
+    stored = connection.execute(
+        "SELECT crack, photo_ids, points, readings FROM branches"
+        " WHERE image = ? AND crack BETWEEN ? AND ? ORDER BY crack, number",
+        values,
+    )
+    for crack, ids, *blobs in stored:
         points, readings = (np.frombuffer(blob, POINT_TYPE).reshape(-1, 3) for blob in blobs)
-        branches[number].append(Branch(points[:, :2], points[:, 2], *readings.T))
+        (low, high, certainty), photo_ids = readings.T, np.frombuffer(ids or b"", "<i4")
+        branches[crack].append(Branch(points[:, :2], points[:, 2], low, high, certainty, photo_ids))
     rows = connection.execute(
-        f"SELECT * FROM cracks WHERE {wanted.format('number')} ORDER BY number", values
+        "SELECT * FROM cracks WHERE image = ? AND number BETWEEN ? AND ? ORDER BY number", values
     )
     rows.row_factory = sqlite3.Row
     return [

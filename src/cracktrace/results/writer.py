@@ -7,11 +7,11 @@ from sqlite3 import Connection
 
 from cracktrace.core.cracks import Tracing, find_widest
 from cracktrace.core.faint_lines import pack_faint_lines
-from cracktrace.core.measurement import CloseUps, Measurement
+from cracktrace.core.measurement import Measurement
 from cracktrace.core.outline import Outline
 from cracktrace.core.photo_facts import PhotoFacts
+from cracktrace.defects.ids import assign_ids
 from cracktrace.results.connection import connect_to_write
-from cracktrace.results.crack_ids import assign_ids
 from cracktrace.results.database import Database
 from cracktrace.results.folder import DATABASE, ResultsFolder
 from cracktrace.results.records import FACTS, PENDING_ERROR, PhotoRecord, Status
@@ -23,16 +23,18 @@ _FORGET_OVERLAPS = (
     "UPDATE images SET is_matched = 0 WHERE id IN (SELECT first + second - :id FROM pairs"
     " WHERE (first = :id OR second = :id) AND registration IS NOT NULL)",
     "UPDATE images SET is_matched = 0, group_key = NULL, group_id = NULL, placement = NULL,"
-    " carried_scale = NULL WHERE id = :id",
+    " summary = NULL WHERE id = :id",
     "DELETE FROM pairs WHERE first = :id OR second = :id",
-    "DELETE FROM features WHERE image = :id",
-    "DELETE FROM sightings WHERE image = :id",
+)
+_TABLES_OF_RESULT = (
+    *("marked", "outlines", "tiles", "close_ups", "faint_lines", "branches", "cracks"),
+    *("areas", "features"),
 )
 
 
 class Writer(Database):
     def __init__(self, connection: Connection, folder: ResultsFolder) -> None:
-        super().__init__(connection)
+        super().__init__(connection, folder.root)
         self.folder = folder
 
     @property
@@ -47,6 +49,13 @@ class Writer(Database):
 
     def commit(self) -> None:
         self._connection.commit()
+
+    def note_change(self) -> None:
+        """From now on, the outputs are behind."""
+        self._connection.execute("UPDATE revision SET stored = stored + 1")
+
+    def set_published(self, revision: int) -> None:
+        self._connection.execute("UPDATE revision SET published = ?", (revision,))
 
     def set_run(self, run: RunInfo) -> None:
         rows = [(key, json.dumps(value)) for key, value in run.model_dump(mode="json").items()]
@@ -72,9 +81,6 @@ class Writer(Database):
             "UPDATE images SET latitude = ?, longitude = ?, chainage_m = ? WHERE id = ?",
             ((*place, record_id) for record_id, place in places),
         )
-
-    def set_scale(self, record_id: int, mm_per_px: float | None) -> None:
-        self._update(record_id, mm_per_px=mm_per_px)
 
     def set_facts(self, record_id: int, facts: PhotoFacts) -> None:
         self._update(
@@ -103,7 +109,16 @@ class Writer(Database):
             found.tracings, earlier, self._is_id_taken, record.name, found.content_mark
         )
         self.delete_result(record.id)
-        self._insert(record.id, tracings, found.outlines, found.close_ups)
+        insert_tracings(self._connection, record.id, tracings)
+        self.add_outlines(record.id, found.outlines)
+        self._connection.executemany(
+            "INSERT INTO close_ups VALUES (?, ?, ?, ?)",
+            [(record.id, number, *jpegs) for number, jpegs in found.close_ups.items()],
+        )
+        self._connection.executemany(
+            "INSERT INTO areas VALUES (?, ?, ?)",
+            [(record.id, one.kind, json.dumps(one.outline_xy)) for one in found.findings],
+        )
         self.set_facts(record.id, found.facts)
         if found.faint_lines:
             points = pack_faint_lines(found.faint_lines).tobytes()
@@ -118,22 +133,51 @@ class Writer(Database):
             content_mark=found.content_mark,
             width_px=found.size_px[0],
             height_px=found.size_px[1],
-            **total_cracks(tracings),
+            cracks=len(tracings),
+            length_px=sum(crack.length_px for crack in tracings if not crack.is_doubtful),
+            width_max_px=(widest := find_widest(tracings)) and widest.width_max_px,
         )
 
     def delete_result(self, record_id: int) -> None:
-        for table in (
-            "edits",
-            "outlines",
-            "tiles",
-            "close_ups",
-            "faint_lines",
-            "branches",
-            "cracks",
-        ):
+        """Its edits, which are all undone, go too."""
+        self._connection.execute("DELETE FROM steps WHERE image = ?", (record_id,))
+        for table in _TABLES_OF_RESULT:
             self._connection.execute(f"DELETE FROM {table} WHERE image = ?", (record_id,))
-        for statement in _FORGET_OVERLAPS:
-            self._connection.execute(statement, {"id": record_id})
+        self._forget_overlaps(record_id)
+
+    def set_aside(self, record: PhotoRecord, *, is_excluded: bool) -> None:
+        """Take a photo out of every figure, but keep its result and its review."""
+        self._forget_overlaps(record.id)
+        self._update(record.id, is_excluded=is_excluded)
+        self._move_record(record.id, "images", "removed_images")
+
+    def bring_back(self, record_id: int) -> None:
+        self._move_record(record_id, "removed_images", "images")
+        last = self._query("SELECT max(sequence) FROM images")[0][0]
+        is_inspected = self.record(record_id).status == Status.OK
+        self._update(record_id, is_excluded=False, mask_is_stale=is_inspected, sequence=last + 1)
+
+    def set_merge(self, group_id: int, key: str, tracings: Sequence[Tracing]) -> None:
+        """Store a group's cracks as merged, among the sightings, under the negative of its id."""
+        self.delete_merge(group_id)
+        self._connection.execute("INSERT INTO merges VALUES (?, ?)", (group_id, key))
+        insert_tracings(self._connection, -group_id, tracings)
+
+    def list_merges(self) -> dict[int, str]:
+        return dict(self._query("SELECT group_id, key FROM merges"))
+
+    def delete_merge(self, group_id: int) -> None:
+        self._connection.execute("DELETE FROM merges WHERE group_id = ?", (group_id,))
+        for table in ("branches", "cracks"):
+            self._connection.execute(f"DELETE FROM {table} WHERE image = ?", (-group_id,))
+
+    def expire_surface(self, record: PhotoRecord) -> None:
+        """Note that its surface's defects have changed, in every photo of that."""
+        self._connection.execute(
+            "UPDATE images SET revision = revision + 1, mask_is_stale = 1"
+            " WHERE status = 'ok' AND (id = ? OR group_id = ?)",
+            (record.id, record.group_id),
+        )
 
     def set_features(self, record_id: int, features: bytes) -> None:
         self._connection.execute("REPLACE INTO features VALUES (?, ?)", (record_id, features))
@@ -142,8 +186,10 @@ class Writer(Database):
         rows = [(record_id, number, outline.pack()) for number, outline in outlines.items()]
         self._connection.executemany("INSERT OR IGNORE INTO outlines VALUES (?, ?, ?)", rows)
 
-    def set_summaries(self, summaries: Iterable[tuple[int, str]]) -> None:
-        self._set_column("summary", summaries)
+    def set_summaries(self, summaries: Iterable[tuple[str, float | None, int]]) -> None:
+        """Take each photo's summary, its scale and its record's id."""
+        query = "UPDATE images SET summary = ?, mm_per_px = ? WHERE id = ?"
+        self._connection.executemany(query, summaries)
 
     def add_tile(self, record_id: int, number: int, content: bytes) -> None:
         self._connection.execute(
@@ -160,19 +206,14 @@ class Writer(Database):
     def _is_id_taken(self, crack_id: str) -> bool:
         return bool(self._query("SELECT 1 FROM cracks WHERE id = ?", (crack_id,)))
 
-    def _insert(
-        self,
-        record_id: int,
-        tracings: Sequence[Tracing],
-        outlines: Mapping[int, Outline],
-        close_ups: Mapping[int, CloseUps],
-    ) -> None:
-        insert_tracings(self._connection, record_id, tracings)
-        self.add_outlines(record_id, outlines)
-        self._connection.executemany(
-            "INSERT INTO close_ups VALUES (?, ?, ?, ?)",
-            [(record_id, number, one.sound, one.doubtful) for number, one in close_ups.items()],
-        )
+    def _forget_overlaps(self, record_id: int) -> None:
+        for statement in _FORGET_OVERLAPS:
+            self._connection.execute(statement, {"id": record_id})
+
+    def _move_record(self, record_id: int, source: str, target: str) -> None:
+        rows = f"FROM {source} WHERE id = {record_id:d}"
+        self._connection.execute(f"INSERT INTO {target} SELECT * {rows}")
+        self._connection.execute(f"DELETE {rows}")
 
     def _update(self, record_id: int, **values: object) -> None:
         settings = ", ".join(f"{column} = ?" for column in values)
@@ -189,12 +230,3 @@ class Writer(Database):
 def open_writer(folder: ResultsFolder) -> Iterator[Writer]:
     with connect_to_write(folder.root / DATABASE) as connection:
         yield Writer(connection, folder)
-
-
-def total_cracks(cracks: Sequence[Tracing]) -> dict[str, object]:
-    widest = find_widest(cracks)
-    return {
-        "cracks": len(cracks),
-        "length_px": sum(crack.length_px for crack in cracks if not crack.is_doubtful),
-        "width_max_px": widest and widest.width_max_px,
-    }

@@ -8,7 +8,13 @@ from typing import NamedTuple
 
 from cracktrace.results.reading import Results
 from cracktrace.results.records import Status
-from cracktrace.results.summaries import PhotoSummary, Question, settings_key_of, summary_key
+from cracktrace.results.summaries import (
+    PhotoSummary,
+    Question,
+    settings_key_of,
+    summarise_photos,
+    summary_key,
+)
 
 
 class Entry(NamedTuple):
@@ -37,13 +43,13 @@ class ReviewIndex:
 
     def refresh(self, results: Results, budget_s: float | None) -> "ReviewIndex":
         """Return the index as it is now. Only photos that have changed are assessed again."""
-        state = results.database, results.database.count_changes()
+        state = results.database.read_state()
         if state == self._state and self.is_complete:
             return self
         settings_key, parsed = settings_key_of(results.run), {}
         earlier = {entry.image_id: entry.summary for entry in self.entries}
         entries: list[Entry] = []
-        lacking = []
+        lacking, made = [], dict[int, PhotoSummary]()
         for *listed, revision, stamp, width_px, stored in results.database.summaries():
             key, summary = summary_key(settings_key, revision, stamp), None
             if stored is not None:
@@ -62,8 +68,9 @@ class ReviewIndex:
         for is_edited, _, at in sorted(lacking, reverse=True):
             if not is_edited and time.monotonic() > due_s:
                 break
-            summary = PhotoSummary.of(results.photo(entries[at].image_id), settings_key)
-            entries[at] = entries[at]._replace(summary=summary)
+            if (image_id := entries[at].image_id) not in made:
+                made |= summarise_photos(results.read_surface(image_id), settings_key)
+            entries[at] = entries[at]._replace(summary=made[image_id])
         return ReviewIndex(entries, parsed, state)
 
     @cached_property
@@ -72,13 +79,10 @@ class ReviewIndex:
 
     @cached_property
     def queue(self) -> list[Queued]:
-        """The cracks that await a verdict, worst first. One that several photos show comes once."""
+        """The cracks that await a verdict, worst first."""
         listed = [
             Queued(question, entry.image_id, entry.name)
             for entry in self.entries
             for question in (entry.summary.questions if entry.summary else ())
         ]
-        by_id: dict[str, Queued] = {}
-        for queued in sorted(listed, reverse=True):
-            by_id.setdefault(queued.question.crack_id, queued)
-        return list(by_id.values())
+        return sorted(listed, reverse=True)

@@ -7,14 +7,12 @@ meanwhile.
 import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 from cracktrace.batch.publishing import publish
 from cracktrace.core.errors import CracktraceError, UsageError
 from cracktrace.core.review import ElementNotes
-from cracktrace.core.wording import counted
 from cracktrace.results.connection import is_current
 from cracktrace.results.folder import DATABASE
 from cracktrace.results.originals import find_original
@@ -23,13 +21,12 @@ from cracktrace.results.records import PhotoRecord, Status
 from cracktrace.results.review_writer import ReviewWriter, open_review_writer
 from cracktrace.results.steps import Step
 from cracktrace.results.writer import open_writer
-from cracktrace.review import annotations, drawing, edits, erasing, linking, verdicts
+from cracktrace.review import annotations, drawing, edits, erasing, verdicts
 from cracktrace.review.draft import Draft
 from cracktrace.review.index import ReviewIndex
+from cracktrace.review.maps import SurfaceMap
 from cracktrace.review.originals import RecentOriginals
-from cracktrace.review.sharing import share_edit
 from cracktrace.sources.originals import Original
-from cracktrace.survey.linking import link_cracks
 
 _HANDLERS: dict[type, Callable[[Draft, Any], Step]] = {
     edits.Accept: verdicts.accept,
@@ -38,7 +35,7 @@ _HANDLERS: dict[type, Callable[[Draft, Any], Step]] = {
     edits.AcceptRest: verdicts.accept_rest,
     edits.Draw: drawing.draw,
     edits.TakeIn: drawing.take_in,
-    edits.Join: linking.join,
+    edits.Join: drawing.join,
     edits.Erase: erasing.erase,
     edits.Split: erasing.split,
     edits.Note: annotations.note,
@@ -49,6 +46,11 @@ _HANDLERS: dict[type, Callable[[Draft, Any], Step]] = {
     edits.RemoveFinding: annotations.remove_finding,
     edits.SetScale: annotations.set_scale,
 }
+
+_STALE = (
+    "This photo was changed in another tab or by another command, so your last edit was not "
+    "saved. It is now shown as it is stored."
+)
 
 
 class StaleError(CracktraceError):
@@ -65,7 +67,6 @@ class ReviewSession:
     def __init__(self, results: Results, photos: Path | None = None) -> None:
         self._results, self.photos = results, photos
         self._index, self._originals = ReviewIndex(), RecentOriginals()
-        self._linked_shapes: dict[int, object] = {}
 
     @property
     def results(self) -> Results:
@@ -75,7 +76,7 @@ class ReviewSession:
         return self._results
 
     def edit(self, photo: int | str, edit: edits.Edit, *, revision: str | None = None) -> Step:
-        """Change a photo's review, and say what was done.
+        """Correct the surface that a photo shows, and say what was done.
 
         Args:
             photo: Its ``image_id`` or its name.
@@ -86,22 +87,21 @@ class ReviewSession:
             UsageError: The edit makes no sense there. Nothing was changed.
         """
         record = self.find_record(photo)
-        self._relink(record.group_id)
         with self._write() as writer:
-            draft: Draft = Draft(writer, record.image_id, lambda: self.open_original(draft.record))
-            if draft.record.status != Status.OK or revision not in (None, draft.record.state):
-                raise StaleError(
-                    "This photo was changed in another tab or by another command, so your last "
-                    "edit was not saved. It is now shown as it is stored."
-                )
-            step = _HANDLERS[type(edit)](draft, edit)
-            changed = share_edit(draft)
-            if others := sum(one is not draft for one in changed):
-                remark = f"{step.remark} It holds in {counted(others, 'other photo')} too."
-                step = replace(step, remark=remark.strip())
-            if not changed:
-                return step
-            return writer.add_step(step, {one.record: one.review for one in changed})
+            stored = Results(writer, writer.folder, self.results.cache)
+            seen = stored.photo(record.image_id, with_rejected=True)
+            if seen.status != Status.OK or revision not in (None, seen.record.state):
+                raise StaleError(_STALE)
+            draft = Draft(writer, seen, self.open_original)
+            return writer.add_step(_HANDLERS[type(edit)](draft, edit), seen.record, draft.marks)
+
+    def edit_map(self, photo: int | str, edit: edits.Edit, *, revision: str | None = None) -> Step:
+        """Make an edit whose points are pixels of the map that this photo is a part of."""
+        record = self.find_record(photo)
+        if revision not in (None, record.state):
+            raise StaleError(_STALE)
+        record, edit = SurfaceMap(self.results.read_surface(record.image_id)).translate(edit)
+        return self.edit(record.image_id, edit)
 
     @property
     def next_undo(self) -> Step | None:
@@ -123,16 +123,6 @@ class ReviewSession:
         notes = ElementNotes(findings=findings, recommendations=recommendations)
         with self._write() as writer:
             writer.set_element_notes(element, notes)
-
-    def move_notes(self, element: str, into: str) -> None:
-        """Add an element's notes to those of the one that it is renamed to, or merged with."""
-        notes = self.results.database.element_notes()
-        if element in notes:
-            both = [notes[name].model_dump() for name in (into, element) if name in notes]
-            joined = {key: "\n".join(filter(None, (one[key] for one in both))) for key in both[0]}
-            with self._write() as writer:
-                writer.set_element_notes(into, ElementNotes(**joined))
-                writer.set_element_notes(element, ElementNotes())
 
     def read_index(self, budget_s: float | None = None) -> ReviewIndex:
         """Return a line on each photo, and the queue of cracks that await a verdict.
@@ -163,8 +153,8 @@ class ReviewSession:
 
     @property
     def is_published(self) -> bool:
-        """Whether the masks, the tables and the report show every edit."""
-        return not self.results.database.has_unpublished_edits()
+        """Whether the masks, the tables and the report show every change."""
+        return self.results.database.is_published()
 
     def publish(self, *, always: bool = False) -> None:
         """Write them again if they do not, or ``always``."""
@@ -176,18 +166,10 @@ class ReviewSession:
 
     def __exit__(self, *error: object) -> None:
         with self.results:
-            self.publish()
-
-    def _relink(self, group_id: int | None) -> None:
-        """Find again which cracks of a group are one, if any has been reshaped since."""
-        if group_id is None:
-            return
-        records = list(self.results.database.records(group_id=group_id, status=Status.OK))
-        shapes = [record.read_review().shapes for record in records]
-        if self._linked_shapes.get(group_id) != shapes:
-            with self._write() as writer:
-                link_cracks(writer, records)
-            self._linked_shapes[group_id] = shapes
+            if (
+                not self.results.database.is_copy
+            ):  # Looking at an earlier version's changes nothing.
+                self.publish()
 
     def _swap(self, number: int | None, *, is_undone: bool) -> Step:
         with self._write() as writer:

@@ -13,7 +13,8 @@ from cracktrace.core.arrays import Floats
 from cracktrace.core.cracks import UNKNOWN
 from cracktrace.grading.element_kinds import QuantityUnit
 from cracktrace.grading.standard import MM_PER_FOOT, Standard
-from cracktrace.survey.sheets import Sheet
+from cracktrace.results.layout import Layout
+from cracktrace.results.surface import Surface
 
 STRUCTURAL_REVIEW = "CS4"
 """The state that only an engineer's review can give."""
@@ -54,27 +55,25 @@ class ConditionStates:
         cracked = sum(self._cracked[name] for name in self.standard.names[1:])
         return self.total is not None and cracked > np.ceil(self.total)
 
-    def add(self, sheet: Sheet) -> None:
+    def add(self, surface: Surface) -> None:
         # An unknown width may be worse than the mildest state, and is not known to be.
         states = [self.standard.names[0], UNKNOWN, *self.standard.names[1:]]
         worst: dict[complex, int] = {}
-        for counted in sheet.cracks:
-            for photo, crack in counted.parts if counted.length_mm_by_grade else ():
-                view = sheet.surface.views[photo.record.id]
-                for stretch in (one for one in crack.stretches if one.grade is not None):
-                    rank = states.index(stretch.grade or UNKNOWN)
-                    for cell in self._find_cells(view.to_surface(stretch.points_xy), sheet):
-                        worst[cell] = max(worst.get(cell, 0), rank)
-        if self.unit == "each":  # However many sheets show it, it is one column.
+        for crack in (one for one in surface.cracks if one.length_mm_by_grade):
+            for stretch in (one for one in crack.stretches if one.grade is not None):
+                rank = states.index(stretch.grade or UNKNOWN)
+                for cell in self._find_cells(stretch.points_xy, surface.layout):
+                    worst[cell] = max(worst.get(cell, 0), rank)
+        if self.unit == "each":  # However many surfaces show it, it is one column.
             ranks = [*worst.values(), *map(states.index, +self._cracked)]
             self._cracked = Counter([states[max(ranks)]] if ranks else [])
         else:
             self._cracked.update(states[rank] for rank in worst.values())
 
-    def _find_cells(self, points_mm: Floats, sheet: Sheet) -> list[complex]:
-        """Return the feet or square feet that points lie in, counted from the sheet's edge."""
+    def _find_cells(self, plane_xy: Floats, layout: Layout) -> list[complex]:
+        """Return the feet or square feet that points lie in, counted from the map's edge."""
         along = np.exp(1j * np.radians(self.axis_deg))
-        edge, turned = (xy @ (1, 1j) * along for xy in (sheet.surface.border_xy, points_mm))
+        edge, turned = (xy @ (1, 1j) * along for xy in (layout.border_xy, layout.to_map(plane_xy)))
         feet = (turned - complex(edge.real.min(), edge.imag.min())) / MM_PER_FOOT
         across = np.floor(feet.imag) if self.unit == "ft2" else 0
         return list(np.unique(np.floor(feet.real) + 1j * across))

@@ -10,14 +10,13 @@ from typing import Any
 from cracktrace.core.review import ElementNotes
 from cracktrace.core.wording import counted, first_few
 from cracktrace.grading.element_kinds import ElementSpec
-from cracktrace.grading.grades import DEFAULT_AXIS_DEG
 from cracktrace.results.photo import Photo
 from cracktrace.results.reading import Results
 from cracktrace.results.run_info import RunInfo
+from cracktrace.results.surface import Surface
 from cracktrace.survey.condition_states import ConditionStates
-from cracktrace.survey.counted import CountedCrack, size_rank
+from cracktrace.survey.counted import CountedCrack, SurfaceSurvey, read_surveys, size_rank
 from cracktrace.survey.quantities import Quantities
-from cracktrace.survey.sheets import Sheet, read_sheets
 from cracktrace.survey.sorting import match_specs
 
 WORST_KEPT = 8
@@ -33,9 +32,9 @@ class Apart(StrEnum):
 
     @classmethod
     def of(cls, photo: Photo, run: RunInfo) -> "Apart | None":
-        if (record := photo.record).group_id is not None:
+        if photo.surface.graph.is_group:
             return None
-        if record.group_key is not None:
+        if (record := photo.record).group_key is not None:
             return cls.NOT_PLACED
         return cls.NO_OVERLAP if record.is_matched and run.finds_overlaps else cls.NOT_SEARCHED
 
@@ -70,6 +69,7 @@ class Element:
     """
     Attributes:
         photos: All of them, the failed included.
+        id: It stays the element's under another name.
         is_road: It is seen in frames, which overlap in unknown ways, so lengths have no total.
         condition_states: Under an AASHTO standard, for an element of a known kind with a scale.
         apart: How many photos are in no group, by the reason.
@@ -81,6 +81,7 @@ class Element:
     quantities: Quantities
     notes: ElementNotes
     photos: int
+    id: int | None = None
     inspected: int = 0
     unsurveyed: int = 0
     unscaled: int = 0
@@ -90,7 +91,7 @@ class Element:
     apart: Counter[Apart] = field(default_factory=Counter)
     awaiting_review: set[str | None] = field(default_factory=set, repr=False)
     coarsest_mm_per_px: float | None = None
-    _cracked_sheets: int = 0
+    _cracked_surfaces: int = 0
     _apart_names: dict[Apart, list[str]] = field(default_factory=dict, repr=False)
     _worst: list[tuple[Any, ...]] = field(default_factory=list, repr=False)
 
@@ -111,8 +112,8 @@ class Element:
     @property
     def may_count_twice(self) -> bool:
         """It has cracks in photos that were not laid together, or on a surface that is not flat."""
-        is_uneven = self._cracked_sheets > 0 and not all(group.is_flat for group in self.groups)
-        return is_uneven or self._cracked_sheets > 1
+        is_uneven = self._cracked_surfaces > 0 and not all(group.is_flat for group in self.groups)
+        return is_uneven or self._cracked_surfaces > 1
 
     def explain_overlaps(self) -> Iterator[str]:
         """Yield a sentence on each thing that keeps its photos from making one flat map."""
@@ -137,27 +138,28 @@ class Element:
                     "the others take it."
                 )
 
-    def add(self, sheet: Sheet) -> None:
-        for photo in sheet.photos:
+    def add(self, survey: SurfaceSurvey) -> None:
+        surface = survey.surface
+        for photo in survey.photos.values():
             self._add_photo(photo)
-        if sheet.is_group:
-            self.groups.append(_describe(sheet))
-        self._cracked_sheets += any(not crack.figures.is_doubtful for crack in sheet.cracks)
-        for crack in sheet.cracks:
+        if surface.graph.is_group:
+            self.groups.append(_describe(surface))
+        self._cracked_surfaces += any(not crack.is_doubtful for crack in surface.cracks)
+        self.awaiting_review.update(crack.id for crack in surface.all_cracks if crack.needs_review)
+        for crack in survey.cracks:
             self.quantities.add(crack)
-            if not (crack.figures.is_doubtful or crack.figures.is_sealed):
+            if not (crack.whole.is_doubtful or crack.whole.is_sealed):
                 keep_greatest(self._worst, (*self._rank(crack), crack), WORST_KEPT)
         if self.is_road:
             self.condition_states = None
         else:
-            self._add_states(sheet)
+            self._add_states(surface)
 
     def _add_photo(self, photo: Photo) -> None:
         self.inspected += 1
         self.unsurveyed += not photo.is_surveyed
         self.unscaled += photo.mm_per_px is None
         self.is_road |= photo.record.frame is not None
-        self.awaiting_review.update(crack.id for crack in photo.cracks if crack.needs_review)
         if photo.mm_per_px is not None:
             self.coarsest_mm_per_px = max(self.coarsest_mm_per_px or 0, photo.mm_per_px)
         if (reason := Apart.of(photo, self.run)) is not None:
@@ -167,30 +169,28 @@ class Element:
                     photo.name.removeprefix(f"{self.name}/")
                 )
 
-    def _add_states(self, sheet: Sheet) -> None:
+    def _add_states(self, surface: Surface) -> None:
         standard, spec = self.run.standard, self.spec
         if standard is None or not standard.has_condition_states or spec.unit is None:
             return
-        if not sheet.surface.is_scaled:
+        if not surface.layout.is_scaled:
             return
         if self.condition_states is None:
-            # The default axis is a road's. A beam or a wall runs level.
-            is_default = spec.axis_deg is None and self.run.axis_deg == DEFAULT_AXIS_DEG
             total = 1 if spec.unit == "each" and spec.total is None else spec.total
-            axis_deg = 0 if is_default else sheet.axis_deg
+            axis_deg = surface.assessor.axis_deg
             self.condition_states = ConditionStates(standard, spec.unit, axis_deg, total)
-        self.condition_states.add(sheet)
+        self.condition_states.add(surface)
 
     def _rank(self, counted: CountedCrack) -> tuple[float, ...]:
-        crack, names = counted.figures, self.run.standard.names if self.run.standard else []
+        crack, names = counted.whole, self.run.standard.names if self.run.standard else []
         grade = names.index(crack.grade) if crack.grade else -1
         return grade, *size_rank(crack.width_max), crack.length_px, -self.quantities.open.cracks
 
 
 def list_elements(results: Results) -> dict[str, Element]:
-    """Return a folder's elements in the order of their photos, with no sheet added yet."""
+    """Return a folder's elements in the order of their photos, with no surface added yet."""
     run, database = results.run, results.database
-    notes = database.element_notes()
+    notes, ids = database.element_notes(), database.element_ids()
     return {
         name: Element(
             spec,
@@ -198,6 +198,7 @@ def list_elements(results: Results) -> dict[str, Element]:
             Quantities(run.standard),
             notes.get(name, ElementNotes()),
             database.count(element=name),
+            ids.get(name),
             is_road=run.section_m is not None,
         )
         for name, spec in match_specs(run, database.element_names()).items()
@@ -207,9 +208,9 @@ def list_elements(results: Results) -> dict[str, Element]:
 def read_elements(results: Results) -> list[Element]:
     """Return each element's quantities and worst cracks, under the review as it now stands."""
     elements = list_elements(results)
-    for sheet in read_sheets(results):
-        if sheet.element in elements:  # A run may add others meanwhile.
-            elements[sheet.element].add(sheet)
+    for survey in read_surveys(results):
+        if survey.surface.element in elements:  # A run may add others meanwhile.
+            elements[survey.surface.element].add(survey)
     return list(elements.values())
 
 
@@ -217,13 +218,13 @@ def keep_greatest(heap: list[Any], item: object, most: int) -> None:
     (heapq.heappush if len(heap) < most else heapq.heappushpop)(heap, item)
 
 
-def _describe(sheet: Sheet) -> Group:
-    scales = [photo.assessment.scale for photo in sheet.photos]
+def _describe(surface: Surface) -> Group:
+    scales, layout = [view.scale for view in surface.graph.views.values()], surface.layout
     return Group(
-        sheet.id,
-        tuple(photo.name for photo in sheet.photos),
-        sheet.is_flat,
-        sheet.surface.is_square_on,
+        surface.id,
+        tuple(record.name for record in surface.records.values()),
+        layout.is_flat,
+        layout.is_square_on,
         tuple(dict.fromkeys(scale.origin for scale in scales if scale and scale.origin)),
-        sheet.surface.disagreement,
+        layout.disagreement,
     )

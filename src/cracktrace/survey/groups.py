@@ -1,18 +1,17 @@
-"""Bringing the groups up to date: their photos' places, carried scales and shared cracks."""
+"""Bringing the groups up to date: their photos' places, and their cracks as merged."""
 
 import hashlib
 from collections.abc import Sequence
 
 from cracktrace.registration.adjustment import Pair, place_photos, split_groups
 from cracktrace.results.overlaps import OverlapWriter
+from cracktrace.results.reading import Results
 from cracktrace.results.records import Status
 from cracktrace.results.writer import Writer
-from cracktrace.survey.carrying import carry_scales
-from cracktrace.survey.linking import link_cracks
 
 
-def update_groups(writer: Writer) -> None:
-    """Follow the pairs that are stored, and the reviews. What has not changed is left as it is."""
+def update_groups(writer: Writer, results: Results) -> None:
+    """Follow the pairs that are stored. What has not changed is left as it is."""
     store = OverlapWriter(writer)
     keys = {record.id: record.group_key for record in writer.records(is_joined=True)}
     for element in writer.searched_elements():
@@ -24,11 +23,25 @@ def update_groups(writer: Writer) -> None:
     for record_id in keys:
         store.set_placement(record_id, None, None, None)
     writer.commit()
-    assessor = writer.read_run().assessor
-    for group_id in writer.group_sizes():
-        records = list(writer.records(group_id=group_id, status=Status.OK))
-        carry_scales(writer, assessor, records)
-        link_cracks(writer, records)
+    _store_merges(writer, results)
+
+
+def _store_merges(writer: Writer, results: Results) -> None:
+    """A large group takes long to merge, and every reader would have to."""
+    stored = writer.list_merges()
+    for group_id in writer.list_groups():
+        surfaces = (
+            results.read_surface(record.image_id)
+            for record in writer.records(group_id=group_id, status=Status.OK)
+        )
+        surface = next((one for one in surfaces if one.graph.is_group), None)
+        if surface is not None and stored.pop(group_id, None) != surface.key:
+            writer.set_merge(group_id, surface.key, surface.merged)
+            writer.expire_surface(next(iter(surface.records.values())))
+            writer.commit()
+    for group_id in stored:
+        writer.delete_merge(group_id)
+    writer.commit()
 
 
 def _place_group(writer: Writer, pairs: Sequence[Pair], key: str) -> None:

@@ -63,7 +63,7 @@ class Quantities:
         return None if self.widest is None else self.widest.figures.width_max
 
     def add(self, counted: CountedCrack) -> None:
-        crack = counted.figures
+        crack = counted.whole
         if crack.is_doubtful or crack.is_sealed:
             (self.doubtful if crack.is_doubtful else self.sealed).add(crack)
             return

@@ -25,7 +25,7 @@ def element_columns(run: RunInfo) -> list[str]:
         *(f"{kind}_{what}" for kind in ("sealed", "doubtful") for what in _AMOUNT_COLUMNS),
         *("groups", "unplaced_photos", "may_count_twice", "overlap_notes"),
         *("failed_photos", "unsurveyed_photos", "unscaled_photos", "awaiting_review"),
-        *("maps", "findings", "recommendations"),
+        *("maps", "findings", "recommendations", "element_id"),
         *(("length_ft", "width_max_in") if run.shown_units == "in" else ()),
     ]
 
@@ -50,6 +50,7 @@ def element_cells(element: Element, maps: Sequence[str] = ()) -> Cells:
     spec, quantities, widest = element.spec, element.quantities, element.quantities.widest
     cells: Cells = {
         "element": element.name,
+        "element_id": element.id,
         "number": spec.number,
         "kind": spec.kind,
         "total": spec.total and round_size(spec.total),
@@ -91,10 +92,13 @@ def element_cells(element: Element, maps: Sequence[str] = ()) -> Cells:
 
 def counted_cells(counted: CountedCrack) -> Cells:
     """The photo is the one in which its greatest width was read."""
-    cells = rows.crack_cells(counted.photo, counted.figures) | {"photos": len(counted.seen_in)}
-    if counted.figures.length_mm is not None:
-        cells |= rows.class_cells(counted.length_mm_by_grade, counted.photo.assessment.standard)
-    return cells
+    x, y = counted.in_photo.widest_xy
+    cells = rows.crack_cells(counted.photo, counted.figures)
+    return cells | {
+        "photos": len(counted.seen_in),
+        "widest_x_px": round(x),
+        "widest_y_px": round(y),
+    }
 
 
 def element_rows(results: Results) -> Iterator[Cells]:

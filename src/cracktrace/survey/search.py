@@ -40,7 +40,9 @@ def find_overlaps(writer: Writer, progress: Progress, threads: int) -> None:
 
 
 def awaits_search(database: Database, element: str) -> bool:
-    return not all(record.is_matched for record in _list_searchable(database, element))
+    return (
+        database.count(element=element, status=Status.OK, has_features=True, is_matched=False) > 0
+    )
 
 
 def _list_searchable(database: Database, element: str) -> list[PhotoRecord]:

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -10,8 +11,10 @@ from PIL import Image
 from pydantic import BaseModel, Field, ValidationError
 
 from cracktrace.core.errors import ImageError, UsageError
+from cracktrace.core.names import split_path
 from cracktrace.core.wording import counted, first_few
 from cracktrace.export.units import Units
+from cracktrace.results.folder import DATABASE
 from cracktrace.results.reading import open_results
 from cracktrace.results.rows import Cells
 from cracktrace.visits import rows
@@ -35,7 +38,7 @@ class Comparison(BaseModel):
         places: Folders to which the original photos have moved.
     """
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     folder: Path = Field(default=Path(), exclude=True)
     visits: list[VisitInfo]
     pairs: list[Pair] = Field(repr=False)
@@ -51,6 +54,18 @@ class Comparison(BaseModel):
         return Counter(change.status for change in self.changes)
 
     @property
+    def is_outdated(self) -> bool:
+        """Either visit's results have changed since, or can no longer be checked."""
+        for visit in self.visits:
+            try:
+                with open_results(visit.folder) as results:
+                    if results.read_fingerprint() != visit.fingerprint:
+                        return True
+            except (UsageError, OSError):
+                return True
+        return False
+
+    @property
     def warnings(self) -> list[str]:
         """Sentences on what could not be compared, or not in millimetres."""
         sentences = []
@@ -61,6 +76,10 @@ class Comparison(BaseModel):
                 for fault, names in faults.items()
                 if names
             ]
+        if same := [pair.later.name for pair in self.pairs if pair.is_same_photo]:
+            sentences.append(
+                f"Both visits have the same photo, which shows no change: {first_few(same, 5)}."
+            )
         if conflicts := [pair for pair in self.pairs if pair.scale_ratio]:
             first = conflicts[0]
             sentences.append(
@@ -125,7 +144,21 @@ def open_comparison(
             f"{path} is damaged, or from another version. Compare the visits again."
         ) from None
     places = [*list_places(photos), *comparison.places]
-    return comparison.model_copy(update={"folder": path.parent, "places": places})
+    visits = [_find_again(visit, path.parent) for visit in comparison.visits]
+    return comparison.model_copy(update={"folder": path.parent, "places": places, "visits": visits})
+
+
+def _find_again(visit: VisitInfo, folder: Path) -> VisitInfo:
+    """A visit may have moved with the comparison. Version 1 kept only its whole path."""
+    parts = split_path(visit.folder)
+    ways = [visit.relative_folder] if visit.relative_folder else []
+    if not visit.fingerprint and not os.path.isdir(visit.folder):
+        ways = [os.path.join(*[".."] * up, *parts[-up:]) for up in range(2, 0, -1)]
+    places = (os.path.normpath(folder.resolve() / way) for way in ways)
+    found = next(
+        (one for one in places if os.path.isfile(os.path.join(one, DATABASE))), visit.folder
+    )
+    return replace(visit, folder=found)
 
 
 def list_places(photos: AnyPath | Sequence[AnyPath] | None) -> list[Path]:

@@ -67,7 +67,7 @@ def describe_change(
 
 def is_reported(change: Change, traces: Sequence[Trace]) -> bool:
     """What may be no crack, or is none by a review, is reported only if it has changed."""
-    if change.status in (ChangeStatus.NEW, ChangeStatus.GROWN):
+    if change.status in (ChangeStatus.NEW, ChangeStatus.GROWN, ChangeStatus.TO_CHECK):
         return True
     is_vouched = any(one.line.is_vouched for one in traces)
     return is_vouched or {Note.DOUBTFUL, Note.REJECTED_EARLIER}.isdisjoint(change.flags)

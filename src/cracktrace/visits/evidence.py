@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from cracktrace.assessment.parts import find_runs
 from cracktrace.calibration.scale import Scale
 from cracktrace.core.arrays import Floats, Mask
+from cracktrace.core.polylines import find_runs
 from cracktrace.visits.looks import OPENING, Look, Movement
 from cracktrace.visits.movement import Sample
 from cracktrace.visits.photos import Line, VisitPhoto
@@ -63,6 +63,16 @@ class Evidence:
     def is_unknown(self) -> Mask:
         """Of a later line: the earlier photos neither show it, nor prove that it was not there."""
         return np.asarray(self.line.is_counted & ~self.is_there & ~self.is_absent)
+
+    @property
+    def is_unconfirmed(self) -> Mask:
+        """Of those, the points that an earlier photo covers. Sealant is no growth."""
+        is_covered = ~self.has(Sight.OUTSIDE) & (not self.line.is_sealed)
+        return np.asarray(self.is_unknown & is_covered)
+
+    @property
+    def is_wider(self) -> Mask:
+        return np.asarray(self.look.is_wider & self.line.is_counted)
 
     def measure(self, is_chosen: Mask) -> Length:
         mm = None if self._steps_mm is None else float(self._steps_mm[is_chosen].sum())

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cracktrace.assessment.parts import find_runs
 from cracktrace.core.arrays import Floats, Ints, Mask
 from cracktrace.core.homography import lands_inside, magnification, transform
+from cracktrace.core.polylines import find_runs
 from cracktrace.registration import Registration
 from cracktrace.visits.banks import BankFit, fit_banks
 from cracktrace.visits.looks import Look, Movement
 from cracktrace.visits.parallax import allow_for_parallax, guess_camera, is_like_relief, view_change
-from cracktrace.visits.photos import Line, LineIndex, VisitPhoto
+from cracktrace.visits.photos import Line, PhotoLines, VisitPhoto
 from cracktrace.visits.pictures import Picture
 from cracktrace.visits.second_look import Sight, look_again
 from cracktrace.visits.sites import BANK_PX, SITE_PX, Site, cut_site, split_evenly
@@ -25,6 +25,8 @@ _MAX_PHOTOS_PER_SITE = 3
 # A photo that is open already saves decoding another.
 _OPEN_BONUS = 1.15
 _USUAL_MARGIN_PX = 0.5
+# A gauge reading has no interval, but its two scales have.
+_WIDER_FACTOR = 1.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,15 +48,19 @@ class Partner:
     def find_lines(self, line: Line, points: Ints, landed_xy: Floats, look: Look) -> None:
         """Note which of a line's points have landed on a line that was traced here."""
         zoom = magnification(self.registration.homography, line.points_xy[points])
-        for other, on_it in self._index.match(landed_xy, line.width_px, zoom).items():
+        for other, (on_it, theirs) in self._index.match(landed_xy, line.width_px, zoom).items():
             sight = Sight.REJECTED if other.is_rejected else Sight.TRACED
             look.record(points[on_it], sight, self.pair)
             if not other.is_rejected:
                 look.shared[other.crack_id] += len(on_it)
+                own = line.readings.take(points[on_it])
+                least_px = _WIDER_FACTOR * theirs.width_high_px / zoom[on_it]
+                is_wider = own.is_sound & theirs.is_sound & (own.width_low_px > least_px)
+                look.is_wider[points[on_it[is_wider]]] = True
 
     @cached_property
-    def _index(self) -> LineIndex:
-        return LineIndex(self.photo.lines)
+    def _index(self) -> PhotoLines:
+        return PhotoLines(self.photo.lines)
 
 
 class _Piece(NamedTuple):
@@ -94,7 +100,7 @@ class Examination:
     ) -> None:
         self._photo, self._partners, self._open = photo, partners, open_picture
         self._is_later = photo.ref.visit > partners[0].photo.ref.visit
-        self._index = LineIndex(photo.cracks)
+        self._index = PhotoLines(photo.cracks)
         self._used: set[int] = set()
 
     def look_for(self, line: Line) -> Look:

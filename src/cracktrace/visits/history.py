@@ -117,11 +117,14 @@ def _join(first: Outcome, second: Outcome) -> Outcome:
         opening_max=max(filter(None, greatest), key=lambda one: one.interval_px[0], default=None),
         sliding=total(first.sliding, second.sliding),
         not_compared=add_lengths([first.not_compared, second.not_compared]),
+        unconfirmed=add_lengths([first.unconfirmed, second.unconfirmed]),
         marks=(*(mark for mark in first.marks if mark.is_change), *second.marks),
         readings=first.readings + second.readings,
         spot=first.spot if first.has_grown and not second.has_grown else second.spot,
     )
     status = ChangeStatus.GROWN if joined.has_grown else ChangeStatus.UNCHANGED
+    if not joined.has_grown and ChangeStatus.TO_CHECK in (first.status, second.status):
+        status = ChangeStatus.TO_CHECK
     if joined.opening is None:  # Then nothing shows that a step's widening was undone.
         status = min(first.status, second.status, key=list(ChangeStatus).index)
     flags: list[Note] = [

@@ -7,8 +7,8 @@ from itertools import compress
 
 import numpy as np
 
-from cracktrace.assessment.parts import find_runs
 from cracktrace.core.arrays import Mask
+from cracktrace.core.polylines import find_runs
 from cracktrace.visits.evidence import Evidence, Part, add_lengths
 from cracktrace.visits.looks import OPENING, SLIDING
 from cracktrace.visits.marks import Stretches
@@ -87,23 +87,29 @@ def judge(
         status=ChangeStatus.UNCHANGED,
         not_found=earlier.measure(lambda one: one.is_missing),
         not_compared=add_lengths([unseen, later.measure(lambda one: one.is_unknown)]),
+        unconfirmed=later.measure(lambda one: one.is_unconfirmed),
     )
+    used = {at for one in lines for at in np.unique(one.look.pairs[one.line.is_counted]).tolist()}
+    if used - {-1} and all(pairs[at].is_same_photo for at in used - {-1}):
+        same = Outcome(
+            earlier_visit=visits[0], later_visit=visits[1], status=ChangeStatus.NOT_COVERED
+        )
+        return replace(same, flags=(Note.SAME_PHOTO,))
     outcome, widened = _add_movement(lengths, lines)
     outcome = replace(outcome, length=_estimate_new_length(later, lambda one: one.is_absent))
-    status = _decide(outcome, earlier, later)
+    status, signs = _decide(outcome, earlier, later), _list_signs(outcome, earlier, later)
+    if signs and status in (ChangeStatus.UNCHANGED, ChangeStatus.NOT_COVERED):
+        is_sure = {Note.GAUGED_WIDER, Note.WIDER} <= set(signs)
+        status = ChangeStatus.GROWN if is_sure else ChangeStatus.TO_CHECK
     if status == ChangeStatus.NEW:
         length = _estimate_new_length(later, lambda one: one.is_absent | one.is_there)
         outcome = replace(outcome, length=length)
     elif not status.is_measured:
         outcome, widened = lengths, []
     outcome = replace(outcome, status=status)
+    outcome = replace(outcome, flags=(*signs, *_explain(outcome, earlier, later)))
     stretches = Stretches(outcome, lines, widened, pairs)
-    return replace(
-        outcome,
-        flags=tuple(_explain(outcome, earlier, later)),
-        marks=tuple(stretches.draw_marks()),
-        spot=stretches.find_spot(),
-    )
+    return replace(outcome, marks=tuple(stretches.draw_marks()), spot=stretches.find_spot())
 
 
 def _decide(outcome: Outcome, earlier: _Side, later: _Side) -> ChangeStatus:
@@ -121,6 +127,20 @@ def _decide(outcome: Outcome, earlier: _Side, later: _Side) -> ChangeStatus:
     if earlier.is_enough(missing_px) and missing_px > earlier.there_px and not later.is_sealed:
         return ChangeStatus.NOT_FOUND
     return ChangeStatus.UNCHANGED if is_seen_twice else ChangeStatus.NOT_COVERED
+
+
+def _list_signs(outcome: Outcome, earlier: _Side, later: _Side) -> list[Note]:
+    """Return what speaks for growth, besides new length and the banks' movement."""
+    before_mm, now_mm = (
+        max((o.line.gauge_mm for o in s.lines), default=0) for s in (earlier, later)
+    )
+    is_sure = not all(one.line.is_doubtful for one in later.lines)
+    applies = {
+        Note.GAUGED_WIDER: 0 < before_mm < now_mm,
+        Note.WIDER: later.is_enough(later.measure(lambda one: one.is_wider).px),
+        Note.MAY_BE_NEW: is_sure and later.is_notable(outcome.unconfirmed.px),
+    }
+    return [note for note, does in applies.items() if does]
 
 
 def _estimate_new_length(later: _Side, choose: Callable[[Evidence], Mask]) -> Delta | None:
@@ -196,7 +216,9 @@ def _explain(outcome: Outcome, earlier: _Side, later: _Side) -> Iterator[Note]:
         applies = {
             Note.CLOSED: outcome.opening is not None and outcome.opening.sign < 0,
             Note.NO_TEXTURE: outcome.opening is None,
-            Note.NOT_TRACED: is_one_sided and outcome.status != ChangeStatus.NEW,
+            Note.NOT_TRACED: is_one_sided
+            and outcome.status != ChangeStatus.NEW
+            and latest.there_px > 0,
             Note.PARTLY_FOUND: earlier.is_notable(outcome.not_found.px),
             Note.PARTLY_COVERED: latest.is_notable(outcome.not_compared.px),
         }

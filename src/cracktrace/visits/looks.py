@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from cracktrace.core.arrays import Floats, Ints
+from cracktrace.core.arrays import Floats, Ints, Mask
 from cracktrace.visits.photos import Line
 from cracktrace.visits.second_look import Sight
 
@@ -42,18 +42,24 @@ class Look:
     Attributes:
         sights: A ``Sight`` for each point.
         pairs: The pair of photos that gave each, or -1.
+        is_wider: Its width's interval lies wholly above that of the other visit's line.
         shared: How many points lie on each crack of that visit, by its id.
     """
 
     sights: Ints
     pairs: Ints
+    is_wider: Mask
     shared: Counter[str] = field(default_factory=Counter)
     movements: list[Movement] = field(default_factory=list)
 
     @classmethod
     def blank(cls, line: Line) -> Self:
         count = len(line.points_xy)
-        return cls(np.full(count, Sight.OUTSIDE, np.uint8), np.full(count, -1, np.int32))
+        return cls(
+            np.full(count, Sight.OUTSIDE, np.uint8),
+            np.full(count, -1, np.int32),
+            np.zeros(count, bool),
+        )
 
     def record(self, points: Ints, sights: Ints | Sight, pair: int) -> None:
         self.pairs[points[sights > self.sights[points]]] = pair

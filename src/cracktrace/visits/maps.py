@@ -15,9 +15,8 @@ from cracktrace.export.pages import inline_thumbnail
 from cracktrace.export.stitching import MapFrame, stitch
 from cracktrace.export.units import Units
 from cracktrace.grading.palette import Pen
+from cracktrace.results.layout import Layout
 from cracktrace.results.reading import Results, open_results
-from cracktrace.survey.sheets import Sheet
-from cracktrace.survey.surface import View
 from cracktrace.visits.comparison import Comparison
 from cracktrace.visits.values import Change, Mark, MarkKind
 
@@ -25,8 +24,9 @@ PENS: dict[MarkKind, Pen] = {
     "not_covered": Pen(0, "not compared", "#b9a7e8", ""),
     "unchanged": Pen(1, "unchanged", "#e9eef2", "", is_pale=True),
     "not_found": Pen(2, "not found again", "#1f7ae0", ""),
-    "widened": Pen(3, "widened", "#ff9f0a", ""),
-    "new": Pen(4, "new length", "#e5202e", ""),
+    "to_check": Pen(3, "to check", "#ffe14d", ""),
+    "widened": Pen(4, "widened", "#ff9f0a", ""),
+    "new": Pen(5, "new length", "#e5202e", ""),
 }
 _MOST_MAPS, _MOST_QUIET_MAPS, _MOST_LABELS = 20, 4, 40
 _MAP_PIXELS = 1_400_000
@@ -40,17 +40,17 @@ class ChangeMap(NamedTuple):
 
 
 def draw_maps(comparison: Comparison) -> Iterator[ChangeMap]:
-    """Map the sheets on which something has changed or, if nothing has, the first few."""
+    """Map the surfaces on which something has changed or, if nothing has, the first few."""
     with ExitStack() as stack:
         visits = [stack.enter_context(open_results(one.folder)) for one in comparison.visits]
         marks: dict[tuple[int, int], list[tuple[int, Mark]]] = defaultdict(list)
-        sheet_ids = [
+        surface_ids = [
             {r.image_id: r.group_id or r.id for r in one.database.records()} for one in visits
         ]
         for number, change in enumerate(comparison.changes, start=1):
             for mark in change.marks:
                 visit = mark.photo.visit
-                marks[visit, sheet_ids[visit][mark.photo.image_id]].append((number, mark))
+                marks[visit, surface_ids[visit][mark.photo.image_id]].append((number, mark))
         changed = [
             key
             for key, own in marks.items()
@@ -65,15 +65,16 @@ def _draw_map(
     comparison: Comparison, results: Results, marks: Sequence[tuple[int, Mark]]
 ) -> ChangeMap:
     first = marks[0][1].photo
-    photo = results.photo(first.image_id)
-    group = photo.record.group_id
-    sheet = Sheet([photo] if group is None else list(results.photos(group_id=group)), results.run)
-    frame = MapFrame.around(sheet.surface, _MAP_PIXELS)
-    views = {view.record.image_id: view for view in sheet.surface.views.values()}
+    surface = results.read_surface(first.image_id)
+    layout, views = (
+        surface.layout,
+        {record.image_id: key for key, record in surface.records.items()},
+    )
+    frame = MapFrame.around(layout, _MAP_PIXELS)
     lines: list[tuple[Pen, Floats]] = []
     by_number: dict[int, list[tuple[bool, Floats]]] = defaultdict(list)
-    for number, mark in marks:
-        surface_xy = views[mark.photo.image_id].to_surface(np.array(mark.points_xy))
+    for number, mark in (one for one in marks if one[1].photo.image_id in views):
+        surface_xy = layout.to_map(np.array(mark.points_xy), views[mark.photo.image_id])
         line_xy = resample(frame.to_pixels(surface_xy))
         lines.append((PENS[mark.kind], line_xy))
         by_number[number].append((mark.is_change, line_xy))
@@ -82,23 +83,27 @@ def _draw_map(
     }
     changes = (comparison.changes[number - 1] for number in by_number)
     own = [one for one in changes if one.photo.visit == first.visit and one.photo.image_id in views]
-    is_scaled, scale_bar = sheet.surface.is_scaled, None
-    if mm_per_unit := 1 if is_scaled else _borrow_scale(own, views):
+    is_scaled, scale_bar = layout.is_scaled, None
+    if mm_per_unit := 1 if is_scaled else _borrow_scale(own, layout, views):
         width_mm = frame.size_px[0] * frame.units_per_px * mm_per_unit
         label, length_mm = Units(comparison.units).scale_bar(width_mm)
         scale_bar = label if is_scaled else f"about {label}", length_mm / width_mm
     figure = Figure(
-        inline_thumbnail(stitch(sheet.surface, frame, results.folder), max(frame.size_px)),
+        inline_thumbnail(stitch(layout, frame, results.folder), max(frame.size_px)),
         frame.size_px,
         trace_paths(lines, frame.size_px),
         place_labels(anchors, [xy for _, xy in lines], frame.size_px, max(frame.size_px) / 65),
         [],
         scale_bar,
     )
-    return ChangeMap(first.visit, sheet.element, [one.name for one in sheet.photos], figure)
+    return ChangeMap(
+        first.visit, surface.element, [r.name for r in surface.records.values()], figure
+    )
 
 
-def _borrow_scale(changes: Sequence[Change], views: Mapping[int, View]) -> float | None:
+def _borrow_scale(
+    changes: Sequence[Change], layout: Layout, views: Mapping[int, int]
+) -> float | None:
     """Return the millimetres in a unit of a surface whose cracks have another visit's scale.
 
     Its map is not square on, so that holds only at the cracks, on average.
@@ -107,7 +112,7 @@ def _borrow_scale(changes: Sequence[Change], views: Mapping[int, View]) -> float
     for change in changes:
         if change.traced.mm:
             pixel_xy = np.add(change.xy, [[0, 0], [1, 0], [1, 1], [0, 1]])
-            pixel_area = enclosed_area(views[change.photo.image_id].to_surface(pixel_xy))
+            pixel_area = enclosed_area(layout.to_map(pixel_xy, views[change.photo.image_id]))
             length_mm += change.traced.mm
             length += change.traced.px * pixel_area**0.5
     return length_mm / length if length else None

@@ -6,16 +6,22 @@ from itertools import product
 import cv2
 import numpy as np
 
-from cracktrace.assessment.parts import find_runs
 from cracktrace.core.arrays import Floats, Mask
+from cracktrace.core.polylines import find_runs
 from cracktrace.visits.evidence import Evidence, Part
 from cracktrace.visits.looks import OPENING
 from cracktrace.visits.pairing import PhotoPair
 from cracktrace.visits.second_look import WINDOW_PX, Sight
 from cracktrace.visits.sites import SITE_PX
-from cracktrace.visits.values import ChangeStatus, Mark, MarkKind, Outcome, Points, Spot
+from cracktrace.visits.values import ChangeStatus, Mark, MarkKind, Note, Outcome, Points, Spot
 
-_QUIET_KINDS: tuple[MarkKind, ...] = ("unchanged", "not_found", "not_covered")
+_OTHER_KINDS: tuple[MarkKind, ...] = (
+    "widened",
+    "to_check",
+    "unchanged",
+    "not_found",
+    "not_covered",
+)
 _MIN_MARK_PX = WINDOW_PX // 3
 # A close-up shows no more of a line than this, so that a hairline can still be made out.
 _MAX_SPOT_PX = 2 * SITE_PX
@@ -50,7 +56,7 @@ class Stretches:
         """Choose the longest stretch of the most telling kind, or the one that has opened most."""
         if self._outcome.status == ChangeStatus.NOT_FOUND:
             return self._frame_longest("not_found")
-        spots = map(self._frame_longest, _QUIET_KINDS)
+        spots = map(self._frame_longest, _OTHER_KINDS)
         return self._frame_longest("new") or self._frame_widest() or next(filter(None, spots), None)
 
     def _classify(self, one: Evidence, is_widened: Mask) -> dict[MarkKind, Mask]:
@@ -64,11 +70,15 @@ class Stretches:
             }
         if self._outcome.status == ChangeStatus.NEW:
             return {"new": one.is_absent | one.is_there, "not_covered": one.is_unknown}
+        flags = self._outcome.flags
+        is_widened = is_widened | (one.is_wider & (Note.WIDER in flags))
+        is_to_check = one.is_unconfirmed & (Note.MAY_BE_NEW in flags)
         return {
             "new": one.is_absent,
             "widened": one.is_there & is_widened,
+            "to_check": is_to_check,
             "unchanged": one.is_there & ~is_widened,
-            "not_covered": one.is_unknown,
+            "not_covered": one.is_unknown & ~is_to_check,
         }
 
     def _frame_longest(self, kind: MarkKind) -> Spot | None:

@@ -14,7 +14,7 @@ from cracktrace.core.homography import lands_inside, magnification
 from cracktrace.core.placement import Placement
 from cracktrace.registration import Registration
 from cracktrace.visits.pairing import PhotoPair
-from cracktrace.visits.photos import Line, LineIndex, VisitPhoto
+from cracktrace.visits.photos import Line, PhotoLines, VisitPhoto
 from cracktrace.visits.sites import BANK_PX
 
 _TIE_BREAK = 1e-12
@@ -35,14 +35,14 @@ class Overlap(NamedTuple):
 
     def yield_cracks(self, paired: Container[VisitPhoto]) -> dict[Line, Counter[str]]:
         """Stop counting what the other photo shows better. Return how much lies on its cracks."""
-        index, shared = LineIndex(self.other.cracks), {}
+        index, shared = PhotoLines(self.other.cracks), {}
         for line in self.photo.cracks:
             is_inside, landed_xy = self.carry(line.points_xy)
             points, shared[line] = np.flatnonzero(is_inside), Counter[str]()
             own_xy = line.points_xy[points]
             is_beaten = _rate(self.other, landed_xy, paired) > _rate(self.photo, own_xy, paired)
             zoom = magnification(self.homography, own_xy)
-            for twin, on_it in index.match(landed_xy, line.width_px, zoom).items():
+            for twin, (on_it, _) in index.match(landed_xy, line.width_px, zoom).items():
                 shared[line][twin.crack_id] += len(on_it)
                 line.is_counted[points[on_it[is_beaten[on_it]]]] = False
         return shared

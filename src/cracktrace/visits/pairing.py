@@ -35,6 +35,13 @@ class PhotoPair:
     def backwards(self) -> Registration:
         return self.registration.invert()
 
+    @property
+    def is_same_photo(self) -> bool:
+        earlier, later = (
+            (r.content_mark, r.frame) for r in (self.earlier.record, self.later.record)
+        )
+        return earlier[0] is not None and earlier == later
+
     def describe(self) -> Pair:
         found = self.registration
         step = 1 if self.later.is_mosaic else -(-len(found.first_xy) // _STORED_TIES)
@@ -51,6 +58,7 @@ class PhotoPair:
             tuple((x, y, later_x, later_y) for (x, y), (later_x, later_y) in ties),
             self.later.is_mosaic,
             self._find_scale_conflict(),
+            self.is_same_photo,
         )
 
     def _find_scale_conflict(self) -> float | None:

@@ -2,22 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from cracktrace.calibration.scale import Scale
 from cracktrace.core.arrays import Floats, Ints, Mask
-from cracktrace.core.cracks import Crack
+from cracktrace.core.cracks import Branch, Crack
 from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.core.polylines import resample
+from cracktrace.defects.matching import SAME_LINE_PX, LineIndex
 from cracktrace.geometry.chains import chain_branches
 from cracktrace.results.records import PhotoRecord
 from cracktrace.sources.originals import Kind, PictureSource
 from cracktrace.visits.values import PhotoRef
 
-# Two tracings of one crack lie this close, besides its width, in the coarser photo's pixels.
-_SAME_LINE_PX = 5
 _USUAL_WIDTH_PX = 2.0
 
 
@@ -28,6 +27,8 @@ class Line:
     Attributes:
         points_xy: One pixel apart, so that a count of points is a length.
         width_px: Its usual width, or that of its sealant.
+        readings: The photo's widths at each point.
+        gauge_mm: Its crack's greatest gauge reading, or 0.
         is_counted: False for points that another photo of the visit stands for.
         is_vouched: A reviewer has accepted or drawn it.
     """
@@ -35,6 +36,8 @@ class Line:
     crack_id: str
     points_xy: Floats
     width_px: float
+    readings: Branch
+    gauge_mm: float
     is_counted: Mask
     is_doubtful: bool
     is_sealed: bool
@@ -73,14 +76,18 @@ class VisitPhoto:
 def trace_lines(crack: Crack, sealant_px: float | None = None) -> list[Line]:
     branches_xy, lines = [branch.points_xy for branch in crack.branches], []
     for chain in chain_branches(branches_xy):
-        points_xy = resample(np.concatenate([branches_xy[one][::step] for one, step in chain]))
-        widths_px = np.concatenate([crack.branches[one].width_px for one, _ in chain])
-        widths_px = widths_px[np.isfinite(widths_px)]
+        traced = Branch.join([crack.branches[one].take(np.s_[::step]) for one, step in chain])
+        points_xy, widths_px = (
+            resample(traced.points_xy),
+            traced.width_px[np.isfinite(traced.width_px)],
+        )
         lines.append(
             Line(
                 crack.id or "",
                 points_xy,
                 sealant_px or (float(np.median(widths_px)) if len(widths_px) else _USUAL_WIDTH_PX),
+                traced.take(LineIndex([traced]).find_nearest(points_xy)),
+                max((reading.mm for reading in crack.gauge_readings), default=0),
                 np.ones(len(points_xy), bool),
                 is_doubtful=crack.is_doubtful,
                 is_sealed=crack.is_sealed,
@@ -91,35 +98,36 @@ def trace_lines(crack: Crack, sealant_px: float | None = None) -> list[Line]:
     return lines
 
 
-class LineIndex:
+class Landing(NamedTuple):
+    """Some points of another photo's line, with the readings of the line that they lie on."""
+
+    points: Ints
+    readings: Branch
+
+
+class PhotoLines:
     """Finds the lines of one photo that lie at given places."""
 
     def __init__(self, lines: Sequence[Line]) -> None:
-        self.lines = lines
-        self._tree = KDTree(np.concatenate([np.empty((0, 2)), *(line.points_xy for line in lines)]))
-        self._owners = np.repeat(np.arange(len(lines)), [len(line.points_xy) for line in lines])
-        self._widths_px = np.array([line.width_px for line in lines])
+        self.lines, self._index = lines, LineIndex([one.readings for one in lines])
+        self._sealant_px = max((one.width_px for one in lines if one.is_sealed), default=0)
 
-    def match(self, landed_xy: Floats, width_px: float, zoom: Floats) -> dict[Line, Ints]:
-        """Return the points of another photo's line that lie on each of these lines.
-
-        ``zoom`` is how much larger things are here than in that photo, at each point.
-        """
-        if not self.lines or not len(landed_xy):
-            return {}
-        slack_px = _SAME_LINE_PX * np.maximum(zoom, 1)
-        farthest_px = slack_px.max() + max(self._widths_px.max(), width_px * zoom.max())
-        apart_px, nearest = self._tree.query(landed_xy, distance_upper_bound=farthest_px)
-        owners = self._owners.take(nearest, mode="clip")
-        is_near = apart_px < slack_px + np.maximum(self._widths_px[owners], zoom * width_px) / 2
+    def match(self, landed_xy: Floats, width_px: float, zoom: Floats) -> dict[Line, Landing]:
+        """``zoom`` is how much larger things are here than in the other photo, at each point."""
+        index = self._index
+        reach_px = (
+            SAME_LINE_PX * np.maximum(zoom, 1) + np.maximum(zoom * width_px, self._sealant_px) / 2
+        )
+        found = index.match(landed_xy, reach_px)
+        near = np.flatnonzero(found.is_near)
+        owners = index.owners[nearest := found.nearest[near]]
         return {
-            self.lines[owner]: np.flatnonzero(is_near & (owners == owner))
-            for owner in np.unique(owners[is_near]).tolist()
+            self.lines[at]: Landing(near[owners == at], index.points.take(nearest[owners == at]))
+            for at in np.unique(owners).tolist()
         }
 
     def find_others(self, line: Line, xy: Floats, radius_px: float) -> Floats:
         """Return the points round a place that belong to other lines."""
-        near = np.array(self._tree.query_ball_point(xy, radius_px), int)[::3]
-        return np.asarray(
-            self._tree.data[near[[self.lines[o] is not line for o in self._owners[near]]]]
-        )
+        points_xy, owners = self._index.points.points_xy[::3], self._index.owners[::3]
+        is_near = np.hypot(*(points_xy - xy).T) < radius_px
+        return np.asarray(points_xy[is_near & (owners != self.lines.index(line))], float)

@@ -11,7 +11,6 @@ import numpy as np
 
 from cracktrace.core.arrays import Floats
 from cracktrace.core.polylines import resample, smooth, tangents
-from cracktrace.core.wording import first_few
 from cracktrace.export.overlay import list_points
 from cracktrace.export.pages import inline_thumbnail, page_templates
 from cracktrace.export.units import Units
@@ -21,7 +20,7 @@ from cracktrace.visits.comparison import Comparison
 from cracktrace.visits.evidence import add_lengths
 from cracktrace.visits.maps import PENS, draw_maps
 from cracktrace.visits.pictures import Picture
-from cracktrace.visits.values import Change, Delta, Length, PhotoRef
+from cracktrace.visits.values import Change, Delta, Length, Note, PhotoRef
 from cracktrace.visits.wording import format_delta, format_length
 
 # The tables hold every crack. More than this in the report would go unread.
@@ -43,7 +42,6 @@ def render_report(comparison: Comparison) -> str:
     changed = [(number, one) for number, one in numbered if one.is_notable]
     templates = page_templates()
     templates.filters["delta"] = partial(format_delta, units=units)
-    templates.filters["first_few"] = first_few
     templates.filters["size"] = partial(format_length, units=units)
     lengths = [one.length for _, one in changed if one.length]
     openings = [one.opening_max for _, one in changed if one.opening_max]
@@ -53,6 +51,10 @@ def render_report(comparison: Comparison) -> str:
         changed=changed,
         others=[(number, one) for number, one in numbered if not one.is_notable],
         new_length=add_lengths([Length(one.px, one.mm) for one in lengths]),
+        unconfirmed=add_lengths(
+            [one.unconfirmed for _, one in changed if Note.MAY_BE_NEW in one.flags]
+        ),
+        awaiting_review=sum(visit.awaiting_review for visit in comparison.visits),
         widest=max((one for one in openings if one.sign > 0), key=_rank_size, default=None),
         close_ups=_read_close_ups(comparison, changed[:_MOST_PICTURED]),
         maps=list(draw_maps(comparison)),
@@ -60,6 +62,11 @@ def render_report(comparison: Comparison) -> str:
         warnings=comparison.warnings,
         most_listed=_MOST_LISTED,
     )
+
+
+def mark_outdated(page: str) -> str:
+    notice = "<b>Out of date.</b> A visit has changed since this was made. Compare them again."
+    return page.replace("<main>", f'<main><p class="draft-note warnings">{notice}</p>', 1)
 
 
 def _rank_size(delta: Delta) -> tuple[bool, float]:

@@ -18,7 +18,7 @@ def change_columns(units: str) -> list[str]:
         *_delta_columns(units, "length_per_year", "opening_per_year"),
         *(
             f"length{part}_{unit}"
-            for part in ("", "_not_found", "_not_compared")
+            for part in ("", "_not_found", "_not_compared", "_unconfirmed")
             for unit in ("px", "mm")
         ),
         *("flags", "notes", *_VISITS, "earlier_crack_ids", "later_crack_ids"),
@@ -56,6 +56,7 @@ def change_cells(change: Change, pairs: Sequence[Pair], units: str) -> Cells:
         **_length("length", change.traced),
         **_length("length_not_found", change.not_found),
         **_length("length_not_compared", change.not_compared),
+        **_length("length_unconfirmed", change.unconfirmed),
         "flags": " ".join(change.flags),
         "notes": " ".join(change.notes),
         "earlier_visit": change.earlier_visit + 1,

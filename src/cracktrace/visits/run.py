@@ -1,5 +1,6 @@
 """Results folders of two or more visits in; what has changed between them out."""
 
+import os
 import tempfile
 import warnings
 from collections.abc import Callable, Sequence
@@ -13,6 +14,8 @@ from cracktrace.core.errors import CancelledError, UsageError
 from cracktrace.core.numbers import checked_number
 from cracktrace.core.progress import Progress, silent
 from cracktrace.results.reading import open_results
+from cracktrace.results.records import relate
+from cracktrace.sources.discovery import printable
 from cracktrace.sources.video import close_videos
 from cracktrace.visits.comparison import AnyPath, Comparison, list_places
 from cracktrace.visits.conclusions import describe_change, is_reported, rank_change
@@ -78,7 +81,7 @@ def compare(
         run = opened[-1].run
         comparison = Comparison(
             folder=folder,
-            visits=_describe_visits(loaded, days, pairs),
+            visits=_describe_visits(loaded, days, pairs, folder),
             pairs=[pair.describe() for pair in pairs],
             changes=changes,
             left_out=left_out,
@@ -132,7 +135,7 @@ def _check_paired(visits: Sequence[Visit], pairs: Sequence[PhotoPair]) -> None:
 
 
 def _describe_visits(
-    visits: Sequence[Visit], dates: Sequence[date | None], pairs: Sequence[PhotoPair]
+    visits: Sequence[Visit], dates: Sequence[date | None], pairs: Sequence[PhotoPair], out: Path
 ) -> list[VisitInfo]:
     paired = {photo for pair in pairs for photo in (pair.earlier, pair.later)}
     roots = [visit.results.folder.root.resolve() for visit in visits]
@@ -152,6 +155,10 @@ def _describe_visits(
             visit.reviewed,
             tuple(photo.ref.name for photo in visit.readable if photo not in paired),
             tuple(visit.unread),
+            ((way := relate(os.fsencode(root), out.resolve())) and printable(os.fsdecode(way)))
+            or None,
+            visit.results.read_fingerprint(),
+            visit.awaiting_review,
         )
         for visit, root, day in zip(visits, roots, dates, strict=True)
     ]

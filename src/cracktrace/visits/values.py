@@ -18,6 +18,7 @@ class ChangeStatus(StrEnum):
 
     NEW = "new"
     GROWN = "grown"
+    TO_CHECK = "to_check"
     NOT_FOUND = "not_found"
     UNCHANGED = "unchanged"
     NOT_COVERED = "not_covered"
@@ -32,8 +33,10 @@ class Note(StrEnum):
 
     CLOSED = "closed"
     DOUBTFUL = "doubtful"
+    GAUGED_WIDER = "gauged_wider"
     GONE = "gone"
     JUST_SEALED = "just_sealed"
+    MAY_BE_NEW = "may_be_new"
     NOT_IN_LAST_VISIT = "not_in_last_visit"
     NOT_TRACED = "not_traced"
     NO_TEXTURE = "no_texture"
@@ -42,10 +45,12 @@ class Note(StrEnum):
     PARTLY_FOUND = "partly_found"
     REJECTED_EARLIER = "rejected_earlier"
     REJECTED_LATER = "rejected_later"
+    SAME_PHOTO = "same_photo"
     SEALED = "sealed"
     TOO_SHORT = "too_short"
     UNCLEAR = "unclear"
     UNLIKE = "unlike"
+    WIDER = "wider"
 
     @property
     def sentence(self) -> str:
@@ -56,8 +61,10 @@ _EVENTS = {Note.CLOSED, Note.JUST_SEALED, Note.PARTLY_FOUND}
 _SENTENCES = {
     Note.CLOSED: "Its banks have moved closer together.",
     Note.DOUBTFUL: "It may be no crack: accept or reject it in the review.",
+    Note.GAUGED_WIDER: "A gauge has read it wider than before.",
     Note.GONE: "The later photo is sharp there and shows no line. It may be filled or dirty.",
     Note.JUST_SEALED: "It was open, and is now sealed.",
+    Note.MAY_BE_NEW: "The earlier photos cover it, but neither show all of it nor rule it out.",
     Note.NOT_IN_LAST_VISIT: "Its figures are those of the last visit that showed it.",
     Note.NOT_TRACED: "One visit did not trace it, but its photo shows it.",
     Note.NO_TEXTURE: "Its banks have too little texture in common to read an opening.",
@@ -66,10 +73,12 @@ _SENTENCES = {
     Note.PARTLY_FOUND: "Part of it was not found again.",
     Note.REJECTED_EARLIER: "A reviewer rejected this line in the earlier visit.",
     Note.REJECTED_LATER: "A reviewer rejected this line in the later visit.",
+    Note.SAME_PHOTO: "Both visits have the same photo of it, which can show no change.",
     Note.SEALED: "It lies under sealant, which hides its course and its ends.",
     Note.TOO_SHORT: "Only one visit shows it, but it is too short to be sure of.",
     Note.UNCLEAR: "The other visit's photo is too soft or too coarse to show it.",
     Note.UNLIKE: "The surface there is hidden or altered in one visit, or is too plain to match.",
+    Note.WIDER: "It reads wider than before, by more than the intervals of the two widths.",
 }
 
 
@@ -149,7 +158,13 @@ _NO_LENGTH = Length(0, None)
 
 @dataclass(frozen=True, slots=True)
 class VisitInfo:
-    """``folder`` holds its results. ``unpaired`` names its photos that match no other visit's."""
+    """
+    Attributes:
+        folder: Holds its results. ``relative_folder`` is the way there from the comparison's.
+        unpaired: Its photos that match no other visit's.
+        fingerprint: Of its results when they were compared. Version 1 kept none.
+        awaiting_review: How many of its cracks decide a grade and had no verdict.
+    """
 
     folder: str
     label: str
@@ -158,6 +173,9 @@ class VisitInfo:
     reviewed: int
     unpaired: tuple[str, ...]
     unread: tuple[str, ...]
+    relative_folder: str | None = None
+    fingerprint: str = ""
+    awaiting_review: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -189,6 +207,7 @@ class Pair:
     ties: tuple[tuple[float, float, float, float], ...]
     is_mosaic: bool
     scale_ratio: float | None
+    is_same_photo: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -199,7 +218,7 @@ class Spot:
     box: Box
 
 
-MarkKind: TypeAlias = Literal["new", "widened", "not_found", "unchanged", "not_covered"]
+MarkKind: TypeAlias = Literal["new", "widened", "to_check", "not_found", "unchanged", "not_covered"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -212,7 +231,7 @@ class Mark:
 
     @property
     def is_change(self) -> bool:
-        return self.kind in ("new", "widened", "not_found")
+        return self.kind in ("new", "widened", "to_check", "not_found")
 
 
 @dataclass(frozen=True, slots=True)
@@ -237,6 +256,7 @@ class Outcome:
         sliding: Positive if the far bank has moved to the right, as seen from either bank.
         not_found: The earlier length that the later photos cover, and do not show.
         not_compared: The length that only one visit's photos show well enough.
+        unconfirmed: Of that, the later length that the earlier photos cover, and that may be new.
     """
 
     earlier_visit: int
@@ -248,6 +268,7 @@ class Outcome:
     sliding: Delta | None = None
     not_found: Length = _NO_LENGTH
     not_compared: Length = _NO_LENGTH
+    unconfirmed: Length = _NO_LENGTH
     flags: tuple[Note, ...] = ()
     spot: Spot | None = None
     marks: tuple[Mark, ...] = ()

@@ -5,9 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
+from cracktrace.assessment.parts import keep_part
+from cracktrace.core.cracks import Branch, Crack
 from cracktrace.core.errors import ImageError, UsageError
 from cracktrace.core.wording import counted, first_few
-from cracktrace.results.masks import read_outlines
+from cracktrace.defects.matching import SAME_LINE_PX, LineIndex
 from cracktrace.results.originals import find_original
 from cracktrace.results.photo import Photo
 from cracktrace.results.reading import Results
@@ -25,6 +29,7 @@ class Visit:
     results: Results
     photos: list[VisitPhoto]
     reviewed: int
+    awaiting_review: int
     unread: list[str]
 
     @property
@@ -55,13 +60,15 @@ def load_visit(
         if not sources:
             raise UsageError(message)
         warn(f"{message} What only they show is not compared.")
-    photos, reviewed = [], 0
+    photos, reviewed, awaiting = [], 0, set[str | None]()
     for record in records:
         photo = results.photo(record.image_id, with_rejected=True)
-        photos.append(_load_photo(results, photo, number, sources.get(record.id)))
+        traced = LineIndex.of(results.database.sightings(record))
+        photos.append(_load_photo(photo, traced, number, sources.get(record.id)))
         reviewed += photo.reviewed == "yes"
+        awaiting.update(crack.id for crack in photo.cracks if crack.needs_review)
     unread = [*missing, *results.database.records(status=Status.FAILED)]
-    return Visit(results, photos, reviewed, [record.name for record in unread])
+    return Visit(results, photos, reviewed, len(awaiting), [record.name for record in unread])
 
 
 def _describe_undone(results: Results) -> str | None:
@@ -88,19 +95,30 @@ def find_sources(
 
 
 def _load_photo(
-    results: Results, photo: Photo, visit: int, source: PictureSource | None
+    photo: Photo, traced: LineIndex, visit: int, source: PictureSource | None
 ) -> VisitPhoto:
     sealed = [crack for crack in photo.cracks if crack.is_sealed]
-    outlines = (
-        read_outlines(results.database, results.folder, photo.record, sealed) if sealed else {}
-    )
-    sealant_px = {c: float(outlines[c.number].runs[:, 2].sum()) / c.length_px for c in sealed}
+    sealant_px = {
+        c: float(photo.outline_cracks([c]).runs[:, 2].sum()) / c.length_px for c in sealed
+    }
     return VisitPhoto(
         PhotoRef(visit, photo.id, photo.name, photo.size_px),
         photo.record,
         source,
         photo.facts,
         photo.is_surveyed,
-        [line for crack in photo.cracks for line in trace_lines(crack, sealant_px.get(crack))],
+        [
+            line
+            for crack in photo.cracks
+            if (own := _keep_own(crack, photo, traced))
+            for line in trace_lines(own, sealant_px.get(crack))
+        ],
         photo.assessment.scale,
     )
+
+
+def _keep_own(crack: Crack, photo: Photo, traced: LineIndex) -> Crack | None:
+    """Leave out what only other photos of its surface show. In this one it may be hidden."""
+    points = Branch.join(crack.branches)
+    is_read_here = np.isin(points.photo_ids, (0, photo.record.id))
+    return keep_part(crack, is_read_here | traced.is_within(points.points_xy, SAME_LINE_PX), None)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, HTTPException, Query
 
-from cracktrace.app.views import View
+from cracktrace.app.views import PageData
 from cracktrace.app.workspaces import Open
 from cracktrace.core.cracks import UNKNOWN
 from cracktrace.core.review import ElementNotes
@@ -22,7 +22,7 @@ _QUANTITY = "quantity_"
 
 
 @router.get("/elements")
-def list_elements(workspace: Open) -> list[View]:
+def list_elements(workspace: Open) -> list[PageData]:
     """Return them as they were last published."""
     results = workspace.session.results
     colours = grade_colours(results.run.standard)
@@ -34,7 +34,7 @@ def list_elements(workspace: Open) -> list[View]:
 
 
 @router.get("/element")
-def show_element(workspace: Open, name: Annotated[str, Query(max_length=2000)]) -> View:
+def show_element(workspace: Open, name: Annotated[str, Query(max_length=2000)]) -> PageData:
     database = workspace.session.results.database
     if (summary := database.element_summaries().get(name)) is None:
         raise HTTPException(404, "These results have no such element.")
@@ -52,13 +52,26 @@ def show_element(workspace: Open, name: Annotated[str, Query(max_length=2000)]) 
 
 @router.post("/element")
 def write_notes(
-    workspace: Open, name: Annotated[str, Body(max_length=2000)], notes: ElementNotes
-) -> None:
-    workspace.session.write_notes(name, **notes.model_dump())
+    workspace: Open,
+    name: Annotated[str, Body(max_length=2000)],
+    notes: ElementNotes,
+    seen: ElementNotes | None = None,
+) -> ElementNotes:
+    """What another tab has written since the page had ``seen`` the notes is kept too."""
+    stored = workspace.session.results.database.element_notes().get(name, ElementNotes())
+    texts = stored.model_dump()
+    for key, typed in notes.model_dump(exclude_unset=True).items():
+        before = getattr(seen or stored, key)
+        if texts[key] in (before, typed):
+            texts[key] = typed
+        elif typed != before:
+            texts[key] = f"{texts[key]}\n{typed.removeprefix(before).strip()}".strip()
+    workspace.session.write_notes(name, **texts)
     workspace.publisher.publish_soon(workspace.session)
+    return ElementNotes(**texts)
 
 
-def _word_row(row: dict[str, Any], run: RunInfo) -> View:
+def _word_row(row: dict[str, Any], run: RunInfo) -> PageData:
     """Word a row of elements.csv. It names no scale, so sizes get a millimetre's precision."""
     units, colours = (
         Units(run.shown_units).fit_lengths(row.get("length_mm") or 0),

@@ -11,7 +11,7 @@ from fastapi import APIRouter, Body, Request, Response
 from cracktrace import __version__
 from cracktrace.app import folder_chooser, uploads
 from cracktrace.app.projects import PROJECT_FILE, Project
-from cracktrace.app.views import View
+from cracktrace.app.views import PageData
 from cracktrace.app.workspaces import AllOpen
 from cracktrace.calibration.scaling import MARKER_MM_RANGE
 from cracktrace.core.errors import UsageError
@@ -30,7 +30,7 @@ TypedPath = Annotated[str, Body(embed=True, max_length=4000)]
 
 
 @router.get("/recent")
-def list_recent(workspaces: AllOpen) -> list[View]:
+def list_recent(workspaces: AllOpen) -> list[PageData]:
     recent = []
     for project in workspaces.library.list_recent():
         with suppress(UsageError, OSError):
@@ -46,8 +46,13 @@ def list_recent(workspaces: AllOpen) -> list[View]:
     return recent
 
 
+@router.post("/recent/forget")
+def forget_project(workspaces: AllOpen, project_id: Annotated[str, Body(embed=True)]) -> None:
+    workspaces.library.forget(project_id)
+
+
 @router.get("/home")
-def show_home(workspaces: AllOpen) -> View:
+def show_home(workspaces: AllOpen) -> PageData:
     return {
         "version": __version__,
         "folder": printable(workspaces.library.home),
@@ -75,18 +80,18 @@ def show_home(workspaces: AllOpen) -> View:
 @router.post("/projects")
 def create_project(
     workspaces: AllOpen, name: Annotated[str, Body(embed=True, max_length=200)]
-) -> View:
+) -> PageData:
     project = workspaces.library.create(name.strip() or "New project")
     return {"id": workspaces.open(project).project.id}
 
 
 @router.post("/folders")
-def open_folder(workspaces: AllOpen, path: TypedPath) -> View:
+def open_folder(workspaces: AllOpen, path: TypedPath) -> PageData:
     return {"id": workspaces.open(workspaces.library.open(read_path(path))).project.id}
 
 
 @router.post("/folders/choice")
-async def browse_for_folder(workspaces: AllOpen, request: Request) -> View:
+async def browse_for_folder(workspaces: AllOpen, request: Request) -> PageData:
     """Say which folder the user chooses. Nothing in it is read until it is opened."""
     home = workspaces.library.home
     start = home if home.is_dir() else Path.home()
@@ -101,7 +106,7 @@ async def browse_for_folder(workspaces: AllOpen, request: Request) -> View:
 
 
 @router.post("/demo")
-def start_demo(workspaces: AllOpen) -> View:
+def start_demo(workspaces: AllOpen) -> PageData:
     project = Project(workspaces.library.make_folder("Demo"))
 
     def work(job: object) -> None:

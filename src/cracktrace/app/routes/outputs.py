@@ -6,15 +6,17 @@ from tempfile import TemporaryDirectory
 from typing import Literal
 
 from fastapi import APIRouter, HTTPException, Response
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, HTMLResponse
 from starlette.background import BackgroundTask
 
 import cracktrace
 from cracktrace.app.guards import REPORT_HEADERS
-from cracktrace.app.views import View
+from cracktrace.app.routes.visits import is_outdated
+from cracktrace.app.views import PageData
 from cracktrace.app.workspace import Workspace
 from cracktrace.app.workspaces import Open
 from cracktrace.results.folder import REPORT, REPORT_FILES
+from cracktrace.visits.report import mark_outdated
 
 router = APIRouter()
 
@@ -22,13 +24,13 @@ _TYPES = {".html": "text/html", ".jpg": "image/jpeg", ".png": "image/png", ".csv
 
 
 @router.post("/publish")
-def publish(workspace: Open) -> View:
+def publish(workspace: Open) -> PageData:
     """Bring the report up to date, and return a version that changes whenever it does."""
     workspace.check_idle()
     session, report = workspace.session, workspace.project.results / REPORT
     with workspace.publisher.lock:  # Meanwhile it may be gone, to be written again.
-        # A run was cut short, or an earlier version made the folder.
-        is_lacking = not (report.is_file() and session.results.database.element_summaries())
+        workspace.list_new_files(warn=lambda _: None)
+        is_lacking = not report.is_file()
     workspace.publisher.publish_now(session, always=is_lacking)
     return {"version": str(report.stat().st_mtime_ns)}
 
@@ -40,6 +42,8 @@ def show_file(workspace: Open, folder: Literal["results", "comparison"], name: s
     path = root / place / file
     if place not in ("", REPORT_FILES) or path.suffix not in _TYPES or not _is_own_file(path, root):
         raise HTTPException(404, "The report has no such page or picture.")
+    if folder == "comparison" and file == REPORT and is_outdated(workspace):
+        return HTMLResponse(mark_outdated(path.read_text("utf-8")), headers=REPORT_HEADERS)
     return FileResponse(path, headers=REPORT_HEADERS, media_type=_TYPES[path.suffix])
 
 

@@ -1,5 +1,6 @@
 """A project's own files: adding them, seeing them, and sorting them into elements."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -8,14 +9,16 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 
 from cracktrace.app import pictures, uploads
-from cracktrace.app.plan import ElementDetails, Text
+from cracktrace.app.plan import ElementDetails, Plan, Text
 from cracktrace.app.routes.review import Halvings, Number
-from cracktrace.app.views import View
+from cracktrace.app.views import PageData
 from cracktrace.app.workspace import Workspace
 from cracktrace.app.workspaces import Open
 from cracktrace.core.errors import UsageError
 from cracktrace.core.names import element_of
+from cracktrace.results.records import PhotoRecord
 from cracktrace.sources.originals import Original
+from cracktrace.survey.sorting import find_heirs, rename_entries
 
 router = APIRouter(prefix="/sources")
 
@@ -31,7 +34,7 @@ def list_sources(workspace: Open) -> Response:
 @router.put("")
 async def upload(
     workspace: Open, request: Request, name: Name, content_length: Annotated[int, Header()]
-) -> View:
+) -> PageData:
     if not workspace.takes_uploads:
         raise UsageError("This project reads its photos where they are. Copy new ones there.")
     files, folder = await run_in_threadpool(workspace.list_files), workspace.project.uploads
@@ -39,43 +42,49 @@ async def upload(
         raise UsageError(f"A project takes {uploads.MOST_FILES:,} files. Open a folder instead.")
     target = uploads.check_upload(folder, name, content_length)
     saved = await uploads.save_upload(target, request.stream())
-    return {"name": workspace.add_file(saved)}
+    is_removed = saved in (await run_in_threadpool(lambda: workspace.backlog)).removed
+    return {"name": workspace.add_file(saved), "is_removed": is_removed}
+
+
+@router.get("/removed")
+def list_removed(workspace: Open) -> list[str]:
+    if not workspace.project.has_results:
+        return []
+    records = (r for r in workspace.session.results.database.removed_records() if r.is_excluded)
+    return list(dict.fromkeys(_name_of(workspace, record) for record in records))
 
 
 @router.post("/remove")
 def remove_sources(workspace: Open, names: list[str]) -> None:
-    if not workspace.takes_uploads:
-        raise UsageError("These are your own files, so the app deletes none of them.")
-    workspace.check_idle()
-    paths = [_find_file(workspace, name) for name in names]
-    if workspace.project.has_results:
-        for record in workspace.session.results.database.records(is_reviewed=True):
-            if record.file in paths:
-                raise UsageError(f"{record.name} has a review, which is never thrown away.")
-    for path in paths:
-        path.unlink(missing_ok=True)
-    moved, files = workspace.plan.photo_elements, workspace.list_files(afresh=True)
-    _sort_photos(workspace, {name: element for name, element in moved.items() if name in files})
-    kept = tuple(one for one in workspace.plan.rectangles if one.is_for_all or one.photo in files)
-    workspace.change_plan(rectangles=kept)
+    """No file is deleted: the results pass these over until they are restored."""
+    workspace.start("Removing", partial(workspace.report_again, remove=names))
+
+
+@router.post("/restore")
+def restore_sources(workspace: Open, names: list[str]) -> None:
+    workspace.start("Restoring", partial(workspace.report_again, restore=names))
 
 
 @router.post("/move")
 def move_to_element(workspace: Open, names: list[str], element: Annotated[Text, Body()]) -> None:
     if not (element := element.strip()):
         raise UsageError("Give the element a name.")
-    before = set(_list_elements(workspace, workspace.plan.photo_elements).values())
-    after = _sort_photos(workspace, workspace.plan.photo_elements | dict.fromkeys(names, element))
-    if workspace.project.has_results:
-        for emptied in sorted(before - after):
-            workspace.session.move_notes(emptied, element)
+
+    def move(plan: Plan) -> dict[str, object]:
+        moved = plan.photo_elements | dict.fromkeys(names, element)
+        heirs = find_heirs(
+            *(_list_elements(workspace, one) for one in (plan.photo_elements, moved))
+        )
+        return {"photo_elements": moved, "elements": rename_entries(plan.elements, heirs)}
+
+    workspace.change_plan(move)
 
 
 @router.post("/element")
 def describe_element(
     workspace: Open, element: Annotated[Text, Body()], spec: ElementDetails
 ) -> None:
-    workspace.change_plan(elements=workspace.plan.elements | {element: spec})
+    workspace.change_plan(lambda plan: {"elements": plan.elements | {element: spec}})
 
 
 @router.get("/thumbnail")
@@ -107,16 +116,16 @@ def _list_elements(workspace: Workspace, moved: dict[str, str]) -> dict[str, str
     if workspace.project.is_results_only and workspace.project.has_results:
         records = workspace.session.results.database.records()
         return {r.name: moved.get(r.name) or element_of(r.name, r.source, r.frame) for r in records}
-    files = list(workspace.list_files().items())  # An upload may add one meanwhile.
-    return {name: moved.get(name) or element_of(name, str(path), None) for name, path in files}
+    files, removed = list(workspace.list_files().items()), workspace.backlog.removed
+    return {
+        name: moved.get(name) or element_of(name, str(path), None)
+        for name, path in files
+        if path not in removed
+    }
 
 
-def _sort_photos(workspace: Workspace, moved: dict[str, str]) -> set[str]:
-    """Return the elements that now have photos. The others are forgotten."""
-    used = set(_list_elements(workspace, moved).values())
-    elements = {name: one for name, one in workspace.plan.elements.items() if name in used}
-    workspace.change_plan(photo_elements=moved, elements=elements)
-    return used
+def _name_of(workspace: Workspace, record: PhotoRecord) -> str:
+    return record.name if workspace.project.is_results_only else record.file_name
 
 
 def _find_file(workspace: Workspace, name: str) -> Path:

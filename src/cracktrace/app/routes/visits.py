@@ -11,12 +11,11 @@ import cracktrace
 from cracktrace.app.jobs import Job
 from cracktrace.app.pictures import send_jpeg
 from cracktrace.app.routes.project import show_project
-from cracktrace.app.views import View, explain
+from cracktrace.app.views import PageData, explain
 from cracktrace.app.workspace import Workspace
 from cracktrace.app.workspaces import AllOpen, Open
 from cracktrace.core.errors import UsageError
 from cracktrace.pipeline.pictures import encode_jpeg
-from cracktrace.results.folder import DATABASE
 from cracktrace.visits.comparison import STORED, Comparison
 from cracktrace.visits.maps import PENS
 from cracktrace.visits.values import Box, ChangeStatus
@@ -32,7 +31,7 @@ _COLOURS[ChangeStatus.GROWN] = _COLOURS["widened"]
 @router.post("")
 def start_comparing(
     workspace: Open, workspaces: AllOpen, earlier: Annotated[str, Body(embed=True)]
-) -> View:
+) -> PageData:
     other = workspaces.find(earlier)
     if other is workspace:
         raise UsageError("Choose another project than this one.")
@@ -40,6 +39,8 @@ def start_comparing(
         raise UsageError(f"{other.stored.name} is not inspected yet. Open it, and do that first.")
 
     def work(job: Job) -> None:
+        for one in (one for one in (other, workspace) if not one.is_applied):
+            one.report_again(job)
         workspace.session.publish()  # If that came later, it would pass for a change.
         cracktrace.compare(
             other.project.results,
@@ -56,16 +57,13 @@ def start_comparing(
 
 
 @router.get("")
-def show_comparison(workspace: Open) -> View | None:
+def show_comparison(workspace: Open) -> PageData | None:
     if not (workspace.project.comparison / STORED).is_file():
         return None
     comparison = _read(*(key := _locate(workspace)))
-    results = workspace.project.results
-    # The demo is the earlier of its two visits, and could not be compared again that way round.
-    is_later = Path(comparison.visits[0].folder) != results
     return {
         "version": str(key[1]),
-        "is_outdated": is_later and (results / DATABASE).stat().st_mtime_ns > key[1],
+        "is_outdated": is_outdated(workspace),
         "visits": [visit.label for visit in comparison.visits],
         "counts": comparison.counts,
         "warnings": [explain(warning)["message"] for warning in comparison.warnings],
@@ -90,7 +88,7 @@ def show_comparison(workspace: Open) -> View | None:
 
 
 @router.get("/marks")
-def list_marks(workspace: Open, pair: Place) -> list[View]:
+def list_marks(workspace: Open, pair: Place) -> list[PageData]:
     """Return the lines to draw on a pair's later photo."""
     comparison = _read(*_locate(workspace))
     photos = [one.later for one in comparison.pairs[pair : pair + 1]]
@@ -109,6 +107,10 @@ def show_aligned(
         raise HTTPException(404, "This comparison has no such pair.")
     spot = None if change is None else comparison.changes[change].spot
     return send_jpeg(_align(*key, pair, None if spot is None else spot.box)[side == "later"])
+
+
+def is_outdated(workspace: Workspace) -> bool:
+    return _read(*_locate(workspace)).is_outdated or not workspace.is_applied
 
 
 def _locate(workspace: Workspace) -> tuple[Path, int, Path | None]:

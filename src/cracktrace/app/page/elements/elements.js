@@ -14,7 +14,10 @@ import { Notes, whenNotesSaved } from "./notes.js";
 
 function Element({ name, version }) {
   const element = useLoaded(
-    () => whenNotesSaved().then(() => get(`${inProject("element")}?${new URLSearchParams({ name })}`)),
+    () =>
+      whenNotesSaved()
+        .catch(() => {})
+        .then(() => get(`${inProject("element")}?${new URLSearchParams({ name })}`)),
     [],
   );
   if (!element) return html`<main class="stage" /><aside class="side roomy" />`;

@@ -1,7 +1,7 @@
 // An element's maps. A photo that overlaps no other is a map of its own.
 
 import { fileUrl, get, pictureUrl } from "../lib/api.js";
-import { app, goTo } from "../lib/app.js";
+import { app, goTo, linkTo } from "../lib/app.js";
 import { html, useEffect, useRef, useState } from "../lib/ui.js";
 import { counted, fileName } from "../lib/words.js";
 import { reporting } from "../parts/toast.js";
@@ -51,6 +51,7 @@ export function Maps({ element, version }) {
       <p class="hint at-top">
         ${pointed ? `Click to review ${fileName(pointed.name)}` : "Scroll to zoom. Click a place to review its photo."}
       </p>
+      ${sheet?.path && html`<a id="correct-map" class="button" href=${linkTo(app.projectId, "review", -sheet.photos[0].image_id)}>Correct on this map</a>`}
       ${
         sheets.length > 1 &&
         html`

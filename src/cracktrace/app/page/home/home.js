@@ -2,7 +2,7 @@
 
 import { get, post } from "../lib/api.js";
 import { app, goTo, linkTo } from "../lib/app.js";
-import { html, useEffect } from "../lib/ui.js";
+import { html, useEffect, useState } from "../lib/ui.js";
 import { Dialog, openDialog } from "../parts/dialog.js";
 import { Field } from "../parts/fields.js";
 import { FolderDialog } from "../parts/folder_dialog.js";
@@ -55,25 +55,33 @@ function startProject(chosen) {
   openDialog(NameDialog, { chosen });
 }
 
-const startDemo = reporting(async () => goTo((await post("demo")).id));
+let demo = null;
+
+/** A double click makes one. */
+const startDemo = reporting(async () => goTo((await (demo ??= post("demo")).finally(() => (demo = null))).id));
 
 const Start = ({ icon, title, about, onClick }) => html`
   <button class="start" onClick=${onClick}><${Icon} name=${icon} /><b>${title}</b><small>${about}</small></button>
 `;
 
-const Recent = ({ project }) => html`
+const Recent = ({ project, onForget }) => html`
   <li>
     <a href=${linkTo(project.id)}>
       <b><bdi>${project.name}</bdi></b>
       <time>${new Date(project.changed).toLocaleDateString(undefined, { dateStyle: "medium" })}</time>
       <small title=${project.folder}>${project.folder}</small>
     </a>
+    <button class="plain" title="Take it off this list. Its folder stays." aria-label="Take off the list" onClick=${onForget}>
+      <${Icon} name="close" />
+    </button>
   </li>
 `;
 
 export function Home() {
   const { home } = app.use();
-  const recent = useLoaded(() => get("recent"), []);
+  const [forgotten, setForgotten] = useState(null);
+  const recent = useLoaded(() => get("recent"), [forgotten]);
+  const forget = reporting(({ id }) => post("recent/forget", { project_id: id }).then(() => setForgotten(id)));
   useEffect(() => void (document.title = "cracktrace"), []);
   return html`
     <header class="top">
@@ -102,7 +110,7 @@ export function Home() {
       </section>
       <section class="card recent">
         <h2>Recent projects</h2>
-        <ol>${recent?.map((project) => html`<${Recent} project=${project} />`)}</ol>
+        <ol>${recent?.map((project) => html`<${Recent} project=${project} onForget=${() => forget(project)} />`)}</ol>
         ${recent?.length === 0 && html`<p class="quiet">None yet.</p>`}
       </section>
     </main>

@@ -10,7 +10,16 @@ export const isDialogOpen = () => dialogs.shown !== null;
 export const Dialogs = () => dialogs.use().shown;
 
 /** `onSubmit` gets the form's fields by name. Without it there is only a button that closes. */
-export function Dialog({ title, confirm = "Save", onSubmit, onClose, extra, className = "", children }) {
+export function Dialog({
+  title,
+  confirm = "Save",
+  onSubmit,
+  onClose,
+  extra,
+  isConfirmFocused,
+  className = "",
+  children,
+}) {
   const element = useRef();
   const [error, setError] = useState("");
   const [isBusy, setBusy] = useState(false);
@@ -43,7 +52,7 @@ export function Dialog({ title, confirm = "Save", onSubmit, onClose, extra, clas
         <footer>
           ${extra}
           <button type="button" onClick=${closeDialog}>${onSubmit ? "Cancel" : "Close"}</button>
-          ${onSubmit && html`<button class="primary" disabled=${isBusy}>${confirm}</button>`}
+          ${onSubmit && html`<button class="primary" autofocus=${isConfirmFocused} disabled=${isBusy}>${confirm}</button>`}
         </footer>
       </form>
     </dialog>

@@ -28,7 +28,7 @@ export function Toast() {
     const timer = message && !message.isError && setTimeout(() => say(null), SHOWN_MS);
     return () => clearTimeout(timer);
   }, [message]);
-  const [label, run] = message?.action ?? [];
+  const [label, run] = message?.action || [];
   return html`
     <div id="toast" role="status" class=${message?.isError ? "error" : ""} hidden=${!message}>
       <span>${message?.text}</span>

@@ -5,8 +5,6 @@ import { classes, html, useRef, useState } from "../lib/ui.js";
 import { Icon } from "../parts/icons.js";
 import { reporting } from "../parts/toast.js";
 
-const FIRST_ELEMENT = "Element 1";
-
 async function readEntry(entry) {
   if (entry.isFile) {
     return [{ path: entry.fullPath.slice(1), file: await new Promise((...then) => entry.file(...then)) }];
@@ -47,13 +45,12 @@ export function findPhotos(chosen) {
   return chosen.filter((one) => isPhoto(one) && !outputs.some((folder) => one.path.startsWith(folder)));
 }
 
-/** A folder of folders is a whole job, and a folder of photos is one element. */
-export function sortIntoElements(photos) {
-  const isJob = findTopFolder(photos) && photos.some(({ path }) => path.split("/").length > 2);
-  return photos.map(({ path, file }) => {
-    const below = isJob ? path.slice(path.indexOf("/") + 1) : path;
-    return { path: below.includes("/") ? below : `${FIRST_ELEMENT}/${below}`, file };
-  });
+/** A folder of several folders is a whole job if it starts the project, or has its name. Any other is one element. */
+export function sortIntoElements(photos, { name, files }) {
+  const [top, parts] = [findTopFolder(photos), photos.map(({ path }) => path.split("/"))];
+  const folders = new Set(parts.map((own) => (own.length > 2 ? own[1] : "")));
+  const isJob = top && folders.size > 1 && (!files || top === name);
+  return photos.map(({ path, file }) => ({ path: isJob ? path.slice(top.length + 1) : path, file }));
 }
 
 function isPhoto({ path }) {

@@ -28,7 +28,7 @@ export const MoveDialog = ({ count, elements, onMove }) => html`
 
 export const RemoveDialog = ({ count, onRemove }) => html`
   <${Dialog} title="Remove ${counted(count, "photo")}?" confirm="Remove" onSubmit=${onRemove}>
-    <p>The project's copies and their results are deleted. The files that you chose stay where they are.</p>
+    <p>They leave every figure and the report. No file is deleted, and they can be restored with their reviews.</p>
   <//>
 `;
 

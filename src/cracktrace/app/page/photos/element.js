@@ -1,6 +1,6 @@
 // One element's photos, which can be selected and dragged to another.
 
-import { pictureUrl } from "../lib/api.js";
+import { get, pictureUrl } from "../lib/api.js";
 import { classes, html, useState } from "../lib/ui.js";
 import { counted, fileName } from "../lib/words.js";
 import { current, inProject } from "../project/state.js";
@@ -8,11 +8,15 @@ import { current, inProject } from "../project/state.js";
 const PHOTOS_AT_ONCE = 36;
 
 function Tile({ name, isSelected, ...button }) {
-  const [isUnreadable, setUnreadable] = useState(false);
+  const [cause, setCause] = useState("");
   const source = pictureUrl(inProject("sources/thumbnail"), { name });
-  const picture = isUnreadable
-    ? html`<span class="notice error">Cannot be read</span>`
-    : html`<img loading="lazy" alt="" draggable=${false} src=${source} onError=${() => setUnreadable(true)} />`;
+  // A picture is told nothing of why it failed.
+  const ask = () =>
+    get(`${inProject("sources/thumbnail")}?${new URLSearchParams({ name })}`).catch((e) => e.status && e.message);
+  const explain = async () => setCause((await ask()) || "It cannot be read.");
+  const picture = cause
+    ? html`<span class="notice error" title=${cause}>${cause}</span>`
+    : html`<img loading="lazy" alt="" draggable=${false} src=${source} onError=${explain} />`;
   return html`
     <button class="tile" title=${name} aria-pressed=${String(isSelected)} draggable ...${button}>
       ${picture}<bdi>${fileName(name)}</bdi>

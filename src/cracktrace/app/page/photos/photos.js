@@ -14,8 +14,26 @@ import { Element } from "./element.js";
 import { upload, uploads } from "./uploading.js";
 
 const ELEMENTS_AT_ONCE = 20;
+const REMOVED_SHOWN = 200;
 
 const addPhotos = (chosen) => upload(current.project.id, chosen);
+
+function Removed({ names, onRestore }) {
+  if (!names.length) return null;
+  const renderRow = (name) => html`
+    <p class="listed"><bdi>${name}</bdi><button class="link" onClick=${() => onRestore([name])}>Restore</button></p>
+  `;
+  return html`
+    <section id="removed" class="card stack">
+      <header>
+        <h2>Removed</h2>
+        <small>${counted(names.length, "photo")}, in no figure. Their reviews are kept.</small>
+        <button class="link" onClick=${() => onRestore(names)}>Restore all</button>
+      </header>
+      ${names.slice(0, REMOVED_SHOWN).map(renderRow)}
+    </section>
+  `;
+}
 
 export function Photos() {
   const { project } = current.use();
@@ -24,7 +42,13 @@ export function Photos() {
   const [selection, setSelection] = useState([]);
   const [sought, setSought] = useState("");
   const [shown, setShown] = useState(ELEMENTS_AT_ONCE);
-  const load = () => get(inProject("sources")).then(setSources).then(refreshProject);
+  const [removed, setRemoved] = useState([]);
+  async function load() {
+    const [kept, out] = await Promise.all([get(inProject("sources")), get(inProject("sources/removed"))]);
+    setSources(kept);
+    setRemoved(out);
+    await refreshProject();
+  }
   useEffect(() => void reporting(load)(), [finished, project.job?.is_running]);
   const elements = useMemo(() => Map.groupBy(sources ?? [], ([, element]) => element), [sources]);
   const namesIn = (element) => elements.get(element).map(([name]) => name);
@@ -36,12 +60,13 @@ export function Photos() {
   }
   const move = (element, names = selection) => change("move", { names, element });
   async function describe(element, name, spec) {
-    await post(inProject("sources/element"), { element: name, spec });
+    // Where it is merged into another, the details of that one stand.
+    await post(inProject("sources/element"), { element, spec });
     await (name === element ? load() : move(name, namesIn(element)));
   }
 
   if (!sources) return null;
-  if (!sources.length) {
+  if (!sources.length && !removed.length) {
     if (total) return html`<${Empty} title="Adding the photos…" />`;
     if (project.takes_uploads)
       return html`<main class="page"><${Invitation} title="Drop this project's photos here" onChoose=${addPhotos} /></main>`;
@@ -66,7 +91,7 @@ export function Photos() {
       <div class="bar">
         ${project.takes_uploads && html`<${ChooseButtons} onChoose=${addPhotos} />`}
         <button disabled=${!count} onClick=${askToMove}>Move to element…</button>
-        ${project.takes_uploads && html`<button disabled=${!count} onClick=${askToRemove}>Remove…</button>`}
+        <button disabled=${!count} onClick=${askToRemove}>Remove…</button>
         <small>${count ? `${count.toLocaleString("en")} selected` : inAll}</small>
         <${PhotoSearch} class="push" onSearch=${setSought} />
         <a class="button primary" href=${linkTo(project.id, "setup")}>Next: set up</a>
@@ -86,6 +111,7 @@ export function Photos() {
           `,
         )}
         ${matching.length > shown && html`<button onClick=${() => setShown(4 * shown)}>Show more elements</button>`}
+        <${Removed} names=${removed} onRestore=${reporting((names) => change("restore", names))} />
       </main>
     <//>
   `;

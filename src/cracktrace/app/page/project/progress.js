@@ -62,9 +62,10 @@ const REMEDIES = {
 
 /** Why the last job failed, and what it passed over. */
 export function JobNotice() {
-  const { job } = current.use().project;
+  const { job, counts } = current.use().project;
+  const failed = counts?.failed && `${counted(counts.failed, "file")} could not be inspected. ${counts.first_error}`;
   const [dismissed, setDismissed] = useState("");
-  const text = job && !job.is_running ? [job.error?.message, ...job.warnings].filter(Boolean).join(" ") : "";
+  const text = job && !job.is_running ? [job.error?.message, ...job.warnings, failed].filter(Boolean).join(" ") : "";
   if (job?.is_running && dismissed) setDismissed("");
   if (!text || text === dismissed) return null;
   const [label, remedy] = REMEDIES[job.error?.remedy] ?? [];

@@ -3,7 +3,8 @@
 import { Elements } from "../elements/elements.js";
 import { app, linkTo, replaceRoute } from "../lib/app.js";
 import { html, useEffect, useState, useWindowEvent } from "../lib/ui.js";
-import { Empty, Waiting } from "../parts/fields.js";
+import { Dialog, openDialog } from "../parts/dialog.js";
+import { Empty, Field, Waiting } from "../parts/fields.js";
 import { say } from "../parts/toast.js";
 import { Photos } from "../photos/photos.js";
 import { Report } from "../report/report.js";
@@ -11,7 +12,7 @@ import { Review } from "../review/review.js";
 import { Setup } from "../setup/setup.js";
 import { Visits } from "../visits/visits.js";
 import { JobNotice, Progress } from "./progress.js";
-import { current, hasResults, isBusy, refreshProject } from "./state.js";
+import { changeProject, current, hasResults, isBusy, refreshProject } from "./state.js";
 
 const POLL_MS = 700;
 const STEPS = {
@@ -41,6 +42,12 @@ function Steps({ project, step }) {
     </nav>
   `;
 }
+
+const RenameDialog = ({ name }) => html`
+  <${Dialog} title="Rename the project" onSubmit=${(typed) => changeProject("name", typed)}>
+    <${Field} label="Name" name="name" value=${name} hint="Its folder keeps its name." maxlength="200" required autofocus />
+  <//>
+`;
 
 function NoResults({ project }) {
   if (isBusy(project))
@@ -79,7 +86,9 @@ export function Project() {
       <a class="brand" href=${linkTo()} title="All projects" onClick=${() => say(null)}>
         <img src="icon.svg" alt="cracktrace: all projects" />
       </a>
-      <h1 title=${project?.folder}><bdi>${project?.name}</bdi></h1>
+      <h1 title=${project?.folder} onClick=${() => project?.is_results_only === false && openDialog(RenameDialog, project)}>
+        <bdi>${project?.name}</bdi>
+      </h1>
       ${project && html`<${Steps} project=${project} step=${step} /><div class="status"><${Progress} /></div>`}
     </header>
     ${failure && html`<div class="notice banner error" role="alert">${failure.message}</div>`}

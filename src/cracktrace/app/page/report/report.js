@@ -62,9 +62,8 @@ export function Report() {
   const { setup } = project.plan;
   const [isSigning, setSigning] = useState(false);
   const sign = reporting(({ target }) => {
-    const signed = { ...current.project.plan.setup, [target.name]: target.value };
     setSigning(true);
-    return changeProject("setup", signed).finally(() => setSigning(false));
+    return changeProject("setup", { [target.name]: target.value }).finally(() => setSigning(false));
   });
   // The click that prints may also end the typing of a name, which the report must show first.
   const [loaded, setLoaded] = useState(null);

@@ -45,6 +45,7 @@ export function CrackCard({ photo, crack }) {
   const dismissal = fallback ? `Not that width: keep ${fallback.text}` : "A crack, but not that width";
   return html`
     <h2 id="crack-name">Crack ${crack.number}${verdict && html`<span class="verdict ${verdict}">${verdict}</span>`}</h2>
+    ${crack.is_outdated && html`<p class="notice">This crack has changed since it was rejected or graded. Decide again.</p>`}
     <${Glances} photo=${photo} crack=${crack} fallback=${fallback} />
     <${Question} crack=${crack} />
     <div class="pair"><${Command} name="accept">Accept<//><${Command} name="reject">Not a crack<//></div>

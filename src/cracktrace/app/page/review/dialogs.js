@@ -42,7 +42,7 @@ export function GaugeDialog({ xy, reachPx, crack }) {
         required
         autofocus
       />
-      <label class="check"><input type="checkbox" name="is_widest" />In this photo, the crack is nowhere wider</label>
+      <label class="check"><input type="checkbox" name="is_widest" />The crack is nowhere wider</label>
     <//>
   `;
 }

@@ -2,9 +2,11 @@
 
 import { post } from "../lib/api.js";
 import { app, goTo } from "../lib/app.js";
+import { openDialog } from "../parts/dialog.js";
 import { say, sayError } from "../parts/toast.js";
 import { current, inProject, refreshProject } from "../project/state.js";
 import * as go from "./navigation.js";
+import { RejectDialog } from "./reject_dialog.js";
 import { chosenCrack, DROPPED, findCrack, inTurn, placeInQueue, review, waiting } from "./state.js";
 
 /** Run an action in its turn, and tell of its failure, unless that is only for leaving the review. */
@@ -74,13 +76,19 @@ async function goOnFrom(number, place) {
   go.reveal((!isStillOpen && (open.find((crack) => crack.number > number) ?? open[0])) || findCrack(number));
 }
 
-async function giveVerdict(kind) {
+async function giveVerdict(kind, isConfirmed = false) {
   const [crack, place, { selected, photo }] = [chosenCrack(), placeInQueue(), review];
   if (!selected.length || (kind === "dismiss" && !crack)) return;
   if (crack && !review.viewer.isInView(crack.place)) {
     go.zoomToReading(crack);
     return say(`Crack ${crack.number} was out of view. Here it is: press the key again.`);
   }
+  const wholes = kind === "reject" && !isConfirmed ? selected.map((number) => findCrack(number).whole) : [];
+  if (wholes.some(Boolean))
+    return openDialog(RejectDialog, {
+      wholes: wholes.filter(Boolean),
+      onReject: () => inTurn(() => giveVerdict(kind, true)),
+    });
   const wasRequired = review.queue[0]?.is_required;
   const step = await sendEdit(kind === "dismiss" ? { kind, crack: crack.number } : { kind, cracks: selected });
   await followUp();
@@ -105,7 +113,7 @@ export const acceptRest = () =>
 
 /** Undo or redo, and go back to where that was done. */
 export async function retrace(way) {
-  const step = await send(`history/${way}`, { step: review.history[way]?.number ?? null });
+  const step = await send(`history/${way}`, { step: review.history[way]?.number ?? null, shown: review.photo.id });
   await followUp();
   go.select(step.cracks);
   const [crack, place] = [chosenCrack(), placeInQueue()];

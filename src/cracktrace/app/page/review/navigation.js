@@ -111,7 +111,8 @@ export async function setMode(mode, photoId = review.photo?.id) {
   if (mode === "photos") {
     await loadEntries({ resort: true });
     const entry = review.entries.find(({ id, status }) => status === "ok" && (id === photoId || !photoId));
-    if (entry && entry.id !== review.photo?.id) await openPhoto(entry.id);
+    if (photoId < 0 && photoId !== review.photo?.id) await openPhoto(photoId);
+    else if (entry && entry.id !== review.photo?.id) await openPhoto(entry.id);
     else review.viewer.show();
   } else {
     await loadQueue();

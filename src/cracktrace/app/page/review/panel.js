@@ -64,7 +64,7 @@ export function Panel() {
         <small id="about">${photo.scale ?? "No scale"}</small>
       </header>
       <div class="stack"><${Warnings} warnings=${photo.warnings} /><${Selection} photo=${photo} tool=${tool} /></div>
-      ${mode === "photos" && html`<footer><${Command} name="done" className="primary">Accept the rest, go on<//></footer>`}
+      ${mode === "photos" && photo.id > 0 && html`<footer><${Command} name="done" className="primary">Accept the rest, go on<//></footer>`}
     </aside>
   `;
 }

@@ -78,12 +78,13 @@ const isIdle = () => review.mode === "queue" && review.tool === "select" && !rev
 
 /** Take in what a run has added, without moving on a reviewer who is at work. */
 async function followRun(isFinished) {
-  const [wasQueued, wasEmpty] = [placeInQueue() >= 0, !review.queue.length];
+  const [wasQueued, wasEmpty, placeBefore] = [placeInQueue() >= 0, !review.queue.length, review.place];
   await Promise.all([go.loadQueue(), review.mode === "photos" && go.loadEntries({ resort: isFinished })]);
   if (wasEmpty && review.queue.length) await act(() => isIdle() && go.openQueued(0));
   if (!isFinished || !review.photo) return;
-  // The crack in view may have turned out to be one that another photo shows better.
-  const hasMoved = () => review.mode === "queue" && wasQueued && placeInQueue() < 0 && !isDialogOpen();
+  // The crack in view may have turned out to be one that another photo shows better, or not the worst.
+  const isUntouched = !review.history.undo && review.tool === "select" && placeBefore === 0;
+  const hasMoved = () => review.mode === "queue" && wasQueued && (placeInQueue() < 0 || isUntouched) && !isDialogOpen();
   await act(() => (hasMoved() ? go.openQueued(0) : go.loadPhoto(review.photo.id)));
 }
 

@@ -18,33 +18,41 @@ export const HEADING = {
   date: "Date of inspection",
 };
 
+const SCALE_FIELDS = ["scale", "marker", "mm_per_px", "distance"];
+
 export function Setup() {
   const { project } = current.use();
   const [setup, setSetup] = useState(project.plan.setup);
   const [error, setError] = useState("");
   const latest = useRef(setup);
   const isBlocked = Boolean(uploads.use().total) || isBusy(project) || !(project.files || project.counts);
-  const showingError = (work) =>
-    work.then(
-      () => setError(""),
-      ({ message }) => setError(message),
-    );
+  const unsaved = useRef(new Set()).current;
+  const showError = ({ message }) => setError(message);
 
   function change(changes) {
     setSetup((latest.current = { ...latest.current, ...changes }));
+    for (const name of Object.keys(changes)) unsaved.add(name);
+    save().then(() => setError(""), showError);
+  }
+
+  /** Only what was changed here is sent. A scale that is not yet complete holds up nothing else. */
+  async function save({ withScale = false } = {}) {
     const [needed] = SCALES[latest.current.scale].field ?? [];
-    if (!needed || latest.current[needed]) showingError(changeProject("setup", latest.current));
+    const others = [...unsaved].filter((name) => !SCALE_FIELDS.includes(name));
+    const hasScale = withScale || (others.length < unsaved.size && (!needed || latest.current[needed]));
+    for (const names of [others, hasScale ? ["scale", needed].filter(Boolean) : []].filter((own) => own.length)) {
+      await changeProject("setup", Object.fromEntries(names.map((name) => [name, latest.current[name]])));
+      for (const name of names) unsaved.delete(name);
+    }
   }
 
   const take = ({ target }) => change({ [target.name]: target.value });
 
   function submit(event) {
     event.preventDefault();
-    showingError(
-      changeProject("setup", latest.current)
-        .then(() => startRun())
-        .then(() => goTo(project.id, "review")),
-    );
+    save({ withScale: SCALE_FIELDS.some((name) => unsaved.has(name)) })
+      .then(() => startRun())
+      .then(() => goTo(project.id, "review"), showError);
   }
 
   return html`

@@ -51,7 +51,7 @@ function Comparison({ comparison, onChooseAgain }) {
         }
       </main>
       <aside class="side stack">
-        ${comparison.is_outdated && html`<p class="notice error">This project has changed since. Compare again.</p>`}
+        ${comparison.is_outdated && html`<p class="notice error">A visit has changed since. Compare again.</p>`}
         ${change && html`<h2>${nameStatus(change.status)}</h2><p id="change">${change.summary}</p>`}
         ${change?.notes.filter((note) => !change.summary.includes(note)).map((note) => html`<small>${note}</small>`)}
         ${change && html`<small><bdi>${change.element}</bdi> · <bdi>${change.photo}</bdi></small>`}

@@ -6,13 +6,10 @@ from dataclasses import replace
 from itertools import count, filterfalse
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from cracktrace.core.cracks import Tracing
 from cracktrace.core.readings import join_points
-
-# Two tracings of one picture show the same crack if most of the new one lies this near the old.
-_NEAR_PX = 5
+from cracktrace.defects.matching import SAME_LINE_PX, LineIndex
 
 
 def make_crack_id(*facts: object) -> str:
@@ -29,16 +26,13 @@ def assign_ids(
     """Pass each earlier id on to the longest crack that lies on it, and give the rest new ones."""
     inherited: dict[int, str | None] = {}
     if earlier:
-        lines_xy = [join_points(tracing.branches) for tracing in earlier]
-        owners = np.repeat(np.arange(len(earlier)), list(map(len, lines_xy)))
-        places, taken = KDTree(np.concatenate(lines_xy)), set()
+        index, taken = LineIndex.of(earlier), set()
         for tracing in tracings:
-            apart_px, nearest = places.query(
-                join_points(tracing.branches), distance_upper_bound=_NEAR_PX
-            )
-            shared = np.bincount(owners[nearest[np.isfinite(apart_px)]], minlength=1)
+            found = index.match(join_points(tracing.branches), SAME_LINE_PX)
+            shared = np.bincount(index.owners[found.nearest[found.is_near]], minlength=1)
             best = int(shared.argmax())
-            if 2 * shared[best] > min(len(nearest), len(lines_xy[best])) and best not in taken:
+            shorter = min(len(found.nearest), np.count_nonzero(index.owners == best))
+            if 2 * shared[best] > shorter and best not in taken:
                 inherited[tracing.number] = earlier[best].id
                 taken.add(best)
 

@@ -1,0 +1,40 @@
+"""Taking photos out of a results folder's figures, and bringing them back."""
+
+from collections.abc import Iterable, Sequence
+
+from cracktrace.core.errors import UsageError
+from cracktrace.core.wording import first_few
+from cracktrace.files.photo_rows import PhotoRows
+from cracktrace.files.spreadsheet import Row
+from cracktrace.results.plan import set_aside
+from cracktrace.results.records import PhotoRecord
+from cracktrace.results.writer import Writer
+
+
+def remove_photos(writer: Writer, names: Sequence[str]) -> None:
+    for record in _find_named(writer, "remove", names, writer.records()):
+        set_aside(writer, record, is_excluded=True)
+
+
+def restore_photos(writer: Writer, names: Sequence[str]) -> None:
+    removed = [record for record in writer.removed_records() if record.is_excluded]
+    for record in _find_named(writer, "restore", names, removed):
+        if writer.count(name=record.name) or writer.count(mask=record.mask):
+            raise UsageError(
+                f"Another photo has taken the name of {record.name}. Rename that first."
+            )
+        writer.bring_back(record.id)
+
+
+def _find_named(
+    writer: Writer, option: str, names: Sequence[str], records: Iterable[PhotoRecord]
+) -> list[PhotoRecord]:
+    if not names:
+        return []
+    by_id = {record.id: record for record in records}
+    listed = [names] if isinstance(names, str) else names
+    table = PhotoRows([Row({"photo": name}, f"`{option}`") for name in listed])
+    found = [by_id[key] for key, _ in table.matches(by_id.values())]
+    if unknown := table.unmatched():
+        raise UsageError(f"{writer.folder.root} has no photo to {option}: {first_few(unknown)}.")
+    return found

@@ -1,0 +1,1 @@
+"""From sightings to defects: the merge of a surface's photos, and the reviewer's marks after it."""

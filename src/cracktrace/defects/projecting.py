@@ -1,0 +1,103 @@
+"""A surface's defects in one of its photos: their lines, and their pixels."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cracktrace.assessment.parts import keep_part
+from cracktrace.core.arrays import Floats
+from cracktrace.core.cracks import Crack, Flag, Tracing
+from cracktrace.core.outline import Outline
+from cracktrace.core.polylines import find_nearest, length_px, resample, smooth
+from cracktrace.core.readings import join_points, summarise_widths
+from cracktrace.defects.graph import PhotoGraph, View
+from cracktrace.defects.matching import LineIndex
+from cracktrace.geometry.course import course_of
+from cracktrace.geometry.snapping import paint_opening
+
+# A line eases onto the photo's own tracing of it over about this far.
+_EASING_PX = 4
+# A photo's own tracing stands where a crack, once eased onto it, lies this near.
+_STANDS_PX = 2.5
+
+
+def project_crack(crack: Crack, graph: PhotoGraph, view: View, own: LineIndex) -> Crack | None:
+    """Return what a photo shows of a crack, in its pixels, and on its ``own`` sightings."""
+    is_shown = view.shows(plane_xy := join_points(crack.branches))
+    if (part := keep_part(crack, is_shown, None)) is None:
+        return None
+    branches = []
+    for branch in part.branches:
+        line_xy = view.from_plane(branch.points_xy)
+        if length_px(line_xy) > 1.5 * branch.count:  # This photo is finer than the plane.
+            line_xy = resample(line_xy)
+            branch = branch.take(np.linspace(0, branch.count - 1, len(line_xy)).round().astype(int))
+        line_xy = _ease(line_xy, own, view.reach_px / view.pixel_size)
+        widths_px = branch.widths_px / graph.find_width_factors(view, line_xy)
+        branches.append(replace(branch.with_widths(widths_px), points_xy=line_xy))
+    lines_xy, flags = [branch.points_xy for branch in branches], set(crack.flags)
+    if not is_shown.all():
+        flags.add(Flag.LEAVES_PHOTO)
+    doubt = crack.width_doubtful
+    if doubt and doubt.xy and not (crack.is_doubtful or is_shown[find_nearest(plane_xy, doubt.xy)]):
+        flags.discard(Flag.TO_CHECK)  # A verdict here says nothing of that reading.
+    readings = [
+        replace(one, xy=tuple(view.from_plane(np.array([one.xy]))[0].tolist()))
+        for one in crack.gauge_readings
+        if view.shows(np.array([one.xy]))[0]
+    ]
+    seen = replace(
+        part,
+        branches=tuple(branches),
+        length_px=sum(map(length_px, lines_xy)),
+        direction_deg=course_of(lines_xy)[0],
+        flags=tuple(sorted(flags)),
+        gauge_readings=tuple(readings),
+        grade_if_accepted=crack.grade_if_accepted if Flag.TO_CHECK in flags else None,
+    )
+    return summarise_widths(seen, view.scale.across if view.scale else None)
+
+
+def outline_cracks(
+    cracks: Sequence[Tracing],
+    sightings: Sequence[Tracing],
+    outlines: Mapping[int, Outline],
+    size_px: tuple[int, int],
+) -> Outline:
+    """Return the pixels of some of a photo's cracks.
+
+    They are those of its sightings where these still stand, and else painted from the widths.
+    """
+    by_lines = {id(one.branches): one for one in sightings}
+    whole = [by_lines.pop(id(one.branches), None) for one in cracks]
+    found = [outlines[one.number] for one in whole if one]
+    if changed := [crack for crack, same in zip(cracks, whole, strict=True) if same is None]:
+        standing, rest = LineIndex.of(changed), list(by_lines.values())
+        found += (_keep_standing(one, outlines[one.number], standing) for one in rest)
+        traced = LineIndex.of(rest)
+        for crack in changed:
+            is_new = ~traced.is_within(join_points(crack.branches), _STANDS_PX)
+            if (new := keep_part(crack, is_new, None)) is not None:
+                found.append(paint_opening(new, size_px))
+    return Outline.join(found)
+
+
+def _ease(line_xy: Floats, own: LineIndex, reach_px: float) -> Floats:
+    """Move a line sideways onto a tracing. Branches that meet move alike where they do."""
+    if not own.points.count:
+        return line_xy
+    found = own.match(line_xy, reach_px)
+    steps_xy = np.where(found.is_near[:, None], own.points.points_xy[found.nearest] - line_xy, 0)
+    return np.asarray(line_xy + smooth(steps_xy, _EASING_PX))
+
+
+def _keep_standing(sighting: Tracing, outline: Outline, standing: LineIndex) -> Outline:
+    stands = standing.is_within(join_points(sighting.branches), _STANDS_PX)
+    if stands.all() or not stands.any():
+        return outline if stands.all() else Outline.join([])
+    pixels_xy, own = outline.pixels_xy, LineIndex.of([sighting])
+    is_kept = stands[own.find_nearest(pixels_xy)]
+    # Pixels within a line's own width stay, or a side branch would leave a notch in it.
+    is_kept[~is_kept] = standing.match(pixels_xy[~is_kept], 1).is_near
+    return Outline.from_pixels(pixels_xy[is_kept])
