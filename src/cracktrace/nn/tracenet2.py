@@ -48,7 +48,7 @@ def _stage(shrink: nn.Conv2d) -> nn.Sequential:
     return nn.Sequential(shrink, nn.BatchNorm2d(width), nn.ReLU(inplace=True), _Residual(width))
 
 
-class _Decoder(nn.Module):
+class _PyramidDecoder(nn.Module):
     """Passes what the coarse stages see down to the finest, and reads every output from them."""
 
     def __init__(self, skip_widths: Sequence[int], widths: Sequence[int], area_count: int) -> None:
@@ -106,7 +106,7 @@ class TraceNet2(nn.Module):
         self.to_encoder, self.from_encoder = nn.Conv2d(48, 32, 1), nn.Conv2d(32, 48, 1)
         for parameter in self.to_encoder.parameters():
             nn.init.zeros_(parameter)
-        self.decoder = _Decoder((32, 48, 64, 96), (32, 48, 64), len(areas))
+        self.decoder = _PyramidDecoder((32, 48, 64, 96), (32, 48, 64), len(areas))
 
     def forward(self, image: Tensor) -> Logits:
         stride_4 = self.stride_4(image)
@@ -140,7 +140,7 @@ class TraceNetLarge(nn.Module):
         self.stride_4 = _stage(_Stem(96))
         self.stride_32 = _stage(nn.Conv2d(384, 128, 3, 2, 1, bias=False))
         self.norms = nn.ModuleList(nn.BatchNorm2d(width) for width in (96, 192, 384))
-        self.decoder = _Decoder((96, 192, 384, 128), (64, 96, 128), len(areas))
+        self.decoder = _PyramidDecoder((96, 192, 384, 128), (64, 96, 128), len(areas))
 
     def forward(self, image: Tensor) -> Logits:
         stride_4, stride_8, stride_16 = (

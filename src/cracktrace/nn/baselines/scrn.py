@@ -63,7 +63,7 @@ class _CrossRefinementUnit(nn.Module):
         )
 
 
-class _Decoder(nn.Module):
+class _AggregationDecoder(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         both = 2 * _WIDTH
@@ -103,7 +103,7 @@ class SCRN(nn.Module):
             nn.ModuleList(_convolutions(inputs, 1, 3, 3) for inputs in channels) for _ in range(2)
         )
         self.units = nn.ModuleList(_CrossRefinementUnit() for _ in range(units))
-        self.region_decoder, self.edge_decoder = _Decoder(), _Decoder()
+        self.region_decoder, self.edge_decoder = _AggregationDecoder(), _AggregationDecoder()
 
     def forward(self, images: Tensor) -> tuple[Tensor, ...]:
         padded = pad_images(images, self.multiple_px)

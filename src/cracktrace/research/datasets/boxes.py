@@ -10,7 +10,7 @@ from cracktrace.core.names import Named, pair_names
 from cracktrace.files.photo_rows import PHOTO_COLUMN
 from cracktrace.files.spreadsheet import Row, read_rows
 from cracktrace.research.datasets.formats.drawing import normalise_class
-from cracktrace.research.datasets.sample import Sample
+from cracktrace.research.datasets.sample import DatasetSample
 
 _SIDES = {
     "left": "(left|xmin|x1)(px)?",
@@ -31,7 +31,7 @@ class Box(NamedTuple):
     bottom: int
 
 
-def read_boxes(path: Path, samples: Sequence[Sample]) -> dict[Sample, list[Box]]:
+def read_boxes(path: Path, samples: Sequence[DatasetSample]) -> dict[DatasetSample, list[Box]]:
     """Return the boxes of each photo that has some."""
     rows = read_rows(
         path,

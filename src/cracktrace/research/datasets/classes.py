@@ -4,21 +4,21 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from cracktrace.research.datasets.findings import Finding
+from cracktrace.research.datasets.findings import DatasetFinding
 from cracktrace.research.datasets.formats.drawing import (
     ERASERS,
     ShapeLabel,
     names_a_crack,
     normalise_class,
 )
-from cracktrace.research.datasets.sample import Sample
+from cracktrace.research.datasets.sample import DatasetSample
 
 # Masks with one class usually give it one of these values.
 _SAME_VALUE = {"1": "255", "65535": "255"}
 _VALUE = re.compile(r"\d+|#[0-9a-f]{6}")
 
 
-def check_classes(samples: Sequence[Sample]) -> Iterator[Finding]:
+def check_classes(samples: Sequence[DatasetSample]) -> Iterator[DatasetFinding]:
     """Check the names of the classes of shapes, and those asked for in masks."""
     drawings = [sample.label for sample in samples if isinstance(sample.label, ShapeLabel)]
     maps = list(dict.fromkeys(filter(None, (sample.class_map for sample in samples))))
@@ -39,10 +39,12 @@ def check_classes(samples: Sequence[Sample]) -> Iterator[Finding]:
         has_pictures = any(isinstance(sample.label, Path) for sample in samples)
         for name in map(normalise_class, wanted):
             if name not in {*file_of, *declared} and not (has_pictures and _VALUE.fullmatch(name)):
-                yield Finding("classes", f"No label has the class {name}. They have: {found}.")
+                yield DatasetFinding(
+                    "classes", f"No label has the class {name}. They have: {found}."
+                )
     elif len(file_of) > 1:
         message = f"The labels have these classes: {found}. Name the cracks' with `crack_class`."
-        yield Finding("classes", message)
+        yield DatasetFinding("classes", message)
     elif file_of and not names_a_crack(name := next(iter(file_of))) and name != "0":
         is_open = "crack" in name or any(map(names_a_crack, declared))
         ending = (
@@ -50,17 +52,21 @@ def check_classes(samples: Sequence[Sample]) -> Iterator[Finding]:
             if is_open
             else "It is taken as the crack."
         )
-        yield Finding("classes", f"The only class that is drawn is {found}. {ending}", is_open)
+        yield DatasetFinding(
+            "classes", f"The only class that is drawn is {found}. {ending}", is_open
+        )
 
 
-def check_mask_values(values: Sequence[tuple[Sample, str | None]]) -> Iterator[Finding]:
+def check_mask_values(
+    values: Sequence[tuple[DatasetSample, str | None]],
+) -> Iterator[DatasetFinding]:
     """Check the value that each two-valued mask gives its marks: one may show only a joint."""
     file_of: dict[str, str] = {}
     for sample, value in values:
         if value is not None and sample.label_path is not None:
             file_of.setdefault(value, sample.label_path.name)
     if len({_SAME_VALUE.get(value, value) for value in file_of}) > 1:
-        yield Finding(
+        yield DatasetFinding(
             "classes",
             f"The masks mark with several values: {_list_classes(file_of)}. "
             "Name each that is a crack with `crack_class`.",

@@ -11,7 +11,7 @@ from cracktrace.research.datasets.class_maps import CLASS_MAP_FILES
 from cracktrace.research.datasets.formats.drawing import report_bad_label
 from cracktrace.research.datasets.formats.foreign import ForeignFormat, identify_foreign_format
 from cracktrace.research.datasets.layout import (
-    Place,
+    LayoutPosition,
     Split,
     meaning_of,
     names_a_part,
@@ -32,7 +32,7 @@ class DatasetFile:
     """``paired_as`` stands for a file name that does not say which photo the file goes with."""
 
     path: Path
-    place: Place
+    place: LayoutPosition
     paired_as: str | None = None
 
     @property
@@ -73,7 +73,7 @@ def list_contents(root: Path, declared_splits: dict[Path, Split]) -> FolderConte
     found = find_photos(
         [root], skip_folder=lambda folder: any((folder / name).exists() for name in _OUR_FILES)
     )
-    places: dict[Path, Place] = {}
+    places: dict[Path, LayoutPosition] = {}
 
     def placed(path: Path) -> DatasetFile:
         if path.parent not in places:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from cracktrace.core.wording import counted, first_few
 from cracktrace.research.datasets.formats.drawing import ShapeLabel
-from cracktrace.research.datasets.sample import Sample
+from cracktrace.research.datasets.sample import DatasetSample
 
 _KEEP_LINES_AND_BRUSHES = ("LabelMe", "CVAT", "Label Studio", "Supervisely", "VIA")
 
 
-def explain_empty_label(sample: Sample) -> str:
+def explain_empty_label(sample: DatasetSample) -> str:
     label = sample.label
     name = label.format_name if isinstance(label, ShapeLabel) else "masks"
     if name in _KEEP_LINES_AND_BRUSHES:
@@ -20,7 +20,7 @@ def explain_empty_label(sample: Sample) -> str:
     )
 
 
-def describe_empty_labels(empty: Sequence[Sample], total: int) -> str:
+def describe_empty_labels(empty: Sequence[DatasetSample], total: int) -> str:
     names = first_few([sample.photo.name for sample in empty], 5)
     doubts = " ".join(dict.fromkeys(map(explain_empty_label, empty)))
     return (

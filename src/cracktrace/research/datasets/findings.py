@@ -6,13 +6,13 @@ from pathlib import Path
 
 from cracktrace.core.errors import UsageError
 from cracktrace.research.datasets.layout import Split
-from cracktrace.research.datasets.sample import Sample
+from cracktrace.research.datasets.sample import DatasetSample
 
 _MOST_LISTED = 200
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class DatasetFinding:
     """
     Attributes:
         kind: A fixed word for scripts, such as ``unpaired``.
@@ -25,12 +25,12 @@ class Finding:
     kind: str
     message: str
     is_fault: bool = True
-    samples: tuple[Sample, ...] = ()
+    samples: tuple[DatasetSample, ...] = ()
     split: Split | None = None
     folder: Path | None = None
 
 
-def stop_on(faults: Iterable[Finding], heading: str) -> None:
+def stop_on(faults: Iterable[DatasetFinding], heading: str) -> None:
     messages = [fault.message for fault in faults]
     if len(messages) > _MOST_LISTED:
         more = len(messages) - _MOST_LISTED

@@ -57,7 +57,7 @@ _WORD = re.compile("|".join(sorted([*_SPLIT_WORDS, *_ROLE_OF, *_FILLERS], key=le
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class LayoutPosition:
     """Where a file lies.
 
     Attributes:
@@ -73,7 +73,7 @@ class Place:
         return "/".join([*filter(None, [self.split]), *self.below, file_name])
 
 
-def place_below(root: Path, folder: Path) -> Place:
+def place_below(root: Path, folder: Path) -> LayoutPosition:
     """As ``place_of``, but deck_masks/ beside deck/ holds that folder's masks."""
     names: list[str] = []
     for name in folder.relative_to(root).parts:
@@ -83,7 +83,7 @@ def place_below(root: Path, folder: Path) -> Place:
     return place_of(names)
 
 
-def place_of(folders: Iterable[str]) -> Place:
+def place_of(folders: Iterable[str]) -> LayoutPosition:
     split, role, below = None, None, []
     for folder in folders:
         own_split, own_role = meaning_of(folder)
@@ -93,7 +93,7 @@ def place_of(folders: Iterable[str]) -> Place:
             role = own_role or role
         if not own_split and own_role in (None, "cracked", "crack-free"):
             below.append(folder)
-    return Place(split, role, tuple(below))
+    return LayoutPosition(split, role, tuple(below))
 
 
 @lru_cache(maxsize=4096)

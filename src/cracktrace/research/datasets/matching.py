@@ -10,13 +10,13 @@ from cracktrace.core.errors import ImageError
 from cracktrace.core.names import fold_case, stem_of
 from cracktrace.core.wording import first_few
 from cracktrace.research.datasets.contents import DatasetFile, FolderContents
-from cracktrace.research.datasets.findings import Finding
+from cracktrace.research.datasets.findings import DatasetFinding
 from cracktrace.research.datasets.formats.drawing import ShapeLabel
 from cracktrace.research.datasets.formats.files import read_shape_labels
 from cracktrace.research.datasets.formats.foreign import ForeignFormat
 from cracktrace.research.datasets.formats.label_studio import name_before_upload
 from cracktrace.research.datasets.formats.yolo import YoloFolders
-from cracktrace.research.datasets.layout import Place, Split, split_named_in
+from cracktrace.research.datasets.layout import LayoutPosition, Split, split_named_in
 from cracktrace.research.datasets.mask_files import shows_photo
 from cracktrace.research.datasets.photo_finder import PhotoFinder
 from cracktrace.sources.discovery import PhotoFile, printable
@@ -37,7 +37,7 @@ class Matches:
     labels: dict[Path, dict[Split | None, Path | ShapeLabel]] = field(default_factory=dict)
     left_over: list[DatasetFile] = field(default_factory=list)
     undecided: set[Path] = field(default_factory=set)
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[DatasetFinding] = field(default_factory=list)
 
 
 def match_labels(contents: FolderContents, yolo: YoloFolders) -> Matches:
@@ -65,7 +65,7 @@ def match_labels(contents: FolderContents, yolo: YoloFolders) -> Matches:
 
     # If every photo has its label, an unreadable file is not a label.
     is_missed = bool(find_unlabelled()) or not contents.photos
-    matches.findings += [Finding("unreadable", message, is_missed) for message in unreadable]
+    matches.findings += [DatasetFinding("unreadable", message, is_missed) for message in unreadable]
     return matches
 
 
@@ -93,7 +93,7 @@ def pair_files(
                 if photo.path not in matches.labels:
                     matches.undecided.add(photo.path)
                     message = f"{printable(photo.path)}: {error}"
-                    matches.findings.append(Finding("unpaired", message))
+                    matches.findings.append(DatasetFinding("unpaired", message))
         spare = folder.unused()
     return found, [by_path[file.path] for file in spare]
 
@@ -207,7 +207,7 @@ def _match_listed(
     crowds: dict[int, Sequence[DatasetFile]] = {}
     for file, drawing in listed:
         split = split_named_in(drawing.subset) or file.place.split
-        place = Place(split, None, file.place.below)
+        place = LayoutPosition(split, None, file.place.below)
         photos = finder.find(drawing.photo_name, place, drawing.subset)
         if not photos:
             missing[file.path].append(drawing.photo_name)
@@ -215,7 +215,7 @@ def _match_listed(
             crowds[id(photos)] = photos
             both = " or ".join(printable(photo.path) for photo in photos[:3])
             message = f"{file.name} names {drawing.photo_name}, which could be {both}."
-            matches.findings.append(Finding("unpaired", message))
+            matches.findings.append(DatasetFinding("unpaired", message))
         elif photos[0].path not in settled:
             labels = matches.labels.setdefault(photos[0].path, {})
             if (
@@ -224,8 +224,8 @@ def _match_listed(
             ):
                 files = " and in ".join(dict.fromkeys((other.path.name, file.name)))
                 message = f"{drawing.photo_name} is labelled twice, in {files}. Remove one."
-                matches.findings.append(Finding("unpaired", message))
+                matches.findings.append(DatasetFinding("unpaired", message))
     matches.undecided.update(photo.path for photos in crowds.values() for photo in photos)
     for path, names in missing.items():
         message = f"{printable(path)} lists photos that are not here: {first_few(names, 200)}."
-        matches.findings.append(Finding("missing-photos", message, is_fault=False))
+        matches.findings.append(DatasetFinding("missing-photos", message, is_fault=False))

@@ -7,7 +7,7 @@ from functools import cache
 from cracktrace.core.names import Named, PhotoIndex, split_path, stem_of
 from cracktrace.research.datasets.contents import DatasetFile
 from cracktrace.research.datasets.formats.label_studio import name_before_upload, simplify_as_upload
-from cracktrace.research.datasets.layout import SPLITS, Place, Split, place_of
+from cracktrace.research.datasets.layout import SPLITS, LayoutPosition, Split, place_of
 from cracktrace.sources.discovery import printable
 
 _Folders = tuple[str, ...]
@@ -23,7 +23,9 @@ class PhotoFinder:
                 self._below[photo.place.below[:depth]].append(photo)
         self._index = cache(self._build_index)
 
-    def find(self, given: str, label_place: Place, subset: str = "") -> Sequence[DatasetFile]:
+    def find(
+        self, given: str, label_place: LayoutPosition, subset: str = ""
+    ) -> Sequence[DatasetFile]:
         """``given`` may have the folders, and the extension, that the photo had when labelled."""
         *folders, file_name = split_path(given)
         own = place_of(folders)

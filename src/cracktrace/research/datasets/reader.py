@@ -16,13 +16,13 @@ from cracktrace.research.datasets.contents import (
     list_contents,
     read_listed_names,
 )
-from cracktrace.research.datasets.findings import Finding, stop_on
+from cracktrace.research.datasets.findings import DatasetFinding, stop_on
 from cracktrace.research.datasets.formats.yolo import YoloFolders
-from cracktrace.research.datasets.layout import SPLITS, Place, Split, meaning_of
+from cracktrace.research.datasets.layout import SPLITS, LayoutPosition, Split, meaning_of
 from cracktrace.research.datasets.matching import Matches, match_labels, pair_files
 from cracktrace.research.datasets.photo_finder import PhotoFinder
 from cracktrace.research.datasets.rules import LabelRules
-from cracktrace.research.datasets.sample import Sample
+from cracktrace.research.datasets.sample import DatasetSample
 from cracktrace.sources.discovery import PhotoFile, find_photos, printable
 from cracktrace.sources.pairing import is_named_as_mask
 
@@ -32,15 +32,15 @@ class Dataset:
     """The samples that could be paired, and what was found on the way. No picture is opened."""
 
     root: Path
-    samples: list[Sample]
-    findings: list[Finding]
+    samples: list[DatasetSample]
+    findings: list[DatasetFinding]
 
-    def part(self, *splits: Split | None) -> list[Sample]:
+    def part(self, *splits: Split | None) -> list[DatasetSample]:
         return [sample for sample in self.samples if sample.split in splits]
 
     def to_score(
         self, split: Split | Literal["all"] | None, warn: Callable[[str], None]
-    ) -> list[Sample]:
+    ) -> list[DatasetSample]:
         """Return a split's samples, by default the last split's. Faults in it stop the caller."""
         present = [name for name in SPLITS if self.part(name)]
         if (
@@ -83,7 +83,7 @@ def read_dataset(
     if crack_free or meaning_of(folder.resolve().name)[1] == "crack-free":
         found = find_photos([root], skip_folder=_never_crack_free)
         photos = (photo for photo in found.photos if not is_named_as_mask(photo.name))
-        dataset = Dataset(folder, [Sample(photo, None) for photo in photos], [])
+        dataset = Dataset(folder, [DatasetSample(photo, None) for photo in photos], [])
     else:
         try:
             samples, findings = _read(root, rules)
@@ -101,7 +101,7 @@ def read_dataset(
     return dataset
 
 
-def _read(root: Path, rules: LabelRules) -> tuple[list[Sample], list[Finding]]:
+def _read(root: Path, rules: LabelRules) -> tuple[list[DatasetSample], list[DatasetFinding]]:
     yolo = YoloFolders(root)
     declared_splits = yolo.settings(root).splits
     contents = list_contents(root, declared_splits)
@@ -138,7 +138,7 @@ def _read(root: Path, rules: LabelRules) -> tuple[list[Sample], list[Finding]]:
             edge_path = edges[photo.path].path if photo.path in edges else None
             rejected_path = rejected[photo.path].path if photo.path in rejected else None
             samples.append(
-                Sample(
+                DatasetSample(
                     PhotoFile("", photo.path),
                     label,
                     edge_path,
@@ -160,7 +160,7 @@ def _read_split_lists(contents: FolderContents) -> dict[Path, list[Split]]:
     finder = PhotoFinder(contents.photos if contents.split_lists else [])
     splits: dict[Path, list[Split]] = {}
     for name, split in read_listed_names(contents.split_lists):
-        for photo in finder.find(name, Place()):
+        for photo in finder.find(name, LayoutPosition()):
             if split not in splits.setdefault(photo.path, []):
                 splits[photo.path].append(split)
     return splits
@@ -168,12 +168,12 @@ def _read_split_lists(contents: FolderContents) -> dict[Path, list[Split]]:
 
 def _report_unpaired(
     contents: FolderContents, matches: Matches, unlabelled: list[DatasetFile], rules: LabelRules
-) -> Iterator[Finding]:
+) -> Iterator[DatasetFinding]:
     stops = rules.unpaired == "stop"
     for kind, paths in contents.foreign.items() if unlabelled or not contents.photos else ():
         names = first_few([printable(path) for path in paths], 3)
         split = unlabelled[0].place.split if unlabelled and matches.labels else None
-        yield Finding(
+        yield DatasetFinding(
             "unreadable", f"Not read: {names}: {kind.name}. {kind.advice}", stops, split=split
         )
     advice = {
@@ -184,23 +184,25 @@ def _report_unpaired(
     }[rules.unpaired]
     for photo in unlabelled:
         message = f"{printable(photo.path)} has no label. {advice}"
-        yield Finding("unpaired", message, stops, split=photo.place.split)
+        yield DatasetFinding("unpaired", message, stops, split=photo.place.split)
     for file in matches.left_over:
         advice = "To leave it out, pass `unpaired` skip." if stops else "It is left out."
         message = f"{printable(file.path)} has no photo, or is a second label of one. {advice}"
-        yield Finding("unpaired", message, stops, split=file.place.split)
+        yield DatasetFinding("unpaired", message, stops, split=file.place.split)
     if contents.unused:
         names = first_few([printable(file.path) for file in contents.unused], 5)
         message = f"Overlays and predictions are not read as labels here: {names}."
-        yield Finding("passed-over", message, is_fault=False)
+        yield DatasetFinding("passed-over", message, is_fault=False)
     for folder, count in contents.passed_over.items():
         message = (
             f"The pictures in {printable(folder)} ({count:,}) are not read as part of the set."
         )
-        yield Finding("passed-over", message, is_fault=False, folder=folder)
+        yield DatasetFinding("passed-over", message, is_fault=False, folder=folder)
 
 
-def _name_samples(samples: list[Sample], root: Path, *, by_split: bool = True) -> list[Sample]:
+def _name_samples(
+    samples: list[DatasetSample], root: Path, *, by_split: bool = True
+) -> list[DatasetSample]:
     """Name each photo by its path below the folder that holds all the photos of its split."""
     folders: dict[Split | None, set[Path]] = {}
     for sample in samples:

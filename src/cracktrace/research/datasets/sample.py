@@ -46,7 +46,7 @@ class LoadedSample(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Sample:
+class DatasetSample:
     """A photo and its label. Without a label, it is known to be crack-free.
 
     Attributes:
@@ -165,7 +165,7 @@ class Sample:
             raise _prefix_error(f"{printable(self.photo.path)}:", error) from error
 
 
-def fingerprint(samples: list[Sample]) -> str:
+def fingerprint(samples: list[DatasetSample]) -> str:
     @cache  # One COCO file serves every sample.
     def hashed(path: Path) -> bytes:
         return hashlib.sha256(path.read_bytes()).digest()

@@ -8,7 +8,7 @@ import numpy as np
 
 from cracktrace.core.arrays import Floats
 from cracktrace.research.evaluation.protocols import CRACK_FREE_SCORES, Protocol, Scores, is_falling
-from cracktrace.research.metrics.paired import Comparison, compare
+from cracktrace.research.metrics.paired import PairedTest, compare
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +75,7 @@ class Analysis:
         )
 
     @cached_property
-    def comparisons(self) -> dict[str, dict[str, dict[str, Comparison]]]:
+    def comparisons(self) -> dict[str, dict[str, dict[str, PairedTest]]]:
         """By set, other variant and score. A positive gain favours the reference."""
         others = [variant for variant in self.variants if variant != self.reference]
         return {
@@ -83,7 +83,7 @@ class Analysis:
             for set_name in self.image_names
         }
 
-    def _compare(self, other: str, set_name: str) -> dict[str, Comparison]:
+    def _compare(self, other: str, set_name: str) -> dict[str, PairedTest]:
         gains = {}
         for key in self.protocol.compared:
             ours, theirs = (self.by_image(name, set_name, key) for name in (self.reference, other))

@@ -14,7 +14,7 @@ from cracktrace.research.datasets.empty_labels import describe_empty_labels
 from cracktrace.research.datasets.layout import Split
 from cracktrace.research.datasets.reader import read_dataset
 from cracktrace.research.datasets.rules import LabelRules
-from cracktrace.research.datasets.sample import Sample
+from cracktrace.research.datasets.sample import DatasetSample
 from cracktrace.research.evaluation.predictors import (
     FolderPredictor,
     ModelPredictor,
@@ -158,7 +158,7 @@ def choose_protocol(name: str, size_px: int | None) -> Protocol:
 
 
 def _summarise(
-    folder: Path, samples: Sequence[Sample], scored: SetResult, warn: Callable[[str], None]
+    folder: Path, samples: Sequence[DatasetSample], scored: SetResult, warn: Callable[[str], None]
 ) -> DatasetScores:
     results = list(zip(samples, scored.images, strict=True))
     empty = [sample for sample, image in results if sample.label and not image.has_crack]

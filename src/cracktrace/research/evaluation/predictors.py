@@ -11,7 +11,7 @@ import numpy as np
 from cracktrace.core.arrays import Floats, Grey, Mask, Rgb
 from cracktrace.core.errors import ImageError, UsageError
 from cracktrace.core.wording import first_few
-from cracktrace.research.datasets.sample import Sample
+from cracktrace.research.datasets.sample import DatasetSample
 from cracktrace.research.metrics.counts import count_pixels
 from cracktrace.segment.segmenter import Segmenter, shrink_by
 from cracktrace.segment.tiling import exact_probability_map
@@ -32,13 +32,13 @@ _JPEG_LEVELS = 3
 
 
 class Predictor(Protocol):
-    def mask(self, sample: Sample, rgb: Rgb) -> Mask:
+    def mask(self, sample: DatasetSample, rgb: Rgb) -> Mask:
         """Return the cracks that an inspection would report."""
 
-    def levels(self, sample: Sample, rgb: Rgb) -> Grey:
+    def levels(self, sample: DatasetSample, rgb: Rgb) -> Grey:
         """Return the probabilities, from 0 to 255, that an inspection decides on."""
 
-    def raw(self, sample: Sample, rgb: Rgb, *, square_px: int = 0) -> Floats:
+    def raw(self, sample: DatasetSample, rgb: Rgb, *, square_px: int = 0) -> Floats:
         """Return one pass's probabilities, at the photo's size or for the photo resized."""
 
 
@@ -46,13 +46,13 @@ class Predictor(Protocol):
 class ModelPredictor:
     segmenter: Segmenter
 
-    def mask(self, sample: Sample, rgb: Rgb) -> Mask:
+    def mask(self, sample: DatasetSample, rgb: Rgb) -> Mask:
         return self.segmenter.mask(rgb)
 
-    def levels(self, sample: Sample, rgb: Rgb) -> Grey:
+    def levels(self, sample: DatasetSample, rgb: Rgb) -> Grey:
         return self.segmenter.probability(rgb)
 
-    def raw(self, sample: Sample, rgb: Rgb, *, square_px: int = 0) -> Floats:
+    def raw(self, sample: DatasetSample, rgb: Rgb, *, square_px: int = 0) -> Floats:
         network, tiling = self.segmenter.network, self.segmenter.tiling
         if square_px:
             return exact_probability_map(network, resize_square(rgb, square_px), tiling)
@@ -64,7 +64,7 @@ class FolderPredictor:
     """Predictions made elsewhere. Test scripts often save the labels and photos beside them."""
 
     def __init__(
-        self, folder: Path, samples: Sequence[Sample], warn: Callable[[str], None]
+        self, folder: Path, samples: Sequence[DatasetSample], warn: Callable[[str], None]
     ) -> None:
         photos = [sample.photo for sample in samples]
         own = {photo.path for photo in photos}
@@ -88,7 +88,7 @@ class FolderPredictor:
                 raise UsageError(f"{message} Give `predictions` the folder of a model's output.")
             warn(message)
 
-    def _repeats_labels(self, samples: Sequence[Sample]) -> bool:
+    def _repeats_labels(self, samples: Sequence[DatasetSample]) -> bool:
         compared = 0
         for sample in (sample for sample in samples if sample.label is not None):
             try:
@@ -103,13 +103,13 @@ class FolderPredictor:
                 break
         return compared > 0
 
-    def mask(self, sample: Sample, rgb: Rgb) -> Mask:
+    def mask(self, sample: DatasetSample, rgb: Rgb) -> Mask:
         return np.asarray(self.raw(sample, rgb) > 0.5)
 
-    def levels(self, sample: Sample, rgb: Rgb) -> Grey:
+    def levels(self, sample: DatasetSample, rgb: Rgb) -> Grey:
         return np.asarray(np.rint(255 * self.raw(sample, rgb)), np.uint8)
 
-    def raw(self, sample: Sample, rgb: Rgb, *, square_px: int = 0) -> Floats:
+    def raw(self, sample: DatasetSample, rgb: Rgb, *, square_px: int = 0) -> Floats:
         subject = f"The prediction for {sample.photo.name} in {self._folder}"
         try:
             shapes = [rgb.shape[:2], (square_px, square_px)]

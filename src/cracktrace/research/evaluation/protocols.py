@@ -10,7 +10,7 @@ import numpy as np
 
 from cracktrace.core.arrays import Ints, Mask, Rgb
 from cracktrace.core.errors import UsageError, did_you_mean
-from cracktrace.research.datasets.sample import Sample
+from cracktrace.research.datasets.sample import DatasetSample
 from cracktrace.research.evaluation.predictors import Predictor, resize_label_square
 from cracktrace.research.metrics.counts import Counts, count_centre_lines, count_pixels
 from cracktrace.research.metrics.thresholds import count_by_threshold, f1_curve, two_class_miou
@@ -49,7 +49,7 @@ class Protocol:
 
     name: str
     description: str
-    measure: Callable[[Predictor, Sample, Rgb, Mask], ImageResult]
+    measure: Callable[[Predictor, DatasetSample, Rgb, Mask], ImageResult]
     summarise: Callable[[Sequence[ImageResult]], Scores]
     rising_scores: tuple[str, ...]
     compared: tuple[str, ...]
@@ -97,7 +97,9 @@ def _average(names: Sequence[str], results: Sequence[ImageResult]) -> Scores:
     return {name: fmean(found) if found else None for name, found in values.items()}
 
 
-def _measure_pooled(predictor: Predictor, sample: Sample, rgb: Rgb, label: Mask) -> ImageResult:
+def _measure_pooled(
+    predictor: Predictor, sample: DatasetSample, rgb: Rgb, label: Mask
+) -> ImageResult:
     predicted = predictor.mask(sample, rgb)
     return replace(compare_masks(predicted, label), masks=(predicted, label))
 
@@ -137,7 +139,13 @@ def summarise_pooled(results: Sequence[ImageResult]) -> Scores:
 
 
 def _measure_cghn(
-    predictor: Predictor, sample: Sample, rgb: Rgb, label: Mask, *, opening: bool, square_px: int
+    predictor: Predictor,
+    sample: DatasetSample,
+    rgb: Rgb,
+    label: Mask,
+    *,
+    opening: bool,
+    square_px: int,
 ) -> ImageResult:
     raw, has_crack = predictor.raw(sample, rgb, square_px=square_px) > 0.5, bool(label.any())
     label = resize_label_square(label, square_px) if square_px else label
@@ -149,7 +157,9 @@ def _measure_cghn(
     return ImageResult(has_crack, scores, masks=(cleaned, label))
 
 
-def _measure_bgcrack(predictor: Predictor, sample: Sample, rgb: Rgb, label: Mask) -> ImageResult:
+def _measure_bgcrack(
+    predictor: Predictor, sample: DatasetSample, rgb: Rgb, label: Mask
+) -> ImageResult:
     probability = predictor.raw(sample, rgb).astype(float)
     predicted, has_crack = probability >= 0.5, bool(label.any())
     counts = count_pixels(predicted, label)
@@ -164,7 +174,9 @@ def _measure_bgcrack(predictor: Predictor, sample: Sample, rgb: Rgb, label: Mask
     return ImageResult(has_crack, scores, masks=(predicted, label))
 
 
-def _measure_best(predictor: Predictor, sample: Sample, rgb: Rgb, label: Mask) -> ImageResult:
+def _measure_best(
+    predictor: Predictor, sample: DatasetSample, rgb: Rgb, label: Mask
+) -> ImageResult:
     levels = predictor.levels(sample, rgb)
     counts = count_by_threshold(levels, label)
     if not label.any():  # No threshold is its best, so it is shown at one half.

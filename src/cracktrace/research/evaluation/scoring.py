@@ -7,7 +7,7 @@ from cracktrace.core.errors import CracktraceError, ImageError, UsageError
 from cracktrace.core.progress import Progress, silent
 from cracktrace.research.datasets.classes import check_mask_values
 from cracktrace.research.datasets.findings import stop_on
-from cracktrace.research.datasets.sample import Sample
+from cracktrace.research.datasets.sample import DatasetSample
 from cracktrace.research.evaluation.predictors import Predictor
 from cracktrace.research.evaluation.protocols import ImageResult, Protocol, Scores
 
@@ -37,7 +37,7 @@ class SetResult:
 
 
 def score_samples(
-    samples: Sequence[Sample],
+    samples: Sequence[DatasetSample],
     predictor: Predictor,
     protocol: Protocol,
     *,

@@ -17,7 +17,7 @@ from cracktrace.research.evaluation.typesetting import (
     markdown_table,
     markdown_text,
 )
-from cracktrace.research.metrics.paired import Comparison
+from cracktrace.research.metrics.paired import PairedTest
 
 RESULTS_MD = "results.md"
 
@@ -179,7 +179,7 @@ def _write_csv_files(analysis: Analysis, out: Path) -> None:
             for key in analysis.score_keys(name)
         ),
     )
-    statistics = [field.name for field in fields(Comparison)]
+    statistics = [field.name for field in fields(PairedTest)]
     write(
         "comparisons.csv",
         ["set", "reference", "against", "score", *statistics, "significant"],

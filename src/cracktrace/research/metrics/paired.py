@@ -12,7 +12,7 @@ _RESAMPLES, _SIGN_FLIPS, _BATCH = 10_000, 100_000, 1_000
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
+class PairedTest:
     """A mean gain with its 95% bootstrap interval and its two-sided sign-flip test."""
 
     gain: float
@@ -27,11 +27,11 @@ class Comparison:
         return self.p_holm < 0.05 and (self.low > 0 or self.high < 0)
 
 
-def compare(gains: Mapping[str, Floats]) -> dict[str, Comparison]:
+def compare(gains: Mapping[str, Floats]) -> dict[str, PairedTest]:
     """Test each score's gains per image, correcting for the number of scores."""
     p_values = [sign_flip_p(values) for values in gains.values()]
     return {
-        name: Comparison(
+        name: PairedTest(
             float(values.mean()), *_interval(values), p, p_holm, float((values > 0).mean())
         )
         for (name, values), p, p_holm in zip(

@@ -19,12 +19,12 @@ from cracktrace.research.datasets.audit.statistics import (
 )
 from cracktrace.research.datasets.classes import check_mask_values
 from cracktrace.research.datasets.empty_labels import explain_empty_label
-from cracktrace.research.datasets.findings import Finding
+from cracktrace.research.datasets.findings import DatasetFinding
 from cracktrace.research.datasets.formats.drawing import ShapeLabel
 from cracktrace.research.datasets.groups import group_of
 from cracktrace.research.datasets.layout import SPLITS, Split
 from cracktrace.research.datasets.reader import Dataset
-from cracktrace.research.datasets.sample import Sample
+from cracktrace.research.datasets.sample import DatasetSample
 from cracktrace.sources.discovery import printable
 
 
@@ -49,12 +49,12 @@ class SplitFigures:
 class Audit:
     """``alike`` holds each set of photos that are exact or near duplicates of one another."""
 
-    statistics: dict[Sample, SampleStatistics]
-    alike: list[list[Sample]]
-    findings: list[Finding]
+    statistics: dict[DatasetSample, SampleStatistics]
+    alike: list[list[DatasetSample]]
+    findings: list[DatasetFinding]
 
     @property
-    def faults(self) -> list[Finding]:
+    def faults(self) -> list[DatasetFinding]:
         return [finding for finding in self.findings if finding.is_fault]
 
     def figures(self) -> list[SplitFigures]:
@@ -84,7 +84,7 @@ def audit(
     return Audit(statistics, alike, sorted(findings, key=lambda finding: not finding.is_fault))
 
 
-def _summarise_split(part: dict[Sample, SampleStatistics]) -> SplitFigures:
+def _summarise_split(part: dict[DatasetSample, SampleStatistics]) -> SplitFigures:
     read = [statistics for statistics in part.values() if statistics.error is None]
     widths_px = [
         2 * statistics.crack_px2 / statistics.outline_px
@@ -108,23 +108,29 @@ def _summarise_split(part: dict[Sample, SampleStatistics]) -> SplitFigures:
     )
 
 
-def _check_labels(statistics: dict[Sample, SampleStatistics]) -> Iterator[Finding]:
+def _check_labels(statistics: dict[DatasetSample, SampleStatistics]) -> Iterator[DatasetFinding]:
     labelled = [own for sample, own in statistics.items() if sample.label is not None]
     if labelled and not any(own.crack_px2 or own.error for own in labelled):
-        yield Finding("no-cracks", "No label holds a crack pixel. Check how they were exported.")
+        yield DatasetFinding(
+            "no-cracks", "No label holds a crack pixel. Check how they were exported."
+        )
     for sample, own in statistics.items():
         path = printable(sample.photo.path)
         if own.error is not None:
-            yield Finding(own.error_kind, own.error, split=sample.split)
+            yield DatasetFinding(own.error_kind, own.error, split=sample.split)
         elif sample.label is not None and not own.crack_px2:
             doubt = explain_empty_label(sample)
             message = f"{path} has an empty label, so it counts as crack-free. {doubt}"
-            yield Finding("empty-mask", message, False, (sample,))
+            yield DatasetFinding("empty-mask", message, False, (sample,))
         elif (share := own.crack_px2 / own.area_px2) > NEARLY_FULL_SHARE:
-            yield Finding("full-mask", f"{path} is labelled {share:.0%} crack.", False, (sample,))
+            yield DatasetFinding(
+                "full-mask", f"{path} is labelled {share:.0%} crack.", False, (sample,)
+            )
 
 
-def _group_duplicates(statistics: dict[Sample, SampleStatistics]) -> list[list[Sample]]:
+def _group_duplicates(
+    statistics: dict[DatasetSample, SampleStatistics],
+) -> list[list[DatasetSample]]:
     samples = [sample for sample, own in statistics.items() if own.thumbnail is not None]
     sets = DisjointSet(range(len(samples)))
     first_with: dict[str | None, int] = {}
@@ -140,8 +146,8 @@ def _group_duplicates(statistics: dict[Sample, SampleStatistics]) -> list[list[S
 
 
 def _report_duplicates(
-    photos: list[Sample], statistics: dict[Sample, SampleStatistics]
-) -> Iterator[Finding]:
+    photos: list[DatasetSample], statistics: dict[DatasetSample, SampleStatistics]
+) -> Iterator[DatasetFinding]:
     """Pair each photo with one in a later split, or failing that with the set's first."""
     first_of = {_split(photo): photo for photo in reversed(photos)}
     copy_in = {(_split(photo), statistics[photo].sha256): photo for photo in reversed(photos)}
@@ -152,7 +158,7 @@ def _report_duplicates(
         other = first_of[split] if other is photo else other
         if other is not photo:
             is_exact = statistics[photo].sha256 == statistics[other].sha256
-            yield Finding(
+            yield DatasetFinding(
                 "duplicate" if is_exact else "near-duplicate",
                 f"{_describe(photo)} {'is a copy of' if is_exact else 'shows the same as'} "
                 f"{_describe(other)}.",
@@ -162,9 +168,9 @@ def _report_duplicates(
 
 
 def _report_shared_groups(
-    samples: list[Sample], pattern: re.Pattern[str] | None
-) -> Iterator[Finding]:
-    groups: dict[str, dict[Split, Sample]] = defaultdict(dict)
+    samples: list[DatasetSample], pattern: re.Pattern[str] | None
+) -> Iterator[DatasetFinding]:
+    groups: dict[str, dict[Split, DatasetSample]] = defaultdict(dict)
     stems: dict[str, set[str]] = defaultdict(set)
     for sample in samples:
         group = group_of(sample.photo.name, pattern)
@@ -175,7 +181,7 @@ def _report_shared_groups(
         # Many sets number each split from 1, so the same name alone suggests nothing.
         if len(examples) > 1 and (pattern or len(stems[group]) > 1):
             opening = "The group" if pattern else "Going by their names, the photo"
-            yield Finding(
+            yield DatasetFinding(
                 "shared-group",
                 f"{opening} {group} spans splits: {' and '.join(map(_describe, examples))}.",
                 is_fault=pattern is not None,
@@ -183,9 +189,9 @@ def _report_shared_groups(
             )
 
 
-def _split(sample: Sample) -> Split:
+def _split(sample: DatasetSample) -> Split:
     return sample.split or "train"
 
 
-def _describe(sample: Sample) -> str:
+def _describe(sample: DatasetSample) -> str:
     return sample.photo.name + (f" ({sample.split})" if sample.split else "")

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from cracktrace.core.arrays import Floats, Mask, Rgb
-from cracktrace.research.datasets.findings import Finding
-from cracktrace.research.datasets.sample import Sample
+from cracktrace.research.datasets.findings import DatasetFinding
+from cracktrace.research.datasets.sample import DatasetSample
 from cracktrace.sources.discovery import printable
 
 _SIDE_PX = 128
@@ -48,11 +48,11 @@ class LabelFits:
     """Collects each sample's maps, and then names the labels that miss their photos."""
 
     def __init__(self) -> None:
-        self._fits: dict[Sample, float] = {}
+        self._fits: dict[DatasetSample, float] = {}
         # Empty labels are kept apart, or their number could crowd out the rest.
-        self._worst: dict[bool, list[tuple[float, str, int, Sample, LineMaps]]] = {}
+        self._worst: dict[bool, list[tuple[float, str, int, DatasetSample, LineMaps]]] = {}
 
-    def add(self, sample: Sample, maps: LineMaps) -> None:
+    def add(self, sample: DatasetSample, maps: LineMaps) -> None:
         fit, is_drawn = maps.fit, bool(maps.label.any())
         if is_drawn:
             self._fits[sample] = fit
@@ -62,7 +62,7 @@ class LabelFits:
             if len(heap) > _MOST_COMPARED:
                 heapq.heappop(heap)
 
-    def findings(self) -> Iterator[Finding]:
+    def findings(self) -> Iterator[DatasetFinding]:
         named = set()
         for sample, owner, fit in self._find_owners():
             named.add(sample)
@@ -70,7 +70,7 @@ class LabelFits:
                 f"The label of {printable(sample.photo.path)} misses that photo's lines, but "
                 f"follows those of {printable(owner.photo.path)}. Check the files' names."
             )
-            yield Finding(
+            yield DatasetFinding(
                 "misplaced-label", message, fit >= _SURE_FIT, (sample, owner), sample.split
             )
         usual = median(self._fits.values()) if self._fits else 0
@@ -81,9 +81,9 @@ class LabelFits:
                     f"The label of {printable(sample.photo.path)} follows no line in it, unlike "
                     "the other labels. It may be shifted, mirrored or another photo's."
                 )
-                yield Finding("misplaced-label", message, False, (sample,))
+                yield DatasetFinding("misplaced-label", message, False, (sample,))
 
-    def _find_owners(self) -> Iterator[tuple[Sample, Sample, float]]:
+    def _find_owners(self) -> Iterator[tuple[DatasetSample, DatasetSample, float]]:
         """Yield labels that fit another photo far better than either fits its own partner."""
         kept = sorted((one for heap in self._worst.values() for one in heap), key=lambda o: o[1])
         drawn = [one for one in kept if one[4].label.any()]

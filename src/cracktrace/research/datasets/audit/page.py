@@ -9,8 +9,8 @@ import numpy as np
 from cracktrace.core.errors import ImageError, UsageError
 from cracktrace.export.pages import inline_thumbnail, page_templates
 from cracktrace.research.datasets.audit.checks import Audit
-from cracktrace.research.datasets.findings import Finding
-from cracktrace.research.datasets.sample import Sample
+from cracktrace.research.datasets.findings import DatasetFinding
+from cracktrace.research.datasets.sample import DatasetSample
 from cracktrace.sources.discovery import printable
 
 _MARK = '<meta name="generator" content="cracktrace audit">'
@@ -44,7 +44,7 @@ def page_path(out: Path) -> Path:
 
 
 def write_audit_page(audit: Audit, dataset: Path, path: Path) -> None:
-    sections: dict[tuple[bool, str], list[Finding]] = {}
+    sections: dict[tuple[bool, str], list[DatasetFinding]] = {}
     for finding in audit.findings:
         sections.setdefault((finding.is_fault, _TITLES[finding.kind]), []).append(finding)
     page = page_templates().get_template("audit.html")
@@ -84,7 +84,7 @@ def figure_rows(audit: Audit) -> list[tuple[str, ...]]:
 
 
 def audit_record(audit: Audit, dataset: Path) -> dict[str, object]:
-    def record(finding: Finding) -> dict[str, object]:
+    def record(finding: DatasetFinding) -> dict[str, object]:
         photos = [{"path": printable(s.photo.path), "split": s.split} for s in finding.samples]
         return {"kind": finding.kind, "message": finding.message, "photos": photos}
 
@@ -96,7 +96,7 @@ def audit_record(audit: Audit, dataset: Path) -> dict[str, object]:
     }
 
 
-def _picture(sample: Sample, with_label: bool) -> str:
+def _picture(sample: DatasetSample, with_label: bool) -> str:
     try:
         if not with_label:
             return inline_thumbnail(sample.load_photo(), _THUMBNAIL_PX)

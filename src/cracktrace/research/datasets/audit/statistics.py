@@ -11,7 +11,7 @@ from cracktrace.core.errors import CracktraceError
 from cracktrace.core.progress import Progress
 from cracktrace.research.datasets.audit.likeness import make_thumbnail
 from cracktrace.research.datasets.audit.misplaced import LabelFits, LineMaps, map_lines
-from cracktrace.research.datasets.sample import MisfitError, Sample
+from cracktrace.research.datasets.sample import DatasetSample, MisfitError
 from cracktrace.workers.local import Lost, core_count, in_processes
 
 NEARLY_FULL_SHARE = 0.4
@@ -38,14 +38,14 @@ class SampleStatistics:
 
 
 def gather_statistics(
-    samples: Sequence[Sample], fits: LabelFits, progress: Progress
+    samples: Sequence[DatasetSample], fits: LabelFits, progress: Progress
 ) -> list[SampleStatistics]:
     """Read every sample. Its maps of lines, which are too large to keep, go to ``fits``."""
     is_large = len(samples) > _WORTH_WORKERS_PHOTOS or (
         sum(s.photo.path.stat().st_size for s in samples if s.photo.path.exists())
         > _WORTH_WORKERS_BYTES
     )
-    statistics: dict[Sample, SampleStatistics] = {}
+    statistics: dict[DatasetSample, SampleStatistics] = {}
     for sample, result in in_processes(_measure_sample, samples, workers=core_count() * is_large):
         if isinstance(result, Lost):
             statistics[sample] = SampleStatistics(f"{sample.photo.name}: {result.cause}")
@@ -57,7 +57,7 @@ def gather_statistics(
     return [statistics[sample] for sample in samples]
 
 
-def _measure_sample(sample: Sample) -> tuple[SampleStatistics, LineMaps | None]:
+def _measure_sample(sample: DatasetSample) -> tuple[SampleStatistics, LineMaps | None]:
     try:
         rgb, mask, class_value = sample.read()
         sample.load_edges(rgb)
@@ -78,7 +78,7 @@ def _measure_sample(sample: Sample) -> tuple[SampleStatistics, LineMaps | None]:
     return statistics, map_lines(rgb, mask) if is_lines else None
 
 
-def _hash(sample: Sample) -> str:
+def _hash(sample: DatasetSample) -> str:
     return hashlib.sha256(sample.photo.path.read_bytes()).hexdigest()
 
 

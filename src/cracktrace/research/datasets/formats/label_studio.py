@@ -40,7 +40,7 @@ class _TaskAnnotation(BaseModel):
     ground_truth: bool = False
 
 
-class _Task(BaseModel):
+class _LabelStudioTask(BaseModel):
     data: dict[str, Any]
     annotations: list[_TaskAnnotation] = Field(
         [], validation_alias=AliasChoices("annotations", "completions")
@@ -58,7 +58,7 @@ def read_label_studio(path: Path, records: list[Any]) -> Iterator[ShapeLabel]:
     """A task that was skipped, or holds only a model's predictions, has no label."""
     for record in records:
         is_short = isinstance(record, dict) and "data" not in record
-        task = _Task.model_validate(_expand_short_form(record) if is_short else record)
+        task = _LabelStudioTask.model_validate(_expand_short_form(record) if is_short else record)
         done = [annotation for annotation in task.annotations if not annotation.was_cancelled]
         for annotation in [one for one in done if one.ground_truth] or done:
             yield _drawing(path, _photo_name(task.data), annotation.result)

@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from cracktrace.core.arrays import Floats, Ints
 from cracktrace.nn.contract import CrackNetwork
-from cracktrace.research.datasets.sample import Sample
+from cracktrace.research.datasets.sample import DatasetSample
 from cracktrace.research.training.data.batches import Batch
 from cracktrace.research.training.data.labels import UNKNOWN
 from cracktrace.research.training.data.photo_cache import LabelledPhoto, PhotoCache
@@ -33,7 +33,7 @@ class _PhotoPool:
         *,
         labelled: bool,
     ) -> None:
-        samples: list[tuple[Sample, SplitSource]] = []
+        samples: list[tuple[DatasetSample, SplitSource]] = []
         weights: list[float] = []
         for split in splits:
             is_marked = not split.source.is_scored

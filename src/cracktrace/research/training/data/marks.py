@@ -16,7 +16,7 @@ from cracktrace.core.arrays import Grey, Mask, Rgb
 from cracktrace.core.errors import UsageError
 from cracktrace.research.datasets.boxes import Box
 from cracktrace.research.datasets.formats.drawing import ShapeLabel, normalise_class
-from cracktrace.research.datasets.sample import Sample
+from cracktrace.research.datasets.sample import DatasetSample
 from cracktrace.research.training.data import areas
 from cracktrace.research.training.data.areas import ABSENT, PRESENT, SURFACE, UNLABELLED, AreaCodes
 from cracktrace.research.training.data.labels import CRACK, FALSE_ALARM, SEALED, UNKNOWN
@@ -60,7 +60,7 @@ class MarkReader:
         self._drawn = {normalise_class(one.class_name) for own in drawings for one in own.shapes}
         self._boxed = {box.kind for boxes in split.boxes.values() for box in boxes}
 
-    def read(self, sample: Sample, rgb: Rgb) -> Marks:
+    def read(self, sample: DatasetSample, rgb: Rgb) -> Marks:
         source, kinds = self._split.source, self._kinds
         code = areas.code_everywhere(kinds, source.shows, PRESENT)
         code |= areas.code_everywhere(kinds, source.lacks, ABSENT)
@@ -93,7 +93,9 @@ class MarkReader:
             alike = _find_alike(rgb, ~is_outside)
             self._mark_area(marks, SURFACE, ~is_outside, unlabelled=is_outside & alike)
 
-    def _add_boxes(self, marks: Marks, boxes: Sequence[Box], rules: Boxes, sample: Sample) -> None:
+    def _add_boxes(
+        self, marks: Marks, boxes: Sequence[Box], rules: Boxes, sample: DatasetSample
+    ) -> None:
         shape = marks.areas.shape
         covered: dict[str, Grey] = defaultdict(lambda: np.zeros(shape, np.uint8))
         for kind, left, top, right, bottom in boxes:
@@ -126,7 +128,7 @@ class MarkReader:
                     areas.set_state(marks.areas, self._kinds.index(kind), where, state)
 
 
-def _read_class_map(sample: Sample, classes: Classes, rgb: Rgb) -> Grey:
+def _read_class_map(sample: DatasetSample, classes: Classes, rgb: Rgb) -> Grey:
     photo = sample.photo.path
     path: Path = photo.parent.parent / classes.folder / f"{photo.stem}.png"
     values = np.asarray(decode(path).convert("L")) if path.is_file() else None

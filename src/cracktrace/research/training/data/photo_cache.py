@@ -8,7 +8,7 @@ import psutil
 
 from cracktrace.core.arrays import Grey, Rgb
 from cracktrace.nn.contract import CrackNetwork
-from cracktrace.research.datasets.sample import Sample
+from cracktrace.research.datasets.sample import DatasetSample
 from cracktrace.research.evaluation.predictors import resize_label_square, resize_square
 from cracktrace.research.training.data.areas import AreaCodes
 from cracktrace.research.training.data.labels import (
@@ -46,7 +46,7 @@ class PhotoCache:
 
     def __init__(
         self,
-        samples: Sequence[tuple[Sample, SplitSource]],
+        samples: Sequence[tuple[DatasetSample, SplitSource]],
         *,
         resize_px: int = 0,
         labeller: CrackNetwork | None = None,

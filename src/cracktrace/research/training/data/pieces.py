@@ -9,7 +9,7 @@ from PIL import Image
 
 from cracktrace.core.errors import CracktraceError
 from cracktrace.core.progress import Progress
-from cracktrace.research.datasets.sample import LoadedSample, Sample
+from cracktrace.research.datasets.sample import DatasetSample, LoadedSample
 from cracktrace.research.training.data.split import SplitSource, TrainingData
 from cracktrace.sources.discovery import PhotoFile
 from cracktrace.workers.local import Lost, core_count, in_processes
@@ -20,7 +20,7 @@ _PIECE_PX = 1024
 _CRACK_SHARE = 0.75
 
 
-class _Piece(Sample):
+class _CachedPiece(DatasetSample):
     """Its files are our own and need no checks: a piece may well be mostly crack."""
 
     def read(self) -> LoadedSample:
@@ -40,14 +40,14 @@ class Pieces:
         training = [sample for split in whole for sample in split.training]
         large = [s for s in training + data.validation if self._statistics[s].area_px2 > _LARGE_PX2]
         jobs = [(sample, folder / str(number)) for number, sample in enumerate(large)]
-        self._pieces: dict[Sample, list[tuple[Sample, bool]]] = {}
+        self._pieces: dict[DatasetSample, list[tuple[DatasetSample, bool]]] = {}
         for (sample, _), pieces in in_processes(_cut, jobs, workers=core_count() * (len(jobs) > 2)):
             if isinstance(pieces, Lost):
                 raise CracktraceError(f"{sample.photo.name}: {pieces.cause}")
             self._pieces[sample] = pieces
             progress(len(self._pieces), len(jobs), f"cutting up {sample.photo.name}")
 
-    def of(self, sample: Sample) -> list[tuple[Sample, bool]]:
+    def of(self, sample: DatasetSample) -> list[tuple[DatasetSample, bool]]:
         """Return a photo's pieces, each with whether it shows a crack or a false alarm."""
         return self._pieces.get(sample, [(sample, self._statistics[sample].crack_px2 > 0)])
 
@@ -64,13 +64,13 @@ class Pieces:
         return replace(split, training=list(weights), weights=weights)
 
 
-def _cut(job: tuple[Sample, Path]) -> list[tuple[Sample, bool]]:
+def _cut(job: tuple[DatasetSample, Path]) -> list[tuple[DatasetSample, bool]]:
     sample, folder = job
     rgb, mask = sample.load()
     rejected = sample.load_rejected(rgb)
     folder.mkdir()
     cuts = (np.linspace(0, side, -(-side // _PIECE_PX) + 1, dtype=int) for side in mask.shape)
-    pieces: list[tuple[Sample, bool]] = []
+    pieces: list[tuple[DatasetSample, bool]] = []
     for (top, bottom), (left, right) in product(*map(pairwise, cuts)):
         window, path = np.s_[top:bottom, left:right], folder / f"{top}-{left}.jpg"
         Image.fromarray(rgb[window]).save(path, quality=97, subsampling=0)
@@ -81,6 +81,6 @@ def _cut(job: tuple[Sample, Path]) -> list[tuple[Sample, bool]]:
         if rejected is not None and rejected[window].any():
             rejected_path = path.with_suffix(".rejected.png")
             Image.fromarray(rejected[window]).save(rejected_path, compress_level=1)
-        piece = _Piece(PhotoFile(sample.photo.name, path), label, rejected_path=rejected_path)
+        piece = _CachedPiece(PhotoFile(sample.photo.name, path), label, rejected_path=rejected_path)
         pieces.append((piece, bool(mask[window].any() or rejected_path)))
     return pieces

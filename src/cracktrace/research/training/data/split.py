@@ -15,11 +15,11 @@ from cracktrace.core.progress import Progress, silent
 from cracktrace.core.wording import counted, first_few
 from cracktrace.research.datasets.audit.checks import Audit, audit
 from cracktrace.research.datasets.boxes import Box, read_boxes
-from cracktrace.research.datasets.findings import Finding, stop_on
+from cracktrace.research.datasets.findings import DatasetFinding, stop_on
 from cracktrace.research.datasets.groups import group_of
 from cracktrace.research.datasets.layout import SPLITS
 from cracktrace.research.datasets.reader import Dataset, read_dataset
-from cracktrace.research.datasets.sample import Sample, fingerprint
+from cracktrace.research.datasets.sample import DatasetSample, fingerprint
 from cracktrace.research.training.data.stored_split import record_split, restore_split
 from cracktrace.research.training.recipe import Recipe, Source
 
@@ -34,13 +34,13 @@ class SplitSource:
 
     source: Source
     dataset: Dataset
-    training: list[Sample]
-    validation: list[Sample]
-    test: list[Sample] = field(default_factory=list)
-    weights: dict[Sample, float] = field(default_factory=dict)
+    training: list[DatasetSample]
+    validation: list[DatasetSample]
+    test: list[DatasetSample] = field(default_factory=list)
+    weights: dict[DatasetSample, float] = field(default_factory=dict)
 
     @cached_property
-    def boxes(self) -> dict[Sample, list[Box]]:
+    def boxes(self) -> dict[DatasetSample, list[Box]]:
         if self.source.boxes is None:
             return {}
         return read_boxes(self.dataset.root / self.source.boxes.file, self.dataset.samples)
@@ -61,11 +61,11 @@ class TrainingData:
     audit: Audit
 
     @property
-    def training(self) -> list[Sample]:
+    def training(self) -> list[DatasetSample]:
         return [sample for split in self.splits for sample in split.training]
 
     @property
-    def validation(self) -> list[Sample]:
+    def validation(self) -> list[DatasetSample]:
         return [sample for split in self.splits for sample in split.validation]
 
     @property
@@ -74,7 +74,7 @@ class TrainingData:
         return float(median(self.audit.statistics[s].area_px2 for s in self.training) ** 0.5)
 
     @property
-    def leaks(self) -> list[Finding]:
+    def leaks(self) -> list[DatasetFinding]:
         """The duplicates, and crops of one photo, that the set's own splits share."""
         return [
             finding
@@ -82,7 +82,7 @@ class TrainingData:
             if finding.kind in _LEAKS and len({s.split or "train" for s in finding.samples}) > 1
         ]
 
-    def with_cracks(self, samples: Sequence[Sample]) -> int:
+    def with_cracks(self, samples: Sequence[DatasetSample]) -> int:
         return sum(self.audit.statistics[sample].crack_px2 > 0 for sample in samples)
 
 
@@ -141,7 +141,7 @@ def _read_source(root: Path, source: Source) -> Dataset:
     return replace(dataset, findings=findings)
 
 
-def _stop_on_faults(root: Path, findings: Sequence[Finding]) -> None:
+def _stop_on_faults(root: Path, findings: Sequence[DatasetFinding]) -> None:
     stopping = (
         finding
         for finding in findings
@@ -188,7 +188,7 @@ def _split(
     return SplitSource(source, dataset, training, validation, test)
 
 
-def _hold_out(samples: list[Sample], source: Source, checked: Audit) -> set[Sample]:
+def _hold_out(samples: list[DatasetSample], source: Source, checked: Audit) -> set[DatasetSample]:
     """Hold out whole groups, with and without cracks, picked by a hash of their names."""
     groups = {sample: group_of(sample.photo.name, source.group_pattern) for sample in samples}
     if source.group_pattern is None and len(set(groups.values())) < _MIN_GUESSED_GROUPS:
@@ -198,11 +198,11 @@ def _hold_out(samples: list[Sample], source: Source, checked: Audit) -> set[Samp
         own = [groups[photo] for photo in photos if photo in groups]
         for group in own:
             joined.merge(own[0], group)
-    clusters: dict[str, list[Sample]] = {}
+    clusters: dict[str, list[DatasetSample]] = {}
     for sample in sorted(samples, key=lambda s: hashlib.sha256(groups[s].encode()).digest()):
         clusters.setdefault(joined[groups[sample]], []).append(sample)
 
-    held_out: set[Sample] = set()
+    held_out: set[DatasetSample] = set()
     for has_crack in (True, False):
         kind = [
             cluster

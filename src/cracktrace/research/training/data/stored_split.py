@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from cracktrace.research.datasets.reader import Dataset
-from cracktrace.research.datasets.sample import Sample
+from cracktrace.research.datasets.sample import DatasetSample
 from cracktrace.research.training.recipe import Source
 from cracktrace.sources.discovery import printable
 
 
 def record_split(
-    dataset: Dataset, training: Sequence[Sample], validation: Sequence[Sample]
+    dataset: Dataset, training: Sequence[DatasetSample], validation: Sequence[DatasetSample]
 ) -> dict[str, list[str]]:
     """Name one source's photos by their part in the run."""
     used = {*training, *validation}
@@ -24,7 +24,7 @@ def record_split(
 
 def restore_split(
     metadata: dict[str, Any], source_number: int, dataset: Dataset, source: Source
-) -> tuple[list[Sample], list[Sample]]:
+) -> tuple[list[DatasetSample], list[DatasetSample]]:
     """Return one source's training and validation samples.
 
     A photo that has come or gone since changes them, and with them the run's identity.
@@ -40,18 +40,20 @@ def restore_split(
     return training + [sample for sample in samples.values() if sample.split != "test"], validation
 
 
-def _name(sample: Sample, folder: Path) -> str:
+def _name(sample: DatasetSample, folder: Path) -> str:
     below = sample.photo.path.relative_to(os.path.abspath(folder))
     return f"{sample.split}:{printable(below.as_posix())}"
 
 
-def _split_of_version_1(dataset: Dataset, source: Source) -> tuple[list[Sample], list[Sample]]:
+def _split_of_version_1(
+    dataset: Dataset, source: Source
+) -> tuple[list[DatasetSample], list[DatasetSample]]:
     """Version 1 did not store its split, so work it out as that version did."""
 
-    def in_order(samples: list[Sample]) -> list[Sample]:
+    def in_order(samples: list[DatasetSample]) -> list[DatasetSample]:
         return sorted(samples, key=lambda sample: sample.label is None)
 
-    def group(sample: Sample) -> str:
+    def group(sample: DatasetSample) -> str:
         match = source.group_pattern and source.group_pattern.search(sample.photo.name)
         return match.group() if match else sample.photo.name
 

@@ -6,7 +6,7 @@ from itertools import zip_longest
 import numpy as np
 
 from cracktrace.core.wording import counted
-from cracktrace.research.datasets.sample import Sample
+from cracktrace.research.datasets.sample import DatasetSample
 from cracktrace.research.evaluation.protocols import Scores, score_pooled
 from cracktrace.research.training.data.pieces import Pieces
 from cracktrace.research.training.judge.examples import Example
@@ -24,7 +24,7 @@ MIN_BETTER = 0.005
 class ValidationSet:
     """The validation photos in memory. Where they are too many or too large, a fixed choice."""
 
-    def __init__(self, samples: Sequence[Sample], pieces: Pieces) -> None:
+    def __init__(self, samples: Sequence[DatasetSample], pieces: Pieces) -> None:
         everything = [piece for sample in samples for piece in pieces.of(sample)]
         self._views, self._names, area_px2 = [], [], 0
         for piece in _alternate(everything):
@@ -83,7 +83,7 @@ def merit(scores: Scores) -> float:
     return found - _FALSE_ALARM_COST * (scores["false_alarm_rate"] or 0)
 
 
-def _alternate(pieces: list[tuple[Sample, bool]]) -> Iterator[Sample]:
+def _alternate(pieces: list[tuple[DatasetSample, bool]]) -> Iterator[DatasetSample]:
     """Shuffle, and take turns between pieces with cracks and without."""
     shuffled = [pieces[number] for number in np.random.default_rng(0).permutation(len(pieces))]
     kinds = (

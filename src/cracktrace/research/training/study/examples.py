@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from cracktrace.core.arrays import Grey, Rgb
-from cracktrace.research.datasets.sample import Sample
+from cracktrace.research.datasets.sample import DatasetSample
 from cracktrace.research.evaluation.analysis import Analysis
 from cracktrace.research.evaluation.predictors import ModelPredictor
 from cracktrace.research.training.data.epochs import EpochSampler
@@ -35,7 +35,7 @@ class Examples:
 
     study: Study
     analysis: Analysis
-    sets: dict[str, list[Sample]]
+    sets: dict[str, list[DatasetSample]]
     out: Path
 
     def predictions(self, set_name: str) -> Columns:
@@ -76,16 +76,16 @@ class Examples:
             ),
         ]
 
-    def _rank(self, set_names: list[str], key: str) -> list[Sample]:
+    def _rank(self, set_names: list[str], key: str) -> list[DatasetSample]:
         """Return the images that have this score, lowest first."""
-        scored: list[tuple[float, Sample]] = []
+        scored: list[tuple[float, DatasetSample]] = []
         for name in set_names:
             scores = [self.analysis.by_image(one, name, key) for one in self.analysis.variants]
             scored += zip(np.mean(scores, axis=0), self.sets[name], strict=True)
         defined = (pair for pair in scored if np.isfinite(pair[0]))
         return [sample for _, sample in sorted(defined, key=lambda pair: pair[0])]
 
-    def _errors(self, samples: list[Sample]) -> Iterator[tuple[str, list[Grey]]]:
+    def _errors(self, samples: list[DatasetSample]) -> Iterator[tuple[str, list[Grey]]]:
         """Give each variant's maps of the first seed, as indices of the colours."""
         loaded = [(sample, *sample.load()) for sample in samples]
         for variant in self.study.variants:

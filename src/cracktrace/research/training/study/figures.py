@@ -6,7 +6,7 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from cracktrace.research.datasets.sample import Sample
+from cracktrace.research.datasets.sample import DatasetSample
 from cracktrace.research.evaluation.analysis import Analysis
 from cracktrace.research.evaluation.scoring import format_score_name
 from cracktrace.research.training.data.split import TrainingData
@@ -22,7 +22,11 @@ _LEGEND = (
 
 
 def write_figures(
-    study: Study, analysis: Analysis, data: TrainingData, sets: dict[str, list[Sample]], out: Path
+    study: Study,
+    analysis: Analysis,
+    data: TrainingData,
+    sets: dict[str, list[DatasetSample]],
+    out: Path,
 ) -> dict[str, str]:
     """Return the names of the files that were written, by title."""
     examples, recipe = Examples(study, analysis, sets, out), study.shared_recipe

@@ -6,7 +6,7 @@ from pathlib import Path
 from cracktrace.core.wording import counted
 from cracktrace.export.text_tables import write_csv
 from cracktrace.nn.profile import Profile
-from cracktrace.research.datasets.sample import Sample
+from cracktrace.research.datasets.sample import DatasetSample
 from cracktrace.research.evaluation.analysis import Analysis, Run
 from cracktrace.research.evaluation.scoring import format_score_name
 from cracktrace.research.evaluation.tables import write_tables
@@ -22,7 +22,7 @@ _LEAKS_CSV = "leaks.csv"
 def write_report(
     study: Study,
     data: TrainingData,
-    sets: dict[str, list[Sample]],
+    sets: dict[str, list[DatasetSample]],
     runs: list[Run],
     costs: dict[str, Profile],
     out: Path,

@@ -16,7 +16,7 @@ from cracktrace.nn.checkpoint import CHECKPOINT, read_metadata
 from cracktrace.nn.registry import build_network
 from cracktrace.research.datasets.findings import stop_on
 from cracktrace.research.datasets.reader import read_dataset
-from cracktrace.research.datasets.sample import Sample, fingerprint
+from cracktrace.research.datasets.sample import DatasetSample, fingerprint
 from cracktrace.research.evaluation.analysis import Run, SetScores
 from cracktrace.research.evaluation.predictors import ModelPredictor
 from cracktrace.research.evaluation.scoring import score_samples
@@ -52,7 +52,7 @@ def load_study_data(
     )
 
 
-def load_scored_sets(study: Study, data: TrainingData) -> dict[str, list[Sample]]:
+def load_scored_sets(study: Study, data: TrainingData) -> dict[str, list[DatasetSample]]:
     """Return the validation photos, the test split and each crack-free folder, by name."""
     sets = {VALIDATION: data.validation}
     if not data.with_cracks(data.validation):
@@ -79,7 +79,7 @@ class Runner:
 
     study: Study
     data: TrainingData
-    sets: dict[str, list[Sample]]
+    sets: dict[str, list[DatasetSample]]
     out: Path
     minutes: float | None
     hardware: Hardware
