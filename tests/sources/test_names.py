@@ -10,7 +10,7 @@ from cracktrace import ImageError, UsageError
 from cracktrace.files.photo_rows import PhotoRows
 from cracktrace.files.spreadsheet import Row
 from cracktrace.research.datasets.contents import DatasetFile
-from cracktrace.research.datasets.layout import Place
+from cracktrace.research.datasets.layout import LayoutPosition
 from cracktrace.research.datasets.photo_finder import PhotoFinder
 from cracktrace.research.datasets.reader import read_dataset
 from cracktrace.sources.discovery import PhotoFile, find_photos
@@ -141,9 +141,11 @@ def match_masks(names):
 
 
 def match_listed(names):
-    photos = [DatasetFile(Path(n), Place(below=Path(n).parent.parts)) for n in names]
+    photos = [DatasetFile(Path(n), LayoutPosition(below=Path(n).parent.parts)) for n in names]
     finder, numbers = PhotoFinder(photos), {photo: n for n, photo in enumerate(photos)}
-    return [numbers[photo] for name in names for photo in finder.find(f"C:/{name}", Place())]
+    return [
+        numbers[photo] for name in names for photo in finder.find(f"C:/{name}", LayoutPosition())
+    ]
 
 
 @pytest.mark.parametrize("match", [match_rows, match_masks, match_listed])
