@@ -51,12 +51,20 @@ def read_mask(source: ImageLike, shape: tuple[int, ...]) -> Mask:
     return mask
 
 
-def read_probability(path: Path, shapes: Sequence[tuple[int, ...]]) -> Floats:
-    """Return a prediction of one of the given shapes as probabilities. A mask gives 0 and 1."""
+def read_probability(
+    path: Path, shapes: Sequence[tuple[int, ...]], *, map_bits: int | None = None
+) -> Floats:
+    """Return a prediction of one of the given shapes as probabilities. A mask gives 0 and 1.
+
+    Args:
+        map_bits: 8 or 16, where it is known to be a map. A faint one could pass for a mask.
+    """
     with _naming(path):
-        levels = image_levels(decode(path))
+        image = decode(path)
+        is_deep = map_bits == 16 and image.mode.startswith("I")
+        levels = np.rint(np.asarray(image) / 257) if is_deep else image_levels(image)
         _check_shape(levels, shapes)
-    return as_probability(levels)
+    return np.asarray(levels / 255, np.float32) if map_bits else as_probability(levels)
 
 
 def check_alignment(mask: Mask, rgb: Rgb, photo: ImageLike) -> None:
