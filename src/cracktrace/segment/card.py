@@ -103,17 +103,31 @@ class Screening(Settings):
     min_area_px2: int = Field(default=3_000_000, ge=0)
 
 
+class PostProcessing(Settings):
+    """What follows a plain threshold, as in CGHN-Net, in the pixels that the network sees.
+
+    Attributes:
+        opening_px: The side of the square that opens the mask, or 0. Narrower cracks vanish.
+        min_area_px2: Smaller components are then removed.
+    """
+
+    opening_px: Literal[0, 3, 5, 7] = 3
+    min_area_px2: int = Field(default=30, ge=0)
+
+
 class Decision(Settings):
     """How probabilities become cracks.
 
     Attributes:
         threshold: Without a judge, pixels above this probability are crack, as in the papers.
             With one, a line's outline lies at this share of its peak.
+        post_processing: Holds only without a judge.
         judge: With it, a picture is seen at every size, and each stretch of line is judged.
         screening: Needs a judge. Without it, all of a photo is seen at full size.
     """
 
     threshold: Probability = 0.5
+    post_processing: PostProcessing | None = None
     judge: Judge | None = None
     sealant: Sealant = Sealant()
     screening: Screening | None = None
@@ -155,6 +169,7 @@ class ModelCard(Settings):
     """Describes a network that maps (1, 3, H, W) RGB in 0-255 to (1, 1, H, W) probabilities.
 
     Attributes:
+        own_code_sha256: A hash of the network's code, if that is a user's own.
         kinds: The name of each output. All but ``crack`` may be smaller by a whole factor.
         square_px: The square at which CGHN-Net's protocols score it, or 0 for full size.
     """
@@ -162,6 +177,7 @@ class ModelCard(Settings):
     format_version: Literal[1, 2, 3, 4] = 4
     network: str
     network_settings: dict[str, JsonValue] = Field(default_factory=dict)
+    own_code_sha256: str = ""
     kinds: tuple[str, ...] = ("crack",)
     tiling: Tiling
     decision: Decision

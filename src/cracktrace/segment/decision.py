@@ -21,7 +21,8 @@ from cracktrace.segment.faint import list_faint_lines
 from cracktrace.segment.judging import Scene, describe_cracks, join_lines, weigh
 from cracktrace.segment.links import link_points
 from cracktrace.segment.painting import paint_lines
-from cracktrace.segment.passes import Passes
+from cracktrace.segment.passes import Passes, enlarge
+from cracktrace.segment.post_processing import post_process
 
 # A doubtful line keeps this far from a counted crack, so that the two never become one.
 _CLEARANCE = np.ones((7, 7), np.uint8)
@@ -55,9 +56,7 @@ class Decided(NamedTuple):
 
 def decide(passes: Passes, decision: Decision) -> Decided:
     if (judge := decision.judge) is None:
-        return Decided(
-            passes.probability > int(255 * decision.threshold), partial(_rate_plainly, passes)
-        )
+        return Decided(_apply_threshold(passes, decision), partial(_rate_plainly, passes))
     candidates = find_candidates(passes, decision.threshold)
     if not len(points := candidates.points):
         return Decided(np.zeros(passes.shape, bool))
@@ -65,6 +64,16 @@ def decide(passes: Passes, decision: Decision) -> Decided:
     terms, outwards = gather_evidence(passes, points, links)
     scene = Scene(passes, points, links, outwards, weigh(terms, judge.point))
     return decide_scene(scene, candidates, judge)
+
+
+def _apply_threshold(passes: Passes, decision: Decision) -> Mask:
+    level, finest = int(255 * decision.threshold), passes.levels[0]
+    mask = passes.probability > level
+    if decision.post_processing is not None:
+        # It was picked at the network's size. The enlarged map still draws the outline.
+        kept = post_process(finest.crack > level, decision.post_processing)
+        mask &= enlarge(kept * np.uint8(255), finest.factor, passes.shape) > 0
+    return mask
 
 
 def _rate_plainly(passes: Passes, points_xy: Floats) -> Ratings:
