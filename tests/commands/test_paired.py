@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from fixtures import save, sound_concrete, table
 
-from cracktrace.research.evaluation.typesetting import latex_document
+from cracktrace.research.evaluation.typesetting import Bold, ResultTable, latex_document
 
 
 def stripe(length_px):
@@ -46,6 +46,9 @@ def test_folders_of_predictions_are_compared_image_by_image(cli, folders, tmp_pa
     )
     assert "0.7350 ± 0.1414" in result.out
     assert "better" in result.out
+    assert "on masks it is a binary Dice" in result.out
+    assert "| **0.7350 ± 0.1414** |" in (tmp_path / "out/results.md").read_text("utf-8")
+    assert (tmp_path / "out/results.tex").read_text("utf-8").count(r"\textbf{0.") == 2
 
 
 def test_no_image_is_left_out_and_no_folder_written_over(cli, folders):
@@ -62,14 +65,21 @@ def test_no_image_is_left_out_and_no_folder_written_over(cli, folders):
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 @pytest.mark.parametrize("main", ["tables", "paper"])
 def test_the_latex_compiles_alone_and_inside_a_paper(tmp_path, main):
-    names = ["\\input{x} & 5% #1 $a_b^c~", "[a] <b> | *", "* λ 0.01 ± τ", "Özgenel"]
-    rows = [["Variant", "F1"], *([name, "0.5"] for name in names * 20)]
-    (tmp_path / "tables.tex").write_text(latex_document({names[0]: rows}), "utf-8")
+    names = ["\\input{x} & 5% #1 $a_b^c~", "[a] <b> | *", "* λ 0.01 ± τ", "Özgenel", "裂缝 --x\n\n"]
+    letters = "".join(map(chr, range(0x500)))
+    names += [letters[start : start + 8] for start in range(0, len(letters), 8)]
+    rows = [["Variant", "F1"], *([name, Bold(name)] for name in names)]
+    wide = ResultTable(names[4], [["A wide heading"] * 20] * 2)
+    notes = [f"{name} {'and more ' * 12}" for name in names[:12]]
+    text = latex_document([ResultTable(names[0], rows), wide], notes)
+    (tmp_path / "tables.tex").write_text(text, "utf-8")
     (tmp_path / "paper.tex").write_text(
-        r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{tables}\end{document}"
+        r"\documentclass{article}\usepackage{booktabs}"
+        r"\begin{document}\input{tables}\end{document}"
     )
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", main]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
 
     assert done.returncode == 0, done.stdout
     assert "too large" not in done.stdout
+    assert ("Overfull" in done.stdout) == (main == "paper")  # That one has no graphicx.

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from fixtures import cracked_concrete, table
+from plugin import Plain
 
 import cracktrace
 from cracktrace.nn.checkpoint import read_metadata
@@ -39,7 +40,20 @@ def test_a_study_and_a_model_open_without_training(cli, stored, monkeypatch):
 
     assert cli("study", stored / "study.toml", "--out", stored / "study").status == 0
     assert {row["variant"] for row in table(stored / "study/summary.csv")} == {"plain"}
+    assert {(row["steps"], row["trained_on"]) for row in table(stored / "study/summary.csv")} == {
+        ("8", "not recorded")
+    }
     assert cracktrace.inspect(cracked_concrete()[0], model=model).mask.shape == (200, 320)
+
+
+def test_a_run_that_stored_no_hash_is_known_by_its_exported_model(cli, stored, monkeypatch):
+    monkeypatch.setattr(
+        Plain, "forward", lambda own, x: 2 * own._conv_forward(x, own.weight, own.bias)
+    )
+    result = cli("study", stored / "study.toml", "--out", stored / "study", "--seeds", 0, 1)
+
+    assert "The code of plugin:Plain has changed" in result.err
+    assert not (stored / "study/runs/plain/seed-1").exists()
 
 
 @pytest.mark.parametrize("network", ["tracenet", "tracenet2"])

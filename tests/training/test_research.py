@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from statistics import fmean, stdev
 
@@ -7,6 +8,7 @@ import pytest
 import torch
 from fixtures import cracked_concrete, save, sound_concrete, table
 from PIL import Image
+from pypdf import PdfReader
 
 import cracktrace
 from cracktrace import UsageError
@@ -16,10 +18,10 @@ from cracktrace.nn.checkpoint import BUNDLED_WEIGHTS
 from cracktrace.nn.registry import build_network
 from cracktrace.research.training.explain.maps import explain_tile, grad_cam
 from cracktrace.research.training.fitting.identity import hash_run
-from cracktrace.research.training.recipe import Input, Loss
+from cracktrace.research.training.recipe import Input
 from cracktrace.research.training.study import runner
 from cracktrace.research.training.study.costs import measure_costs
-from cracktrace.research.training.study.examples import Examples
+from cracktrace.research.training.study.examples import Examples, FigureChoice
 from cracktrace.research.training.study.plan import Overrides, load_study
 
 STUDY = """
@@ -69,9 +71,18 @@ def test_a_study_compares_its_variants_and_resumes(cli, dataset, recipe, tmp_pat
     )
     assert float(paired["crack-free sound", "false_alarm_rate"]["gain"]) >= 0
     assert r"=trained\_50\%\textbar{}\$x &" in (out / "results.tex").read_text("utf-8")
-    assert r"| =trained\_50%\|$x |" in (out / "results.md").read_text("utf-8")
-    for name in ("scores", "predictions", "false-alarms", "crack-free", "augmentation"):
+    assert r"| =trained\_50%\|\$x |" in (out / "results.md").read_text("utf-8")
+    figures = "scores predictions false-alarms crack-free annotation augmentation hard-negatives"
+    for name in figures.split():
         assert Image.open(out / f"{name}.png").width > 500
+    text = {
+        name: PdfReader(out / f"{name}.pdf").pages[0].extract_text() for name in figures.split()
+    }
+    assert all(word in text["augmentation"] for word in ("90°", "0.8", "1.2", "noise"))
+    assert all(word in text["predictions"] for word in ("seed 1", "=trained_50%|$x", "6.png"))
+    cost = table(out / "costs.csv")[0]
+    assert f"& {float(cost['latency_ms']):.2f} $" in (out / "results.tex").read_text("utf-8")
+    assert f"| {float(cost['peak_memory_mb']):.1f} |" in (out / "results.md").read_text("utf-8")
     seeds = [r for r in table(out / "per-seed.csv") if r["set"] == "test" and "=" in r["variant"]]
     assert [float(row["dice"]) for row in seeds] == pytest.approx(trained)
     assert f"| 2 | {trained[1]:.4f} |" in (out / "results.md").read_text("utf-8")
@@ -86,7 +97,9 @@ def test_a_study_compares_its_variants_and_resumes(cli, dataset, recipe, tmp_pat
         runner, "train", lambda *a, **k: retrained.append(a[1].name) or train(*a, **k)
     )
 
-    assert cli(*command).status == 0
+    assert cli(*command, "--figure-seed", 2, "--figure-images", 7, "9.png").status == 0
+    shown = PdfReader(out / "predictions.pdf").pages[0].extract_text()
+    assert re.findall(r"\d+\.png|seed \d", shown) == ["7.png", "9.png", "seed 2"]
     assert retrained == ["seed-2"]
     assert table(out / "summary.csv") == before
 
@@ -102,10 +115,10 @@ def test_each_variant_is_scored_and_shown_at_its_own_size(cli, dataset, recipe, 
     )
     file, out = tmp_path / "study.toml", tmp_path / "out"
     file.write_text(f'recipe = "recipe.toml"\nseeds = [1, 2]\nvariants = [{variants}]')
-    cli("study", file, "--data", dataset, "--out", out, "--seeds", 7, "--steps", 40)
+    result = cli("study", file, "--data", dataset, "--out", out, "--seeds", 7, "--steps", 40)
     study = load_study(str(file), Overrides(dataset, seeds=[7]), out)
     sets = runner.load_scored_sets(study, runner.load_study_data(study, out, silent, print))
-    errors = dict(Examples(study, None, sets, out)._errors(sets["test"]))
+    errors = dict(Examples(study, None, sets, FigureChoice(7), out).map_errors(sets["test"]))
     rows = [row for row in table(out / "per-image.csv") if row["set"] == "test"]
 
     for px in (64, 192):
@@ -118,6 +131,10 @@ def test_each_variant_is_scored_and_shown_at_its_own_size(cli, dataset, recipe, 
         assert alone.datasets[0].scores["iou"] == pytest.approx(fmean(scored))
         assert f"{px} x {px}" in alone.protocol_note
     assert fmean(scored) > 0.3
+    assert "No variant is named best" in result.err
+    assert table(out / "comparisons.csv") == []
+    assert r"\textbf" not in (latex := (out / "results.tex").read_text("utf-8"))
+    assert latex.count("Scored at: 192 x 192 px") == latex.count(r"\begin{table}")
 
 
 def test_a_shipped_study_is_copied_based_on_and_shrunk(cli, tmp_path):
@@ -153,6 +170,8 @@ def test_a_shipped_study_is_copied_based_on_and_shrunk(cli, tmp_path):
         (["--set", "fast"], "KEY=VALUE"),
         (["--set", "seed=3"], "Choose them with --seeds"),
         (["--set", "start=imagenet"], "CGHN-Net: cghn-net has no pretrained encoder"),
+        (["--figure-seed", "3"], "must be one of 42, 2025, 2026"),
+        (["--figure-images", "0.png"], "no 0.png among the images of test"),
         (["--devices", "3"], "cannot be split evenly 3 ways"),
     ],
 )
@@ -267,20 +286,20 @@ def test_grad_cam_lights_the_channel_that_makes_the_crack():
 def test_grad_cam_is_taken_deep_inside_unless_a_layer_is_named():
     torch.manual_seed(0)
     network = build_network(profile.parse_network("cghn-net,widths=[8,16,24,32]"), Input()).eval()
-    photo, mask, _ = cracked_concrete(shape=(64, 128))
-    deep, named = (explain_tile(network, photo, mask, Loss(), layer=n) for n in (None, "decoder.2"))
+    photo = cracked_concrete(shape=(64, 128))[0]
+    deep, named = (explain_tile(network, photo, layer=n) for n in (None, "decoder.2"))
 
     assert (deep.layers, named.layers) == ({"crack": "bottleneck"}, {"crack": "decoder.2"})
     assert len(deep.gates) == len(named.gates) == 3
     with pytest.raises(UsageError, match="Did you mean bottleneck"):
-        explain_tile(network, photo, mask, Loss(), layer="botleneck")
+        explain_tile(network, photo, layer="botleneck")
 
 
 def test_each_output_is_explained_in_its_own_decoder():
     network = build_network(profile.parse_network("bgcrack"), Input()).eval()
-    photo, mask, _ = cracked_concrete(shape=(64, 128))
+    photo = cracked_concrete(shape=(64, 128))[0]
 
-    assert explain_tile(network, photo, mask, Loss()).layers == {
+    assert explain_tile(network, photo).layers == {
         "crack": "body_decoder.levels.1",
         "edge": "edge_decoder.levels.1",
     }
@@ -292,14 +311,18 @@ def test_explain_draws_each_map_where_the_crack_is(cli, tmp_path):
     command = ("explain", "bundled", save(tmp_path / "a.png", photo), "--out", tmp_path / "out")
     cli(*command)
     result = cli(*command, "--mask", save(tmp_path / "m.png", labelled))
-    pictures = {path.stem: np.asarray(Image.open(path)) for path in (tmp_path / "out").iterdir()}
+    pictures = {path.stem: np.asarray(Image.open(path)) for path in tmp_path.glob("out/*.png")}
     chosen = (pictures["hnbs-pixels"] == (0, 255, 255)).all(axis=2)
 
     assert result.status == 0
-    assert {"overview", "crack-probability"} < set(pictures)
+    assert {"overview", "hnbs-stages", "crack-probability"} < set(pictures)
     assert pictures["crack-grad-cam"][mask].mean() > pictures["crack-grad-cam"][~mask].mean()
     assert chosen.sum() > 100
     assert (mask & ~labelled)[chosen].mean() > 0.9
 
+    (tmp_path / "out/overview.pdf").rename(tmp_path / "ours.pdf")
+    (tmp_path / "out/overview.pdf").write_text("theirs")
+    assert cli(*command).status == 2
+    (tmp_path / "ours.pdf").replace(tmp_path / "out/overview.pdf")
     save(tmp_path / "out/photo.png", photo)
     assert cli(*command).status == 2

@@ -37,7 +37,7 @@ def evaluate(
         protocol: pooled, cghn-net, cghn-net-no-opening, bgcrack or best-threshold.
         size_px: The square at which the cghn-net protocols score, or 0 for the photos' own
             size. The default is the size that the model was trained at, or else 256.
-        sensitivity: As for `cracktrace inspect`.
+        sensitivity: As for `cracktrace inspect`. It moves only a model's pooled scores.
         split: What to score of a set that has several. The default is test, or else validation.
         crack_free: A folder of photos that are known to have no cracks. May be repeated.
         as_json: Print only JSON.
@@ -70,6 +70,7 @@ def paired(
     out: Path | None = None,
     protocol: str = "pooled",
     size_px: int | None = None,
+    model_masks: Literal["inspect", "threshold"] | None = None,
     split: Literal["train", "validation", "test", "all"] | None = None,
     crack_free: list[Path] | None = None,
     labels: LabelOptions = None,
@@ -82,44 +83,39 @@ def paired(
             of several of either, named like seed-0 and seed-1.
         out: A folder for the tables, as Markdown, LaTeX and CSV.
         protocol: As for `cracktrace evaluate`.
-        size_px: As for `cracktrace evaluate`.
+        size_px: The one square at which the cghn-net protocols score all methods. The default
+            is the size that the models were trained at and the predictions saved at, or else 256.
+        model_masks: What a model sets against another method's masks: those that inspect
+            reports, or its probabilities above 0.5. It is asked for where the two differ.
         split: As for `cracktrace evaluate`.
         crack_free: A folder of crack-free photos. May be repeated. Each folder of predictions
             then needs a subfolder for each set, named like the set.
     """
     from cracktrace.research.evaluation import api, tables
-    from cracktrace.research.evaluation.methods import MethodRun, compare_methods, find_method_runs
+    from cracktrace.research.evaluation.methods import check_methods, compare_methods
 
-    rules, runs = api.choose_protocol(protocol, size_px), find_method_runs(methods)
+    rules, say_once = api.choose_protocol(protocol, size_px), cache(say)
+    check_methods(methods)
     if out is not None:
         tables.claim_folder(out / "paired.json", 1)
-    say_once, notes = cache(say), list[str]()
-
-    def score(run: MethodRun) -> "Evaluation":
-        with progress_shown(f"Scoring {run.method}") as progress:
-            result = api.evaluate(
-                dataset,
-                model=run.model,
-                predictions=run.predictions,
-                protocol=protocol,
-                size_px=size_px,
-                split=split,
-                crack_free=crack_free or (),
-                labels=labels,
-                progress=progress,
-                warn=say_once,
-            )
-        if (note := _describe_protocol(result)) not in notes:  # Models may differ in size.
-            notes.append(note)
-        return result
-
-    analysis = compare_methods(runs, rules, score)
+    sets = api.read_sets([dataset], crack_free or (), rules, split=split, labels=labels, warn=say)
+    with progress_shown("Scoring") as progress:
+        analysis = compare_methods(
+            methods,
+            sets,
+            rules,
+            size_px=size_px,
+            model_masks=model_masks,
+            progress=progress,
+            warn=say_once,
+        )
     for name in analysis.image_names:
         keys = [key for key in analysis.score_keys(name) if key in rules.compared]
         print(name, aligned(tables.tabulate_means(analysis, name, keys)), sep="\n")
         print(f"\nGain of {analysis.reference}, per image")
         print(aligned(tables.tabulate_gains(analysis, name)), end="\n\n")
-    print(*notes, sep="\n")
+    notes = [f"Protocol {rules.name}: {analysis.protocol.description}."]
+    print(*notes, *analysis.describe_conditions(), sep="\n")
     if out is not None:
         tables.write_tables(analysis, out, notes=notes)
         say(f"Results: {(out / tables.RESULTS_MD).absolute()}")
@@ -143,8 +139,4 @@ def _format_table(result: "Evaluation") -> str:
     lines = [aligned(list(zip(*rows, strict=True)) if len(sets) > 2 else rows)]
     if len(sets) > 1 and result.mean_cliou is not None:
         lines.append(f"Mean clIoU of the sets with cracks: {result.mean_cliou:.3f}")
-    return "\n".join([*lines, _describe_protocol(result)])
-
-
-def _describe_protocol(result: "Evaluation") -> str:
-    return f"Protocol {result.protocol}: {result.protocol_note}."
+    return "\n".join([*lines, f"Protocol {result.protocol}: {result.protocol_note}."])

@@ -28,6 +28,8 @@ def study(
     steps: int | None = None,
     settings: Annotated[list[str] | None, Parameter(name="--set"), _Several] = None,
     minutes: float | None = None,
+    figure_seed: int | None = None,
+    figure_images: Annotated[list[str] | None, _Several] = None,
     group: str | None = None,
     official_split: bool = False,
     labels: LabelOptions = None,
@@ -50,6 +52,8 @@ def study(
         steps: Train each run for this many steps, and keep its last weights.
         settings: Recipe keys for all variants: `--set input.crop_px=128 schedule.batch_size=4`.
         minutes: A time limit for each run's training. Faster variants then get more steps.
+        figure_seed: The seed whose masks the figures show. The default is the first.
+        figure_images: The names of the test or crack-free images that the figures show.
         group: A regular expression for the part of a name that crops of one photo share.
         official_split: Train on duplicates of validation and test photos too, and report them.
         device: What to train on.
@@ -59,7 +63,7 @@ def study(
     """
     with needs_extra("train", "A study"):
         from cracktrace.research.training.fitting.hardware import Hardware
-        from cracktrace.research.training.study import costs, plan, report, runner
+        from cracktrace.research.training.study import costs, examples, plan, report, runner
     from cracktrace.research.datasets.groups import compile_group_pattern
     from cracktrace.research.evaluation.tables import RESULTS_MD
 
@@ -75,7 +79,7 @@ def study(
         group_pattern=compile_group_pattern(group),
     )
     if copy_to is not None and out is None:
-        if overrides != plan.Overrides():
+        if overrides != plan.Overrides() or figure_images or {minutes, figure_seed} != {None}:
             raise UsageError(
                 "`copy_to` writes the study unchanged. Edit the copy, or give the other options "
                 "when you run it."
@@ -90,12 +94,14 @@ def study(
     with progress_shown("Auditing") as progress:
         photos = runner.load_study_data(chosen, out, progress, say)
     sets = runner.load_scored_sets(chosen, photos)
+    figures = examples.choose_figures(chosen, sets, figure_seed, figure_images or ())
     with progress_shown("Study") as progress:
         runs = runner.Runner(chosen, photos, sets, out, minutes, hardware, say).run(progress)
         if runs is None:
             return 0
         measured = costs.measure_costs(chosen, out, Hardware(device).launch().device, progress)
-    say(f"Best on validation: {report.write_report(chosen, photos, sets, runs, measured, out)}.")
+    for line in report.write_report(chosen, photos, sets, runs, measured, figures, out):
+        say(line)
     say(f"Results: {(out / RESULTS_MD).absolute()}")
     return 0
 

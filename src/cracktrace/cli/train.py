@@ -107,13 +107,15 @@ def train(
 
 
 def _tell(outcome: "TrainingResult") -> None:
-    from cracktrace.research.evaluation.scoring import format_score, format_score_name
+    from cracktrace.research.evaluation.scoring import (
+        describe_decision,
+        format_score,
+        format_score_name,
+    )
     from cracktrace.research.training.fitting.refitting import MIN_BETTER, merit
 
     card, bundled = outcome.card, outcome.bundled_scores
-    judge = card.decision.judge
-    deciding = "a fitted decision" if judge else f"threshold {card.decision.threshold:g}"
-    say(f"Kept the weights of step {card.steps:,}, with {deciding}.")
+    say(f"Kept the weights of step {card.steps:,}, with {describe_decision(card.decision)}.")
     if not card.validation_scores:
         say("No photo was held out, so nothing is known of how good this model is.")
         return

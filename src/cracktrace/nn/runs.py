@@ -10,6 +10,10 @@ from cracktrace.nn.contract import CrackNetwork, Normalisation
 from cracktrace.nn.registry import Network, build_network
 
 
+class MisfitWeightsError(UsageError):
+    """A run's network has other layers now than when it was trained."""
+
+
 def load_run(run: str | os.PathLike[str]) -> CrackNetwork:
     """Return a run's network on the CPU, in evaluation mode.
 
@@ -28,7 +32,9 @@ def load_run(run: str | os.PathLike[str]) -> CrackNetwork:
     try:
         restore(weights, network)
     except RuntimeError as error:
-        raise UsageError(f"{weights} does not fit its network as it is now: {error}") from error
+        raise MisfitWeightsError(
+            f"{weights} does not fit its network as it is now: {error}"
+        ) from error
     return network.eval()
 
 

@@ -4,9 +4,10 @@ import os
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import fmean
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from cracktrace.core.errors import UsageError
 from cracktrace.core.progress import Progress, silent
@@ -15,20 +16,24 @@ from cracktrace.research.datasets.layout import Split
 from cracktrace.research.datasets.reader import read_dataset
 from cracktrace.research.datasets.rules import LabelRules
 from cracktrace.research.datasets.sample import DatasetSample
-from cracktrace.research.evaluation.predictors import (
-    FolderPredictor,
-    ModelPredictor,
-    Predictor,
+from cracktrace.research.evaluation.prediction_files import (
+    PredictionFolder,
     find_prediction_folders,
 )
+from cracktrace.research.evaluation.predictors import ModelPredictor, Predictor, SavedPredictor
 from cracktrace.research.evaluation.protocols import CGHN_SQUARE_PX, Protocol, Scores, find_protocol
-from cracktrace.research.evaluation.scoring import SetResult, score_samples
+from cracktrace.research.evaluation.scoring import SetResult, describe_decision, score_samples
 from cracktrace.segment.card import DEFAULT_SENSITIVITY
 from cracktrace.segment.model import ModelLike, load_model
 from cracktrace.segment.segmenter import checked_sensitivity
 from cracktrace.sources.discovery import printable
 
 _MAX_SIZE_PX = 4096
+
+
+class ScoredSet(NamedTuple):
+    folder: Path
+    samples: list[DatasetSample]
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +109,7 @@ def evaluate(
         protocol: pooled, cghn-net, cghn-net-no-opening, bgcrack or best-threshold.
         size_px: The square at which the cghn-net protocols score, or 0 for the photos' own
             size. The default is the size that the model was trained at, or else 256.
-        sensitivity: From 0 to 1, as for an inspection.
+        sensitivity: From 0 to 1, as for an inspection. It moves only a model's pooled scores.
         split: What to score of a set that has several. The default is test, or else validation.
         crack_free: Folders of photos that are known to have no cracks.
         labels: How to read labels whose meaning is open.
@@ -114,37 +119,87 @@ def evaluate(
     if model is not None and predictions is not None:
         raise UsageError("Give `model` or `predictions`, not both.")
     rules = choose_protocol(protocol, size_px)
-    if isinstance(crack_free, str | os.PathLike):
-        crack_free = [crack_free]
-    if not (folders := [Path(folder) for folder in (*datasets, *crack_free)]):
-        raise UsageError("Name at least one data set.")
-    sets = [
-        read_dataset(folder, labels, red_strokes=rules.red_strokes).to_score(split, warn)
-        for folder in folders[: len(datasets)]
-    ] + [read_dataset(folder, crack_free=True).samples for folder in folders[len(datasets) :]]
+    sets = read_sets(datasets, crack_free, rules, split=split, labels=labels, warn=warn)
+    notes = []
+    if checked_sensitivity(sensitivity) != DEFAULT_SENSITIVITY:
+        if predictions is None and rules.uses_decision:
+            notes.append(f"at a sensitivity of {sensitivity:g}")
+        else:
+            subject = "saved predictions" if rules.uses_decision else f"the {rules.name} protocol"
+            warn(
+                f"`sensitivity` has no effect on {subject}. It moves only a model's own decision, "
+                "which the pooled protocol scores."
+            )
+            sensitivity = DEFAULT_SENSITIVITY
 
     predictors: list[Predictor]
     if predictions is None:
         loaded = load_model(model)
         if size_px is None:
             rules = find_protocol(protocol, loaded.card.square_px)
-        segmenter = loaded.segmenter.at_sensitivity(checked_sensitivity(sensitivity))
-        predictors = [ModelPredictor(segmenter)] * len(sets)
+        predictors = [ModelPredictor(loaded.segmenter.at_sensitivity(sensitivity))] * len(sets)
         origin = {"model": loaded.name, "model_sha256": loaded.sha256}
+        if rules.post_processing and loaded.card.decision.post_processing:
+            notes.append(f"picked scores follow {describe_decision(loaded.card.decision)}")
     else:
-        own = zip(find_prediction_folders(Path(predictions), folders), sets, strict=True)
-        predictors = [FolderPredictor(folder, samples, warn) for folder, samples in own]
+        folders = open_predictions(Path(predictions), sets, warn)
+        as_masks = not any(folder.map_bits for folder in folders)
+        predictors = [SavedPredictor(folder.read, as_masks) for folder in folders]
         origin = {"predictions": os.fspath(predictions)}
+        if as_masks and rules.on_masks:
+            notes.append(rules.on_masks)
+    rows = score_sets(sets, predictors, rules, progress, warn)
+    return Evaluation(rules.name, "; ".join([rules.description, *notes]), rows, **origin)
 
+
+def read_sets(
+    datasets: Sequence[str | os.PathLike[str]],
+    crack_free: Sequence[str | os.PathLike[str]] | str | os.PathLike[str],
+    protocol: Protocol,
+    *,
+    split: Split | Literal["all"] | None,
+    labels: LabelRules | None,
+    warn: Callable[[str], None],
+) -> list[ScoredSet]:
+    if isinstance(crack_free, str | os.PathLike):
+        crack_free = [crack_free]
+    if not (datasets or crack_free):
+        raise UsageError("Name at least one data set.")
+    read = partial(read_dataset, rules=labels, red_strokes=protocol.red_strokes)
+    return [ScoredSet(one, read(one).to_score(split, warn)) for one in map(Path, datasets)] + [
+        ScoredSet(one, read_dataset(one, crack_free=True).samples) for one in map(Path, crack_free)
+    ]
+
+
+def open_predictions(
+    root: Path, sets: Sequence[ScoredSet], warn: Callable[[str], None]
+) -> list[PredictionFolder]:
+    folders = find_prediction_folders(root, [one.folder for one in sets])
+    own = zip(folders, sets, strict=True)
+    opened = [PredictionFolder(folder, one.samples, warn) for folder, one in own]
+    # All the maps of a crack-free set may be faint.
+    map_bits = max(folder.map_bits or 0 for folder in opened) or None
+    for folder in opened:
+        folder.map_bits = map_bits
+    return opened
+
+
+def score_sets(
+    sets: Sequence[ScoredSet],
+    predictors: Sequence[Predictor],
+    protocol: Protocol,
+    progress: Progress,
+    warn: Callable[[str], None],
+) -> tuple[DatasetScores, ...]:
     rows: list[DatasetScores] = []
 
     def report(done: int, _: int, name: str) -> None:
-        progress(sum(row.images for row in rows) + done, sum(map(len, sets)), name)
+        progress(sum(row.images for row in rows) + done, sum(len(s.samples) for s in sets), name)
 
-    for folder, samples, predictor in zip(folders, sets, predictors, strict=True):
-        scored = score_samples(samples, predictor, rules, progress=report)
+    for (folder, samples), predictor in zip(sets, predictors, strict=True):
+        scored = score_samples(samples, predictor, protocol, progress=report)
         rows.append(_summarise(folder, samples, scored, warn))
-    return Evaluation(rules.name, rules.description, tuple(rows), **origin)
+    return tuple(rows)
 
 
 def choose_protocol(name: str, size_px: int | None) -> Protocol:

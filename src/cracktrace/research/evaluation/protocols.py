@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from statistics import fmean
 
-import cv2
 import numpy as np
 
 from cracktrace.core.arrays import Ints, Mask, Rgb
@@ -14,11 +13,14 @@ from cracktrace.research.datasets.sample import DatasetSample
 from cracktrace.research.evaluation.predictors import Predictor, resize_label_square
 from cracktrace.research.metrics.counts import Counts, count_centre_lines, count_pixels
 from cracktrace.research.metrics.thresholds import count_by_threshold, f1_curve, two_class_miou
+from cracktrace.segment.card import PostProcessing
+from cracktrace.segment.post_processing import post_process
 
 Scores = dict[str, float | None]
 
 CGHN_SQUARE_PX = 256
-_CGHN_MIN_AREA_PX2 = 30
+STAGES = ("raw", "picked")
+"""Prefixes of CGHN-Net's scores without post-processing, and with the model's own."""
 _EPSILON = 1e-6
 
 
@@ -45,6 +47,9 @@ class Protocol:
         red_strokes: Labels may be red strokes over the photo.
         square_px: The square that photos are resized to, or 0 for their own size. None where
             the protocol has no such choice.
+        post_processing: What the protocol does to every method's mask alike.
+        uses_decision: It scores the masks that a model's own decision gives.
+        on_masks: What becomes of its scores where there are no probabilities.
     """
 
     name: str
@@ -55,6 +60,13 @@ class Protocol:
     compared: tuple[str, ...]
     red_strokes: bool = False
     square_px: int | None = None
+    post_processing: PostProcessing | None = None
+    uses_decision: bool = False
+    on_masks: str = ""
+
+    @property
+    def scoring_size(self) -> str:
+        return f"{self.square_px} x {self.square_px} px" if self.square_px else "the photos' size"
 
 
 def is_falling(score: str) -> bool:
@@ -62,19 +74,13 @@ def is_falling(score: str) -> bool:
     return "false_alarm" in score or "fp_area" in score
 
 
-def post_process(mask: Mask, *, opening: bool = True) -> Mask:
-    """CGHN-Net's clean-up. The opening erases cracks under three pixels wide."""
-    pixels = mask.astype(np.uint8)
-    if opening:
-        pixels = cv2.morphologyEx(pixels, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)).astype(
-            np.uint8
-        )
-    _, pieces, boxes, _ = cv2.connectedComponentsWithStats(pixels, connectivity=8)
-    is_large = boxes[:, cv2.CC_STAT_AREA] >= _CGHN_MIN_AREA_PX2
-    return np.asarray(is_large[pieces.astype(int)] & (pixels > 0))
+def split_stage(key: str) -> tuple[str, str]:
+    """Return a score's stage, which is empty for the protocol's own, and its plain key."""
+    stage, _, plain = key.partition("_")
+    return (stage, plain) if stage in STAGES else ("", key)
 
 
-def _score_mask(predicted: Mask, label: Mask, *, has_crack: bool) -> dict[str, float]:
+def score_mask(predicted: Mask, label: Mask, *, has_crack: bool) -> dict[str, float]:
     counts = count_pixels(predicted, label)
     if not has_crack:
         return {
@@ -114,7 +120,7 @@ def compare_masks(predicted: Mask, label: Mask) -> ImageResult:
         "background": count_pixels(~predicted, ~label),
         "lines": count_centre_lines(predicted, label),
     }
-    scores = _score_mask(predicted, label, has_crack=bool(label.any()))
+    scores = score_mask(predicted, label, has_crack=bool(label.any()))
     if label.any():
         scores |= {"f1": scores.pop("dice"), "cliou": counts["lines"].iou or 0.0}
     return ImageResult(bool(label.any()), scores, counts)
@@ -144,17 +150,20 @@ def _measure_cghn(
     rgb: Rgb,
     label: Mask,
     *,
-    opening: bool,
+    rules: PostProcessing,
     square_px: int,
 ) -> ImageResult:
-    raw, has_crack = predictor.raw(sample, rgb, square_px=square_px) > 0.5, bool(label.any())
+    probability, has_crack = predictor.raw(sample, rgb, square_px=square_px), bool(label.any())
     label = resize_label_square(label, square_px) if square_px else label
-    cleaned = post_process(raw, opening=opening)
-    scores = _score_mask(cleaned, label, has_crack=has_crack)
-    scores |= {
-        f"raw_{name}": value for name, value in _score_mask(raw, label, has_crack=has_crack).items()
+    masks = {"": post_process(probability > 0.5, rules), "raw_": probability > 0.5}
+    if (own := predictor.decision).post_processing is not None:
+        masks["picked_"] = post_process(probability > own.threshold, own.post_processing)
+    scores = {
+        prefix + name: value
+        for prefix, mask in masks.items()
+        for name, value in score_mask(mask, label, has_crack=has_crack).items()
     }
-    return ImageResult(has_crack, scores, masks=(cleaned, label))
+    return ImageResult(has_crack, scores, masks=(masks[""], label))
 
 
 def _measure_bgcrack(
@@ -169,8 +178,10 @@ def _measure_bgcrack(
         "mi_iou": (counts.hit + _EPSILON) / (union + _EPSILON),
         "soft_mi_dice": float((2 * overlap + _EPSILON) / (total + _EPSILON)),
     }
-    if not has_crack:
-        scores |= _score_mask(predicted, label, has_crack=False)
+    if has_crack:
+        scores["fp_area"] = counts.spurious / label.size
+    else:
+        scores |= score_mask(predicted, label, has_crack=False)
     return ImageResult(has_crack, scores, masks=(predicted, label))
 
 
@@ -179,11 +190,16 @@ def _measure_best(
 ) -> ImageResult:
     levels = predictor.levels(sample, rgb)
     counts = count_by_threshold(levels, label)
-    if not label.any():  # No threshold is its best, so it is shown at one half.
-        return ImageResult(False, {}, by_threshold=counts, masks=(levels > 127, label))
-    f1 = f1_curve(counts)
-    masks = (levels > int(f1.argmax()), label)
-    return ImageResult(True, {"ois": float(f1.max())}, by_threshold=counts, masks=masks)
+    f1, has_crack = f1_curve(counts), bool(label.any())
+    # No threshold is a crack-free image's best, so it is shown at one half.
+    predicted = levels > (int(f1.argmax()) if has_crack else 127)
+    fp_area = count_pixels(predicted, label).spurious / label.size
+    scores = (
+        {"ois": float(f1.max()), "fp_area": fp_area}
+        if has_crack
+        else {"crack_free_fp_area": fp_area}
+    )
+    return ImageResult(has_crack, scores, by_threshold=counts, masks=(predicted, label))
 
 
 def _summarise_best(results: Sequence[ImageResult]) -> Scores:
@@ -202,19 +218,20 @@ _CGHN = (*_OVERLAP, "fp_area", *CRACK_FREE_SCORES)
 
 
 def _cghn_protocol(name: str, square_px: int = CGHN_SQUARE_PX) -> Protocol:
-    opening = name == "cghn-net"
+    rules = PostProcessing() if name == "cghn-net" else PostProcessing(opening_px=0)
     size = f"{square_px} x {square_px}" if square_px else "full size"
-    clean_up = "a 3 x 3 opening and removal" if opening else "removal"
+    clean_up = "a 3 x 3 opening and removal" if rules.opening_px else "removal"
     return Protocol(
         name,
         f"means over images at {size}, after {clean_up} of pieces under 30 px; "
         "raw scores come before that",
-        partial(_measure_cghn, opening=opening, square_px=square_px),
-        partial(_average, (*_CGHN, *(f"raw_{score}" for score in _CGHN))),
+        partial(_measure_cghn, rules=rules, square_px=square_px),
+        partial(_average, (*_CGHN, *(f"{stage}_{key}" for stage in STAGES for key in _CGHN))),
         rising_scores=(*_OVERLAP, *(f"raw_{score}" for score in _OVERLAP)),
         compared=_CGHN,
         red_strokes=True,
         square_px=square_px,
+        post_processing=rules,
     )
 
 
@@ -228,6 +245,7 @@ PROTOCOLS = {
             summarise_pooled,
             rising_scores=("f1", "iou", "precision", "recall", "cliou", "two_class_miou"),
             compared=("f1", "precision", "recall", "cliou", "fp_area", *CRACK_FREE_SCORES),
+            uses_decision=True,
         ),
         _cghn_protocol("cghn-net"),
         _cghn_protocol("cghn-net-no-opening"),
@@ -238,6 +256,7 @@ PROTOCOLS = {
             partial(_average, ("mi_iou", "soft_mi_dice", *CRACK_FREE_SCORES)),
             rising_scores=("mi_iou", "soft_mi_dice"),
             compared=("mi_iou", "soft_mi_dice", *CRACK_FREE_SCORES),
+            on_masks="on masks it is a binary Dice, not comparable with a published soft one",
         ),
         Protocol(
             "best-threshold",
@@ -246,6 +265,7 @@ PROTOCOLS = {
             _summarise_best,
             rising_scores=("ods", "ois", "best_two_class_miou"),
             compared=("ois",),
+            on_masks="masks leave no threshold to pick",
         ),
     )
 }

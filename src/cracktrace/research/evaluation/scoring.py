@@ -9,7 +9,8 @@ from cracktrace.research.datasets.classes import check_mask_values
 from cracktrace.research.datasets.findings import stop_on
 from cracktrace.research.datasets.sample import DatasetSample
 from cracktrace.research.evaluation.predictors import Predictor
-from cracktrace.research.evaluation.protocols import ImageResult, Protocol, Scores
+from cracktrace.research.evaluation.protocols import ImageResult, Protocol, Scores, split_stage
+from cracktrace.segment.card import Decision
 
 SCORE_NAMES = {
     "f1": "F1",
@@ -64,10 +65,25 @@ def score_samples(
     return SetResult(protocol.summarise(results), results)
 
 
+def describe_decision(decision: Decision) -> str:
+    if decision.judge is not None:
+        return "a fitted decision"
+    threshold = f"threshold {decision.threshold:g}"
+    if (rules := decision.post_processing) is None:
+        return threshold
+    side_px = rules.opening_px
+    opening = f"a {side_px} x {side_px} opening" if side_px else "no opening"
+    return f"{threshold}, {opening} and a least area of {rules.min_area_px2} px"
+
+
 def format_score_name(key: str) -> str:
-    plain = key.removeprefix("raw_")
-    return SCORE_NAMES.get(plain, plain.capitalize()) + (", raw" if plain != key else "")
+    stage, plain = split_stage(key)
+    return SCORE_NAMES.get(plain, plain.capitalize()) + (stage and f", {stage}")
 
 
 def format_score(key: str, value: float | None, *, decimals: int = 3, sign: str = "") -> str:
-    return "-" if value is None else f"{value:{sign}.{5 if 'fp_area' in key else decimals}f}"
+    return "-" if value is None else f"{value:{sign}.{count_decimals(key, decimals)}f}"
+
+
+def count_decimals(key: str, usual: int) -> int:
+    return 5 if "fp_area" in key else usual

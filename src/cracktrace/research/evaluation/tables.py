@@ -8,11 +8,12 @@ from pathlib import Path
 from cracktrace.core.errors import UsageError
 from cracktrace.core.wording import counted
 from cracktrace.export.text_tables import write_csv
-from cracktrace.research.evaluation.analysis import Analysis
-from cracktrace.research.evaluation.protocols import CRACK_FREE_SCORES
+from cracktrace.research.evaluation.analysis import DECIMALS, Analysis
+from cracktrace.research.evaluation.protocols import CRACK_FREE_SCORES, split_stage
 from cracktrace.research.evaluation.scoring import format_score, format_score_name
 from cracktrace.research.evaluation.typesetting import (
-    Rows,
+    Bold,
+    ResultTable,
     latex_document,
     markdown_table,
     markdown_text,
@@ -21,11 +22,16 @@ from cracktrace.research.metrics.paired import PairedTest
 
 RESULTS_MD = "results.md"
 
-_DECIMALS = 4
+_STAGE_CAPTIONS = {
+    "": "",
+    "raw": ", before post-processing",
+    "picked": ", with the post-processing that each run picked on validation",
+}
 _PAIRED_NOTE = (
     "Paired tests compare images, after averaging each image's score over the seeds. They say "
     "whether these trained models differ, not whether other seeds would: read them beside the "
-    "standard deviations. Holm's correction covers the scores of one comparison."
+    "standard deviations. Holm's correction covers the scores of one comparison. The best "
+    "mean is bold, whether or not its lead is significant."
 )
 
 
@@ -58,33 +64,42 @@ def write_tables(
     *,
     notes: Sequence[str] = (),
     costs: Mapping[str, Mapping[str, str]] | None = None,
+    further: Sequence[ResultTable] = (),
     figures: Mapping[str, str] | None = None,
 ) -> None:
     """
     Args:
         notes: Paragraphs of plain text to open with.
         costs: Cells to put beside the mean scores, by column and variant.
+        further: Tables to follow the scores.
         figures: Pictures to link to, by title.
     """
     _write_csv_files(analysis, out)
-    tables = {
-        caption: rows
-        for set_name in analysis.image_names
-        for caption, rows in _tabulate_set(analysis, set_name, costs or {})
-    }
-    markdown = ["# Results", *map(markdown_text, [*notes, _PAIRED_NOTE])]
-    for caption, rows in tables.items():
-        markdown += [f"## {markdown_text(caption)}", markdown_table(rows)]
+    tables = [
+        *(
+            one
+            for name in analysis.image_names
+            for one in _tabulate_set(analysis, name, costs or {})
+        ),
+        *further,
+    ]
+    # A table that is copied into a paper takes its conditions along.
+    conditions, notes = analysis.describe_conditions(), [*notes, _PAIRED_NOTE]
+    markdown = ["# Results", *map(markdown_text, notes)]
+    for table in tables:
+        listed = "\n".join(f"- {markdown_text(line)}" for line in conditions)
+        markdown += [f"## {markdown_text(table.caption)}", markdown_table(table.rows), listed]
     for title, name in (figures or {}).items():
         markdown += [f"## {title}", f"![{title}]({name})"]
     (out / RESULTS_MD).write_text("\n\n".join(markdown) + "\n", encoding="utf-8")
-    (out / "results.tex").write_text(latex_document(tables), encoding="utf-8")
+    (out / "results.tex").write_text(latex_document(tables, conditions), encoding="utf-8")
 
 
 def tabulate_means(analysis: Analysis, set_name: str, keys: Sequence[str]) -> list[list[str]]:
     def cell(variant: str, key: str) -> str:
         mean, sd = analysis.mean_and_sd(variant, set_name, key)
-        return _format(key, mean) + ("" if sd is None else f" ± {_format(key, sd)}")
+        text = _format(key, mean) + ("" if sd is None else f" ± {_format(key, sd)}")
+        return Bold(text) if variant in analysis.find_best(set_name, key) else text
 
     body = [[variant, *(cell(variant, key) for key in keys)] for variant in analysis.variants]
     return [["Variant", *map(format_score_name, keys)], *body]
@@ -109,30 +124,30 @@ def tabulate_gains(analysis: Analysis, set_name: str) -> list[list[str]]:
 
 def _tabulate_set(
     analysis: Analysis, set_name: str, costs: Mapping[str, Mapping[str, str]]
-) -> Iterator[tuple[str, Rows]]:
+) -> Iterator[ResultTable]:
     images = counted(len(analysis.image_names[set_name]), "image")
     where = f"{set_name} ({images}), {analysis.protocol.name} protocol"
     parts: dict[str, list[str]] = {}
     for key in analysis.score_keys(set_name):
-        if key.removeprefix("raw_") in CRACK_FREE_SCORES:
+        stage, plain = split_stage(key)
+        if plain in CRACK_FREE_SCORES:
             parts.setdefault(f"{where}, false alarms on crack-free images", []).append(key)
         else:
-            name = f"{where}, before clean-up" if key.startswith("raw_") else where
-            parts.setdefault(name, []).append(key)
+            parts.setdefault(where + _STAGE_CAPTIONS[stage], []).append(key)
     for name, own in parts.items():
         header, *body = tabulate_means(analysis, set_name, own)
         if name == where:
             header += costs
             body = [row + [cells[row[0]] for cells in costs.values()] for row in body]
-        yield f"Mean ± sd over seeds: {name}", [header, *body]
+        yield ResultTable(f"Mean ± sd over seeds: {name}", [header, *body])
     for name, own in parts.items():
-        yield f"Each seed: {name}", _tabulate_seeds(analysis, set_name, own)
-    if len(analysis.variants) > 1:
+        yield ResultTable(f"Each seed: {name}", _tabulate_seeds(analysis, set_name, own))
+    if any(analysis.comparisons[set_name].values()):
         caption = f"Paired gain of {analysis.reference}, per image: {where}"
-        yield caption, tabulate_gains(analysis, set_name)
+        yield ResultTable(caption, tabulate_gains(analysis, set_name))
 
 
-def _tabulate_seeds(analysis: Analysis, set_name: str, keys: Sequence[str]) -> Rows:
+def _tabulate_seeds(analysis: Analysis, set_name: str, keys: Sequence[str]) -> list[list[str]]:
     return [["Variant", "Seed", *map(format_score_name, keys)]] + [
         [variant, run.seed, *(_format(key, run.sets[set_name].summary[key]) for key in keys)]
         for variant in analysis.variants
@@ -141,14 +156,35 @@ def _tabulate_seeds(analysis: Analysis, set_name: str, keys: Sequence[str]) -> R
 
 
 def _format(key: str, value: float | None, sign: str = "") -> str:
-    return format_score(key, value, decimals=_DECIMALS, sign=sign)
+    return format_score(key, value, decimals=DECIMALS, sign=sign)
+
+
+def write_score_csv(
+    analysis: Analysis, path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]
+) -> None:
+    """Follow each row with the conditions of the variants that it names."""
+    roles = {"variant": "", "reference": "reference ", "against": "against "}
+    roles = {role: prefix for role, prefix in roles.items() if role in columns}
+    further = {
+        (prefix + topic).replace(" ", "_"): (role, topic)
+        for role, prefix in roles.items()
+        for topic in analysis.conditions[analysis.reference]
+    }
+
+    def complete(row: Mapping[str, object]) -> dict[str, object]:
+        stated = {
+            column: analysis.conditions[str(row[role])][topic]
+            for column, (role, topic) in further.items()
+        }
+        return {"protocol": analysis.protocol.name, **row, **stated}
+
+    write_csv(path, list(dict.fromkeys([*columns, "protocol", *further])), map(complete, rows))
 
 
 def _write_csv_files(analysis: Analysis, out: Path) -> None:
     def write(name: str, columns: list[str], rows: Iterable[list[object]]) -> None:
-        columns = [*columns, "protocol"]
-        named = (dict(zip(columns, [*row, analysis.protocol.name], strict=True)) for row in rows)
-        write_csv(out / name, columns, named)
+        named = (dict(zip(columns, row, strict=True)) for row in rows)
+        write_score_csv(analysis, out / name, columns, named)
 
     scored = [(name, run, scores) for run in analysis.runs for name, scores in run.sets.items()]
     keys = sorted({key for _, _, scores in scored for image in scores.images for key in image})

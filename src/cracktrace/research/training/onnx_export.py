@@ -8,6 +8,7 @@ from pathlib import Path
 import onnx
 import torch
 
+from cracktrace.files.writing import write_atomically
 from cracktrace.nn.contract import CrackNetwork
 from cracktrace.segment.card import METADATA_KEY, ModelCard, Tiling
 
@@ -66,4 +67,5 @@ def export_graph(
 def save_with_card(model: onnx.ModelProto, card: ModelCard, path: Path) -> None:
     card = card.model_copy(update={"kinds": tuple(output.name for output in model.graph.output)})
     onnx.helper.set_model_props(model, {METADATA_KEY: card.model_dump_json()})
-    path.write_bytes(model.SerializeToString())
+    with write_atomically(path) as partial:
+        partial.write_bytes(model.SerializeToString())

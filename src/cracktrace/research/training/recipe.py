@@ -223,8 +223,14 @@ class Recipe(Settings):
 
     @property
     def picks_thresholds(self) -> bool:
-        """A decision that a recipe states holds, and the papers' protocols have their own."""
+        """Whether the fitted decision is refitted. A decision that a recipe states holds."""
         return self.pick_thresholds and not self.decision and self.validation.protocol == "pooled"
+
+    @property
+    def picks_post_processing(self) -> bool:
+        """CGHN-Net's protocols pick a threshold, an opening and a least area instead."""
+        has_its_own = PROTOCOLS[self.validation.protocol].post_processing is not None
+        return self.pick_thresholds and not self.decision and has_its_own
 
     @property
     def square_px(self) -> int:

@@ -2,12 +2,11 @@
 
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from cracktrace.core.errors import UsageError
 from cracktrace.core.progress import Progress, silent
 from cracktrace.core.wording import counted
 from cracktrace.nn.checkpoint import (
@@ -15,6 +14,7 @@ from cracktrace.nn.checkpoint import (
     WEIGHTS,
     read_metadata,
 )
+from cracktrace.nn.code_hash import hash_network, hash_own_code
 from cracktrace.nn.registry import tiling_of
 from cracktrace.nn.runs import load_run
 from cracktrace.research.evaluation.predictors import ModelPredictor
@@ -27,10 +27,17 @@ from cracktrace.research.training.data.pieces import Pieces
 from cracktrace.research.training.data.split import TrainingData
 from cracktrace.research.training.fitting.checks import check_recipe
 from cracktrace.research.training.fitting.curves import write_curves
-from cracktrace.research.training.fitting.hardware import Hardware
-from cracktrace.research.training.fitting.identity import MODEL, hash_run, read_run_metadata
+from cracktrace.research.training.fitting.hardware import Hardware, describe_fabric
+from cracktrace.research.training.fitting.identity import (
+    MODEL,
+    UNRECORDED,
+    check_same_run,
+    hash_run,
+    read_run_metadata,
+)
 from cracktrace.research.training.fitting.loop import TrainingJob, fit
 from cracktrace.research.training.fitting.model_card import build_model_card
+from cracktrace.research.training.fitting.post_processing import pick_post_processing
 from cracktrace.research.training.fitting.refitting import ValidationSet
 from cracktrace.research.training.fitting.start import (
     build_starting_network,
@@ -80,18 +87,17 @@ def train(
     hardware = hardware or Hardware()
     run_id = hash_run(recipe, [split.fingerprint for split in data.splits])
     earlier = read_run_metadata(out)
-    if earlier is not None and earlier["run_id"] != run_id:
-        raise UsageError(
-            f"{out} holds a run with other data or settings. Choose another `out`, or carry "
-            "that run on with its own data and no further options."
-        )
+    check_same_run(out, run_id)
     recipe = name_network(recipe, teacher, earlier)
     network = build_starting_network(recipe, teacher, resumed=(out / CHECKPOINT).exists())
     check_recipe(recipe, network, data, hardware)
     shrink = data.typical_side_px / recipe.input.resize_px if recipe.input.resize_px else 1.0
     tiling = tiling_of(network, trained_px=recipe.input.crop_px, shrink=max(1.0, round(shrink, 2)))
     card = build_model_card(data, recipe, tiling, teacher)
+    card = card.model_copy(update={"own_code_sha256": hash_own_code(network.body)})
+    protocol = find_protocol(recipe.validation.protocol, recipe.square_px)
     fabric = hardware.launch()
+    devices = [] if earlier is None else earlier.get("devices", [UNRECORDED])
 
     with TemporaryDirectory(prefix="cracktrace-") as scratch:
         held_out, splits = None, data.splits
@@ -114,7 +120,6 @@ def train(
         def validation_scores(segmenter: Segmenter) -> Scores:
             if held_out is not None:
                 return held_out.scores(segmenter)
-            protocol = find_protocol(recipe.validation.protocol, recipe.square_px)
             return score_samples(data.validation, ModelPredictor(segmenter), protocol).scores
 
         before_s, bundled_scores = time.monotonic(), None
@@ -136,6 +141,8 @@ def train(
             folder=out,
             metadata={
                 "run_id": run_id,
+                "network_sha256": hash_network(network.body),
+                "devices": list(dict.fromkeys([*devices, describe_fabric(fabric)])),
                 "recipe": recipe.model_dump(mode="json"),
                 "tiling": tiling.model_dump(),
                 "splits": [split.record for split in data.splits],
@@ -153,8 +160,12 @@ def train(
     save_with_card(exported, card, out / MODEL)
     if data.validation:  # Scored through the exported file, as users will run it.
         segmenter = Model(out / MODEL).segmenter
+        can_pick = card.decision.judge is None and data.with_cracks(data.validation)
+        if recipe.picks_post_processing and can_pick:
+            picked = pick_post_processing(data.validation, ModelPredictor(segmenter), protocol)
+            segmenter = replace(segmenter, decision=picked)
         if held_out is None:
-            decision, scores = card.decision, validation_scores(segmenter)
+            decision, scores = segmenter.decision, validation_scores(segmenter)
         else:
             decision, scores = held_out.refit_decision(segmenter)
         card = card.model_copy(update={"decision": decision, "validation_scores": scores})

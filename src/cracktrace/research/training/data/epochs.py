@@ -11,6 +11,8 @@ from cracktrace.research.training.data.photo_cache import PhotoCache
 from cracktrace.research.training.data.split import SplitSource
 from cracktrace.research.training.recipe import Recipe
 
+GAINS, NOISE_LEVELS = (0.8, 1.2), 10
+
 
 class EpochSampler:
     """Makes each step's batch from the seed and the step alone, so a run can be resumed."""
@@ -50,15 +52,17 @@ class EpochSampler:
         )
         if handling.augmentation == "cghn-net":
             view = np.rot90(view, int(rng.integers(4))).copy()
-            view[..., :3] = _cghn_exposure(rng, view[..., :3], grey=handling.colour == "grey")
+            gain = rng.uniform(*GAINS) if rng.random() < 0.5 else 1.0
+            noise, grey = rng if rng.random() < 0.5 else None, handling.colour == "grey"
+            view[..., :3] = expose(view[..., :3], grey=grey, gain=gain, noise=noise)
         return view
 
 
-def _cghn_exposure(rng: Generator, rgb: Rgb, *, grey: bool) -> Rgb:
+def expose(rgb: Rgb, *, grey: bool, gain: float = 1.0, noise: Generator | None = None) -> Rgb:
+    """CGHN-Net's brightness and Gaussian noise. A grey result has one channel."""
     pixels = cv2.cvtColor(rgb.copy(), cv2.COLOR_RGB2GRAY)[..., None] if grey else rgb
     levels = pixels.astype(np.float32)
-    if rng.random() < 0.5:
-        levels *= rng.uniform(0.8, 1.2)
-    if rng.random() < 0.5:
-        levels += rng.normal(0, 10, levels.shape)
+    levels *= gain
+    if noise is not None:
+        levels += noise.normal(0, NOISE_LEVELS, levels.shape)
     return np.asarray(np.clip(np.rint(levels), 0, 255), np.uint8)

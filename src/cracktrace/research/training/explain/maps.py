@@ -1,4 +1,4 @@
-"""Grad-CAM, gate attention and HNBS's choice of pixels, for one tile."""
+"""Grad-CAM and gate attention, for one tile."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,13 +8,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from cracktrace.core.arrays import Floats, Mask, Rgb
+from cracktrace.core.arrays import Floats, Rgb
 from cracktrace.core.errors import UsageError, did_you_mean
 from cracktrace.nn.contract import CrackNetwork, Logits
-from cracktrace.nn.functional import select_hard_negatives
 from cracktrace.nn.gates import ContextGuidedSkipGate, StandardAttentionGate
-from cracktrace.research.training.objective import minable_background
-from cracktrace.research.training.recipe import Loss
 
 _DEEP_STRIDE, _MIN_CHANNELS = 8, 8
 
@@ -23,14 +20,14 @@ _DEEP_STRIDE, _MIN_CHANNELS = 8, 8
 class Explanation:
     """Maps from 0 to 1 at the tile's size, by output (``crack``, ``edge``) or by gate.
 
-    ``layers`` names the layer at which each Grad-CAM was taken.
+    ``layers`` names the layer at which each Grad-CAM was taken. The logits have no bounds.
     """
 
     probabilities: dict[str, Floats]
     grad_cams: dict[str, Floats]
     layers: dict[str, str]
     gates: list[Floats]
-    hard_negatives: Mask
+    crack_logits: Floats
 
 
 def trace_layers(
@@ -55,9 +52,7 @@ def trace_layers(
             hook.remove()
 
 
-def explain_tile(
-    network: CrackNetwork, tile: Rgb, label: Mask, loss: Loss, *, layer: str | None = None
-) -> Explanation:
+def explain_tile(network: CrackNetwork, tile: Rgb, *, layer: str | None = None) -> Explanation:
     """Run the network once and look inside it. Gates are listed from coarse to fine."""
     modules = dict(network.body.named_modules())
     gates = {
@@ -89,14 +84,12 @@ def explain_tile(
     maps = {"crack": logits.crack, "edge": logits.edge}
     outputs = {name: value for name, value in maps.items() if value is not None}
     cams = {name: found for name in outputs if (found := grad_cam(outputs[name], candidates))}
-    background = minable_background(torch.tensor(label, dtype=torch.float), loss)
-    chosen = select_hard_negatives(logits.crack, background[None, None], tau=loss.tau, rho=loss.rho)
     return Explanation(
         probabilities={name: picture(value.sigmoid()) for name, value in outputs.items()},
         grad_cams={output: picture(heat) for output, (_, heat) in cams.items()},
         layers={output: name for output, (name, _) in cams.items()},
         gates=[picture(values) for name, values in features.items() if name in gates],
-        hard_negatives=chosen[0, 0].numpy(),
+        crack_logits=logits.crack[0, 0].detach().numpy(),
     )
 
 

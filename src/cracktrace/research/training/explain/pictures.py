@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import cv2
-import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
@@ -15,7 +14,19 @@ from cracktrace.core.errors import UsageError
 from cracktrace.files.settings import validated
 from cracktrace.nn.checkpoint import read_metadata
 from cracktrace.nn.runs import find_weights, load_run
+from cracktrace.research.training.explain.hard_negatives import (
+    colour_map,
+    mark_pixels,
+    show_mining,
+    trace_mining,
+)
 from cracktrace.research.training.explain.maps import Explanation, explain_tile, trace_layers
+from cracktrace.research.training.picture_grids import (
+    SUFFIXES,
+    figure_style,
+    plot_grid,
+    save_figure,
+)
 from cracktrace.research.training.recipe import Loss
 from cracktrace.segment.card import Tiling
 from cracktrace.segment.segmenter import shrink_by
@@ -54,11 +65,14 @@ def explain(
     window = _strongest_window(
         probability_maps(network.predict_maps, rgb, tiling)["crack"], side_px
     )
-    shown = rgb[window]
-    explanation = explain_tile(
-        network, pad_tile(shown, tiling), pad_tile(label[window], tiling) > 127, loss, layer=layer
-    )
-    _write(_pictures(explanation, shown), out)
+    shown, label = rgb[window], label[window] > 127
+    explanation = explain_tile(network, pad_tile(shown, tiling), layer=layer)
+    logits = explanation.crack_logits[: shown.shape[0], : shown.shape[1]]
+    pictures = _draw_maps(explanation, shown, trace_mining(logits, label, loss).selected)
+    stages = show_mining(shown, logits, label, loss, name=image.name, subject="the kept weights")
+    with figure_style():
+        figures = {Path(OVERVIEW).stem: _plot_overview(pictures), "hnbs-stages": plot_grid(stages)}
+        _write(pictures, figures, out)
     rows, columns = (
         slice(round(s.start * tiling.shrink), round(s.stop * tiling.shrink)) for s in window
     )
@@ -89,28 +103,23 @@ def _strongest_window(probability: Floats, side_px: int) -> tuple[slice, slice]:
     return rows, columns
 
 
-def _pictures(explanation: Explanation, rgb: Rgb) -> dict[str, Rgb]:
-    inside = np.s_[: rgb.shape[0], : rgb.shape[1]]
-
+def _draw_maps(explanation: Explanation, rgb: Rgb, hard_negatives: Mask) -> dict[str, Rgb]:
     def coloured(values: Floats, photo_share: float = 0.0) -> Rgb:
-        colours = matplotlib.colormaps["inferno"](values[inside], bytes=True)[..., :3]
-        return cv2.addWeighted(rgb, photo_share, np.ascontiguousarray(colours), 1 - photo_share, 0)
-
-    def marked(pixels: Mask) -> Rgb:
-        return np.where(pixels[inside][..., None], np.array([0, 255, 255], np.uint8), rgb // 2)
+        colours = colour_map(values[: rgb.shape[0], : rgb.shape[1]])
+        return cv2.addWeighted(rgb, photo_share, colours, 1 - photo_share, 0)
 
     return {
         "photo": rgb,
         **{f"{name}-probability": coloured(v) for name, v in explanation.probabilities.items()},
         **{f"{name}-grad-cam": coloured(v, 0.35) for name, v in explanation.grad_cams.items()},
         **{f"gate-{n}-attention": coloured(v) for n, v in enumerate(explanation.gates, start=1)},
-        "hnbs-pixels": marked(explanation.hard_negatives),
+        "hnbs-pixels": mark_pixels(rgb, hard_negatives),
     }
 
 
-def _write(pictures: dict[str, Rgb], out: Path) -> None:
+def _write(pictures: dict[str, Rgb], figures: dict[str, Figure], out: Path) -> None:
     paths = {name: out / f"{name}.png" for name in pictures}
-    for path in (*paths.values(), out / OVERVIEW):
+    for path in (*paths.values(), *(out / (name + s) for name in figures for s in SUFFIXES)):
         if path.exists() and not _is_ours(path):
             raise UsageError(
                 f"{path} exists and is not from 'cracktrace explain'. Choose another `out`."
@@ -120,22 +129,30 @@ def _write(pictures: dict[str, Rgb], out: Path) -> None:
         stale.unlink()
     signature = PngInfo()
     signature.add_text("Software", _SOFTWARE)
+    for name, picture in pictures.items():
+        Image.fromarray(picture).save(paths[name], pnginfo=signature)
+    for name, figure in figures.items():
+        save_figure(figure, out / name, _SOFTWARE)
+
+
+def _plot_overview(pictures: dict[str, Rgb]) -> Figure:
     height, width = pictures["photo"].shape[:2]
     rows = -(-len(pictures) // 4)
     row_inches = 4 * min(height / width, 2) + 0.4
     figure = Figure(figsize=(16, rows * row_inches + 0.4), layout="constrained")
     for place, (name, picture) in enumerate(pictures.items(), start=1):
-        Image.fromarray(picture).save(paths[name], pnginfo=signature)
         axes = figure.add_subplot(rows, 4, place, title=name, xticks=[], yticks=[])
         axes.imshow(picture)
     figure.supxlabel(
         "Maps run from 0 (black) to 1 (yellow). Gates are numbered from coarse to fine."
     )
-    figure.savefig(out / OVERVIEW, dpi=100, metadata={"Software": _SOFTWARE})
+    return figure
 
 
 def _is_ours(path: Path) -> bool:
     try:
+        if path.suffix == ".pdf":
+            return f"/Creator ({_SOFTWARE})".encode() in path.read_bytes()
         with Image.open(path) as image:
             return image.info.get("Software") == _SOFTWARE
     except (OSError, Image.DecompressionBombError):

@@ -10,6 +10,7 @@ from lightning_fabric.strategies.ddp import DDPStrategy
 from lightning_fabric.utilities.exceptions import MisconfigurationException
 
 from cracktrace.core.errors import UsageError
+from cracktrace.nn.profile import describe_device
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,3 +44,9 @@ class Hardware:
             raise UsageError(f"{self.devices} x {self.device} cannot be used: {error}") from error
         fabric.launch()
         return fabric
+
+
+def describe_fabric(fabric: Fabric) -> str:
+    processes = f"{fabric.world_size} x " if fabric.world_size > 1 else ""
+    bits = fabric.strategy.precision.precision.replace("32-true", "FP32")
+    return f"{processes}{describe_device(fabric.device)}, {bits}"

@@ -1,17 +1,18 @@
 """What each variant's network costs, measured once and kept with its runs."""
 
 import json
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from pathlib import Path
 
 import torch
 
 from cracktrace.core.progress import Progress
-from cracktrace.export.text_tables import write_csv
 from cracktrace.files.writing import write_atomically
 from cracktrace.nn.checkpoint import WEIGHTS, read_metadata
+from cracktrace.nn.code_hash import hash_network
 from cracktrace.nn.profile import Profile, describe_device, profile_network
-from cracktrace.nn.registry import Network
+from cracktrace.nn.registry import Network, build_network
+from cracktrace.research.evaluation.typesetting import ResultTable
 from cracktrace.research.training.study.plan import Study, Variant
 
 _RECORD = "costs.json"
@@ -27,18 +28,14 @@ def measure_costs(
     for done, variant in enumerate(study.variants):
         network = _trained_network(variant, variant.run_folder(out, study.seeds[0]))
         size_px = variant.recipe.input.crop_px
-        key = f"{network.model_dump_json()} at {size_px} px on {describe_device(device)}"
+        code = hash_network(build_network(network, variant.recipe.input).body)
+        key = f"{network.model_dump_json()} {code} at {size_px} px on {describe_device(device)}"
         if key not in known:
             progress(done, len(study.variants), f"timing {variant.name}")
             known[key] = asdict(profile_network(network.name, network, device, size_px=size_px))
         costs[variant.name] = Profile(**known[key])
     with write_atomically(record) as partial:
         partial.write_text(json.dumps(known), encoding="utf-8")
-    write_csv(
-        out / "costs.csv",
-        ["variant", *(field.name for field in fields(Profile))],
-        ({"variant": name, **asdict(cost)} for name, cost in costs.items()),
-    )
     return costs
 
 
@@ -60,4 +57,15 @@ def format_costs(costs: dict[str, Profile], protocol: str) -> dict[str, dict[str
         columns["GMACs, paper"] = column("gmacs_as_cghn_net", 2)
     elif protocol == "bgcrack":
         columns["GMACs, paper"] = column("gmacs_as_bgcrack", 2)
-    return columns | {"FPS": column("frames_per_s", 1)}
+    return columns | {"At (px)": column("size_px", 0), "FPS": column("frames_per_s", 1)}
+
+
+def tabulate_costs(costs: dict[str, Profile], protocol: str) -> ResultTable:
+    columns = format_costs(costs, protocol)
+    rows = [["Variant", *columns, "Latency (ms)", "Peak memory (MB)"]]
+    for name, cost in costs.items():
+        spread = "" if cost.latency_sd_ms is None else f" ± {cost.latency_sd_ms:.2f}"
+        timed = [f"{cost.latency_ms:.2f}{spread}", f"{cost.peak_memory_mb:.1f}"]
+        rows.append([name, *(cells[name] for cells in columns.values()), *timed])
+    device = next(iter(costs.values())).device
+    return ResultTable(f"Costs of one forward pass in FP32 in PyTorch, on {device}", rows)

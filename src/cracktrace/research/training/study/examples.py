@@ -1,73 +1,116 @@
 """Example images, with each variant's masks just as its protocol scored them."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
 
 import cv2
 import numpy as np
 
 from cracktrace.core.arrays import Grey, Rgb
+from cracktrace.core.errors import UsageError, did_you_mean
+from cracktrace.core.names import Named, PhotoIndex
+from cracktrace.core.wording import first_few
 from cracktrace.research.datasets.sample import DatasetSample
 from cracktrace.research.evaluation.analysis import Analysis
 from cracktrace.research.evaluation.predictors import ModelPredictor
-from cracktrace.research.training.data.epochs import EpochSampler
-from cracktrace.research.training.data.labels import CRACK
-from cracktrace.research.training.data.split import TrainingData
+from cracktrace.research.evaluation.scoring import format_score_name
 from cracktrace.research.training.fitting.identity import MODEL
-from cracktrace.research.training.recipe import Recipe
+from cracktrace.research.training.picture_grids import PictureGrid, show_mask
 from cracktrace.research.training.study.plan import Study
+from cracktrace.research.training.study.runner import TEST, VALIDATION
 from cracktrace.segment.model import Model
 
-Columns: TypeAlias = list[tuple[str, list[Rgb]]]
-"""A title, and one picture for each example."""
-
-_EXAMPLES, _VIEWS, _ZOOM, _GRID = 5, 7, 3, 96
+_EXAMPLES, _ZOOM, _GRID = 5, 3, 96
+_MOST_CHOSEN = 40
+_LEGEND = "White: right. Orange: spurious. Blue: missed."
 _SPURIOUS = 1
 # Background, spurious, missed, hit.
 _COLOURS = np.array([(0, 0, 0), (255, 120, 40), (60, 150, 255), (255, 255, 255)], np.uint8)
 
 
 @dataclass(frozen=True, slots=True)
+class FigureChoice:
+    """The seed whose masks are drawn, and any images that the user has named."""
+
+    seed: int
+    samples: Sequence[DatasetSample] = ()
+
+
+def choose_figures(
+    study: Study, sets: dict[str, list[DatasetSample]], seed: int | None, names: Sequence[str]
+) -> FigureChoice:
+    if seed is not None and seed not in study.seeds:
+        raise UsageError(f"`figure_seed` must be one of {', '.join(map(str, study.seeds))}.")
+    if len(names) > _MOST_CHOSEN:
+        raise UsageError(f"`figure_images` takes at most {_MOST_CHOSEN} names.")
+    shown = {name: own for name, own in sets.items() if name != VALIDATION or TEST not in sets}
+    samples = [sample for own in shown.values() for sample in own]
+    index = PhotoIndex(Named(sample, sample.photo.path.as_posix()) for sample in samples)
+    chosen: list[DatasetSample] = []
+    for name in names:
+        found = index.find(name).photos
+        if not found:
+            raise UsageError(
+                f"`figure_images`: there is no {name} among the images of {', '.join(shown)}."
+                f"{did_you_mean(name, [sample.photo.name for sample in samples])}"
+            )
+        if len(found) > 1:
+            paths = first_few([str(sample.photo.path) for sample in found], 3)
+            raise UsageError(f"`figure_images`: {name} could be {paths}. Add its folder.")
+        chosen += found
+    return FigureChoice(study.seeds[0] if seed is None else seed, list(dict.fromkeys(chosen)))
+
+
+@dataclass(frozen=True, slots=True)
 class Examples:
-    """Picks images by their scores over all variants, so that none is picked to please."""
+    """Ranks images by the very masks that are drawn, over all variants, so none is favoured."""
 
     study: Study
     analysis: Analysis
     sets: dict[str, list[DatasetSample]]
+    choice: FigureChoice
     out: Path
 
-    def predictions(self, set_name: str) -> Columns:
-        """Images from the hardest to the easiest."""
-        ranked = self._rank([set_name], self.analysis.protocol.compared[0])
+    @property
+    def shown_set(self) -> str:
+        return TEST if TEST in self.sets else VALIDATION
+
+    def show_predictions(self) -> PictureGrid:
+        key = self.analysis.protocol.compared[0]
+        ranked = list(self._rank([self.shown_set], key))
         places = np.linspace(0, len(ranked) - 1, min(_EXAMPLES, len(ranked)), dtype=int)
-        samples = [ranked[place] for place in places]
+        samples = self.list_chosen(with_cracks=True) or [ranked[place] for place in places]
         loaded = [sample.load() for sample in samples]
-        return [
+        columns = [
             ("Photo", [rgb for rgb, _ in loaded]),
-            ("Label", [_COLOURS[3 * label] for _, label in loaded]),
-            *((name, [_COLOURS[one] for one in own]) for name, own in self._errors(samples)),
+            ("Label", [show_mask(label) for _, label in loaded]),
+            *((name, [_COLOURS[one] for one in own]) for name, own in self.map_errors(samples)),
         ]
+        rule = f"{self.shown_set.capitalize()} images from the lowest {format_score_name(key)} to "
+        return self._finish(columns, samples, f"{rule}the highest, over all variants.")
 
-    def crack_free(self) -> Columns:
-        """The crack-free images with the most pixels called crack."""
-        key = "crack_free_fp_area"
-        ranked = self._rank(list(self.sets), key) or self._rank(list(self.sets), "false_alarm_rate")
-        samples = ranked[::-1][:_EXAMPLES]
+    def show_crack_free(self) -> PictureGrid:
+        areas = self._rank(list(self.sets), "crack_free_fp_area")
+        alarmed = [sample for sample in reversed(areas) if areas[sample] > 0]
+        samples = self.list_chosen(with_cracks=False) or (alarmed or list(areas))[:_EXAMPLES]
         photos = [sample.load_photo() for sample in samples]
-        painted = ((name, list(map(_paint, photos, own))) for name, own in self._errors(samples))
-        return [("Photo", photos), *painted] if samples else []
+        painted = ((name, list(map(_paint, photos, own))) for name, own in self.map_errors(samples))
+        rule = (
+            "The crack-free images with the largest false alarms, over all variants."
+            if alarmed
+            else "No variant raises a false alarm on any crack-free image."
+        )
+        return self._finish([("Photo", photos), *painted], samples, rule)
 
-    def false_alarms(self, set_name: str) -> Columns:
+    def show_false_alarms(self) -> PictureGrid:
         """Close-ups of where the variants, taken together, have the most spurious pixels."""
-        # Not every protocol scores the spurious area. Then the hardest images stand in.
-        hardest = self._rank([set_name], self.analysis.protocol.compared[0])
-        samples = (self._rank([set_name], "fp_area")[::-1] or hardest)[:_EXAMPLES]
-        photos, errors = [sample.load_photo() for sample in samples], dict(self._errors(samples))
-        by_photo = zip(*errors.values(), strict=True)
-        corners = [_find_densest_corner(own) for own in by_photo]
-        return [
+        areas = self._rank([self.shown_set], "fp_area")
+        alarmed = [sample for sample in reversed(areas) if areas[sample] > 0]
+        samples = self.list_chosen(with_cracks=True) or (alarmed or list(areas))[:_EXAMPLES]
+        photos, errors = [sample.load_photo() for sample in samples], dict(self.map_errors(samples))
+        corners = [_find_densest_corner(own) for own in zip(*errors.values(), strict=True)]
+        columns = [
             ("Photo", list(map(_mark_window, photos, corners))),
             ("Close-up", list(map(_cut_window, photos, corners))),
             *(
@@ -75,52 +118,46 @@ class Examples:
                 for name, own in errors.items()
             ),
         ]
+        rule = (
+            f"The {self.shown_set} images with the most spurious pixels, over all variants."
+            if alarmed
+            else f"No variant has a spurious pixel on any {self.shown_set} image with cracks."
+        )
+        return self._finish(columns, samples, rule)
 
-    def _rank(self, set_names: list[str], key: str) -> list[DatasetSample]:
-        """Return the images that have this score, lowest first."""
-        scored: list[tuple[float, DatasetSample]] = []
-        for name in set_names:
-            scores = [self.analysis.by_image(one, name, key) for one in self.analysis.variants]
-            scored += zip(np.mean(scores, axis=0), self.sets[name], strict=True)
-        defined = (pair for pair in scored if np.isfinite(pair[0]))
-        return [sample for _, sample in sorted(defined, key=lambda pair: pair[0])]
+    def list_chosen(self, *, with_cracks: bool) -> list[DatasetSample]:
+        return [one for one in self.choice.samples if one.load()[1].any() == with_cracks]
 
-    def _errors(self, samples: list[DatasetSample]) -> Iterator[tuple[str, list[Grey]]]:
-        """Give each variant's maps of the first seed, as indices of the colours."""
+    def map_errors(self, samples: list[DatasetSample]) -> Iterator[tuple[str, list[Grey]]]:
+        """Give each variant's maps, as indices of the colours."""
         loaded = [(sample, *sample.load()) for sample in samples]
-        for variant in self.study.variants:
-            model = Model(variant.run_folder(self.out, self.study.seeds[0]) / MODEL)
+        for variant in self.study.variants if samples else ():
+            model = Model(variant.run_folder(self.out, self.choice.seed) / MODEL)
             predictor = ModelPredictor(model.segmenter)
             scored = (variant.protocol.measure(predictor, *one).masks for one in loaded)
             maps = [mask + np.uint8(2) * label for mask, label in filter(None, scored)]
             yield variant.name, maps
 
-
-def preview_augmentation(recipe: Recipe, data: TrainingData) -> Columns:
-    """Show a training photo and its label as they are, and as the sampler then draws them."""
-    split, sample = max(
-        ((split, sample) for split in data.splits for sample in split.training),
-        key=lambda pair: data.audit.statistics[pair[1]].outline_px,
-    )
-
-    def draw_views(augmentation: str) -> list[list[Rgb]]:
-        changes = {
-            "input": recipe.input.model_copy(update={"augmentation": augmentation}),
-            "schedule": recipe.schedule.model_copy(update={"batch_size": _VIEWS}),
+    def _rank(self, set_names: list[str], key: str) -> dict[DatasetSample, float]:
+        """Return the images that have this score under the seed that is drawn, lowest first."""
+        runs = [run for run in self.analysis.runs if run.seed == str(self.choice.seed)]
+        means = {
+            sample: float(np.mean([run.sets[name].images[number][key] for run in runs]))
+            for name in set_names
+            for number, sample in enumerate(self.sets[name])
+            if key in runs[0].sets[name].images[number]
         }
-        sampler = EpochSampler(
-            recipe.model_copy(update=changes), [replace(split, training=[sample])]
-        )
-        photos, labels, *_ = sampler.batch(0).values()
-        return [
-            [rgb, _COLOURS[3 * (own == CRACK)]] for rgb, own in zip(photos, labels, strict=True)
-        ]
+        return dict(sorted(means.items(), key=lambda pair: pair[1]))
 
-    views = draw_views(recipe.input.augmentation)
-    return [
-        ("Unchanged", draw_views("none")[0]),
-        *((f"Draw {number}", view) for number, view in enumerate(views, start=1)),
-    ]
+    def _finish(
+        self, columns: list[tuple[str, list[Rgb]]], samples: list[DatasetSample], rule: str
+    ) -> PictureGrid:
+        is_chosen = set(samples) <= set(self.choice.samples)
+        caption = (
+            f"{'Images chosen by name.' if is_chosen else rule} The masks of seed "
+            f"{self.choice.seed}, as they were scored. {_LEGEND}"
+        )
+        return PictureGrid(columns, [sample.photo.name for sample in samples], caption)
 
 
 def _paint(rgb: Rgb, errors: Grey) -> Rgb:

@@ -1,8 +1,9 @@
 """A study's plots: scores by seed, and sheets of example images."""
 
+from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
-import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -10,15 +11,26 @@ from cracktrace.research.datasets.sample import DatasetSample
 from cracktrace.research.evaluation.analysis import Analysis
 from cracktrace.research.evaluation.scoring import format_score_name
 from cracktrace.research.training.data.split import TrainingData
-from cracktrace.research.training.study.examples import Columns, Examples, preview_augmentation
-from cracktrace.research.training.study.plan import Study
-from cracktrace.research.training.study.runner import TEST, VALIDATION
-from cracktrace.segment.segmenter import shrink_by
-
-_LARGEST_PX = 600
-_LEGEND = (
-    "The first seed's masks, as they were scored. White: right. Orange: spurious. Blue: missed."
+from cracktrace.research.training.picture_grids import (
+    SUFFIXES,
+    PictureGrid,
+    figure_style,
+    plot_grid,
+    save_figure,
 )
+from cracktrace.research.training.study import method_figures
+from cracktrace.research.training.study.examples import Examples, FigureChoice
+from cracktrace.research.training.study.plan import Study
+
+_TITLES = {
+    "scores": "Scores by seed",
+    "predictions": "Predictions",
+    "false-alarms": "False alarms",
+    "crack-free": "Crack-free images",
+    "annotation": "Annotation",
+    "augmentation": "Augmentation",
+    "hard-negatives": "Selection of hard negatives",
+}
 
 
 def write_figures(
@@ -26,33 +38,38 @@ def write_figures(
     analysis: Analysis,
     data: TrainingData,
     sets: dict[str, list[DatasetSample]],
+    choice: FigureChoice,
     out: Path,
 ) -> dict[str, str]:
-    """Return the names of the files that were written, by title."""
-    examples, recipe = Examples(study, analysis, sets, out), study.shared_recipe
-    scored = TEST if TEST in sets else VALIDATION
-    written = {}
+    """Return the names of the PNG files that were written, by title."""
+    for name, suffix in product(_TITLES, SUFFIXES):
+        (out / name).with_suffix(suffix).unlink(missing_ok=True)
+    written = ["scores"]
+    with figure_style():
+        save_figure(_plot_scores(analysis, study.shared_recipe.validation.score), out / "scores")
+        for name, grid in _make_grids(Examples(study, analysis, sets, choice, out), data):
+            if grid.rows:
+                save_figure(plot_grid(grid), out / name)
+                written.append(name)
+    return {_TITLES[name]: f"{name}.png" for name in written}
 
-    def save(title: str, name: str, figure: Figure | None) -> None:
-        (out / name).unlink(missing_ok=True)
-        if figure is not None:
-            figure.savefig(out / name, dpi=110)
-            written[title] = name
 
-    with matplotlib.rc_context({"text.parse_math": False}):  # Names are text, dollar signs too.
-        save("Scores by seed", "scores.png", _plot_scores(analysis, recipe.validation.score))
-        caption = f"{scored.capitalize()} images, hardest first.\n{_LEGEND}"
-        save("Predictions", "predictions.png", _lay_out(examples.predictions(scored), caption))
-        caption = f"The {scored} images' densest false alarms, over all variants.\n{_LEGEND}"
-        save("False alarms", "false-alarms.png", _lay_out(examples.false_alarms(scored), caption))
-        caption = f"The crack-free images with the most false alarms, over all variants.\n{_LEGEND}"
-        save("Crack-free images", "crack-free.png", _lay_out(examples.crack_free(), caption))
-        views = (
-            preview_augmentation(recipe, data) if recipe.input.augmentation == "cghn-net" else []
-        )
-        caption = "One training photo and its label, under random turns, brightness and noise."
-        save("Augmentation", "augmentation.png", _lay_out(views, caption))
-    return written
+def _make_grids(examples: Examples, data: TrainingData) -> Iterator[tuple[str, PictureGrid]]:
+    yield "predictions", examples.show_predictions()
+    yield "false-alarms", examples.show_false_alarms()
+    yield "crack-free", examples.show_crack_free()
+    longest = max(data.training, key=lambda one: data.audit.statistics[one].outline_px)
+    sample, variants = (
+        (*examples.list_chosen(with_cracks=True), longest)[0],
+        examples.study.variants,
+    )
+    if examples.analysis.protocol.red_strokes:
+        yield "annotation", method_figures.show_annotation(sample)
+    if augmented := [one for one in variants if one.recipe.input.augmentation == "cghn-net"]:
+        yield "augmentation", method_figures.show_augmentation(sample, augmented[0].recipe.input)
+    if mining := [one for one in variants if one.recipe.loss.mining == "hnbs"]:
+        run = (mining[0], examples.choice.seed, examples.out)
+        yield "hard-negatives", method_figures.show_hard_negatives(sample, *run)
 
 
 def _plot_scores(analysis: Analysis, score: str) -> Figure:
@@ -79,22 +96,4 @@ def _plot_scores(analysis: Analysis, score: str) -> Figure:
     figure.supxlabel(
         f"One dot per seed; bars are means. Protocol: {analysis.protocol.name}.", size="small"
     )
-    return figure
-
-
-def _lay_out(columns: Columns, caption: str) -> Figure | None:
-    if not columns or not columns[0][1]:
-        return None
-    # A protocol may have squeezed the masks into a square. They are drawn in their photo's shape.
-    shapes = [picture.shape[0] / picture.shape[1] for picture in columns[0][1]]
-    heights = np.clip(shapes, 0.3, 1.5)
-    figure = Figure(figsize=(2.4 * len(columns), 0.9 + 2.4 * heights.sum()), layout="constrained")
-    grid = figure.subplots(len(shapes), len(columns), squeeze=False, height_ratios=heights)
-    for column, (title, pictures) in zip(grid.T, columns, strict=True):
-        column[0].set_title(title, size="medium")
-        for axes, picture, shape in zip(column, pictures, shapes, strict=True):
-            small = shrink_by(picture, max(1, max(picture.shape) / _LARGEST_PX))
-            axes.imshow(small, extent=(0, 1, shape, 0))
-            axes.set_axis_off()
-    figure.supxlabel(caption, size="small")
     return figure

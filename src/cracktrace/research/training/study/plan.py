@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass
 from functools import reduce
 from itertools import combinations
 from pathlib import Path
@@ -19,10 +19,12 @@ from cracktrace.research.evaluation.protocols import Protocol, find_protocol
 from cracktrace.research.evaluation.tables import read_folder_version
 from cracktrace.research.training.recipe import Recipe, read_recipe_table
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MARKER = "study.json"
 
 _BUILT_IN = Path(__file__).parents[1] / "studies"
+# By a folder's format: the releases whose form of a built-in study its runs were trained under.
+_EARLIER_FORMS = {1: ("0.2.0", "0.3.0"), 2: ("0.3.0",)}
 _MAX_BASES = 16
 
 
@@ -74,11 +76,21 @@ class Overrides:
             *self.settings,
         ]
 
+    @property
+    def source_changes(self) -> Table:
+        """The options for labels and groups, under the keys of a recipe's source."""
+        given = asdict(self.rules or LabelRules()).items() - asdict(LabelRules()).items()
+        pattern = {"group_pattern": self.group_pattern.pattern} if self.group_pattern else {}
+        return {"reading": dict(sorted(given)), **pattern}
+
 
 @dataclass(frozen=True, slots=True)
 class Variant:
+    """``changes`` are all that was laid over the study's recipe to give its own."""
+
     name: str
     recipe: Recipe
+    changes: Table
 
     @property
     def protocol(self) -> Protocol:
@@ -96,7 +108,7 @@ class Study:
     """
     Attributes:
         reference: The variant that every other is compared with.
-        assignments: The recipe keys that the command line changed.
+        recipe_name: As the study's file gives it.
     """
 
     variants: list[Variant]
@@ -105,7 +117,7 @@ class Study:
     uses_test: bool
     data: Path
     crack_free: list[Path]
-    assignments: list[str] = field(default_factory=list)
+    recipe_name: str
 
     @property
     def shared_recipe(self) -> Recipe:
@@ -124,12 +136,7 @@ def copy_study(name: str, target: Path) -> None:
 
 def load_study(name_or_path: str, overrides: Overrides, out: Path) -> Study:
     """Read a built-in study or a file, to be run or carried on in ``out``."""
-    path = find_file(name_or_path, _BUILT_IN)
-    # A built-in study that has changed since a folder began keeps its variants there.
-    earlier = _BUILT_IN / "0.2.0" / path.name
-    if read_folder_version(out / MARKER) == 1 and path.parent == _BUILT_IN and earlier.exists():
-        path = earlier
-    table = _read_with_bases(path)
+    table = _read_with_bases(find_file(name_or_path, _BUILT_IN), read_folder_version(out / MARKER))
     seeds = tuple(overrides.seeds or table.get("seeds", ()))
     if not (table["variants"] and seeds):
         raise UsageError(f"The study {name_or_path} needs seeds and variants.")
@@ -148,14 +155,22 @@ def load_study(name_or_path: str, overrides: Overrides, out: Path) -> Study:
         uses_test=table.get("score_on", "test") == "test",
         data=data,
         crack_free=list(overrides.crack_free or table.get("crack_free", ())),
-        assignments=overrides.assignments,
+        recipe_name=table.get("recipe_name", "the defaults"),
     )
 
 
-def _read_with_bases(path: Path) -> Table:
+def _find_form(path: Path, folder_version: int | None) -> Path:
+    """A built-in study that has changed since a folder began keeps its variants there."""
+    releases = _EARLIER_FORMS.get(folder_version or 0, ()) if path.parent == _BUILT_IN else ()
+    forms = (_BUILT_IN / release / path.name for release in releases)
+    return next((form for form in forms if form.exists()), path)
+
+
+def _read_with_bases(path: Path, folder_version: int | None) -> Table:
     """Return a study's keys over its bases', with paths resolved and variants by name."""
     layers = []
     for _ in range(_MAX_BASES):
+        path = _find_form(path, folder_version)
         file = validated(_StudyFile, read_table(path), f"The study {path.name}")
         table = file.model_dump(exclude_unset=True)
         table["variants"] = {variant.name: variant.model_extra for variant in file.variants}
@@ -163,6 +178,7 @@ def _read_with_bases(path: Path) -> Table:
             raise UsageError(f"Two variants of {path.name} have the same name.")
         if file.recipe is not None:  # In a list, so that it replaces its base's recipe whole.
             table["recipe"] = [read_recipe_table(file.recipe, beside=path.parent)]
+            table["recipe_name"] = file.recipe
         if file.data is not None:
             table["data"] = path.parent / file.data
         if file.crack_free:
@@ -188,11 +204,11 @@ def _build_variants(table: Table, overrides: Overrides) -> list[Variant]:
         raise UsageError("A study sets each run's seed itself. Choose them with `seeds`.")
     variants = []
     for name in kept:
-        layers = [*table.get("recipe", ()), table.get("changes", {}), table["variants"][name], last]
-        recipe = validated(Recipe, reduce(layered, layers), f"The variant {name}")
-        variants.append(
-            Variant(name, recipe.reading_with(overrides.rules, overrides.group_pattern))
-        )
+        changes = [table.get("changes", {}), table["variants"][name], last]
+        keys = reduce(layered, [*table.get("recipe", ()), *changes])
+        recipe = validated(Recipe, keys, f"The variant {name}")
+        recipe = recipe.reading_with(overrides.rules, overrides.group_pattern)
+        variants.append(Variant(name, recipe, reduce(layered, changes) | overrides.source_changes))
     terms = {
         (r.sources, r.official_split, r.validation.protocol, r.validation.score)
         for r in (variant.recipe for variant in variants)

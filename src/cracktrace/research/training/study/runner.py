@@ -13,6 +13,7 @@ from cracktrace.core.errors import UsageError
 from cracktrace.core.progress import Progress
 from cracktrace.files.writing import write_atomically
 from cracktrace.nn.checkpoint import CHECKPOINT, read_metadata
+from cracktrace.nn.code_hash import hash_own_code
 from cracktrace.nn.registry import build_network
 from cracktrace.research.datasets.findings import stop_on
 from cracktrace.research.datasets.reader import read_dataset
@@ -24,9 +25,10 @@ from cracktrace.research.evaluation.tables import claim_folder
 from cracktrace.research.training.data.split import TrainingData, load_training_data
 from cracktrace.research.training.fitting.checks import check_recipe
 from cracktrace.research.training.fitting.hardware import Hardware
-from cracktrace.research.training.fitting.identity import MODEL, hash_run
+from cracktrace.research.training.fitting.identity import MODEL, check_same_run, hash_run
 from cracktrace.research.training.recipe import Recipe
 from cracktrace.research.training.run import train
+from cracktrace.research.training.study import conditions
 from cracktrace.research.training.study.plan import FORMAT_VERSION, MARKER, Study, Variant
 from cracktrace.research.training.teacher import prepare_teacher
 from cracktrace.segment.model import Model
@@ -87,7 +89,7 @@ class Runner:
 
     def run(self, progress: Progress) -> list[Run] | None:
         """Return None in all but the first of several processes."""
-        self._check()
+        code_hashes = self._check()
         claim_folder(self.out / MARKER, FORMAT_VERSION)
         fabric = self.hardware.launch()
         jobs = [(variant, seed) for seed in self.study.seeds for variant in self.study.variants]
@@ -96,36 +98,57 @@ class Runner:
             labelled = _label_progress(progress, f"run {number} of {len(jobs)}")
             folder = variant.run_folder(self.out, seed)
             recipe = variant.recipe.model_copy(update={"seed": seed})
-            inputs_id, saved = self._hash_inputs(recipe), _read_scores(folder)
+            inputs_id = self._hash_inputs(recipe, code_hashes[variant.name])
+            saved = _read_scores(folder)
             if fabric.broadcast(saved.get("inputs") != inputs_id or not (folder / MODEL).exists()):
                 self._train(variant, recipe, folder, labelled)
                 saved = {}
             if fabric.is_global_zero:
                 # Version 1 left empty labels out of BGCrack's means, and scored all at 256 px.
+                # Version 2 kept neither a run's conditions nor every image's spurious area.
                 if saved.get("format_version") != FORMAT_VERSION:
                     saved = self._score(variant, folder, inputs_id, labelled)
                 sets = {name: SetScores(**values) for name, values in saved["sets"].items()}
-                runs.append(Run(variant.name, str(seed), sets))
+                stated = self._state_conditions(variant, saved["training"])
+                runs.append(Run(variant.name, str(seed), sets, variant.protocol, stated))
         return runs if fabric.is_global_zero else None
 
-    def _check(self) -> None:
-        """A mistake in the last variant should not wait for its turn."""
+    def _check(self) -> dict[str, str]:
+        """A mistake in the last run should not wait for its turn. Return the code's hashes."""
         if self.minutes is not None and not 0 < self.minutes < math.inf:
             raise UsageError(f"The minutes to train must be more than 0, not {self.minutes}.")
+        code_hashes = {}
         for variant in self.study.variants:
             try:
                 network = build_network(variant.recipe.network, variant.recipe.input)
                 check_recipe(variant.recipe, network, self.data, self.hardware)
+                for seed in self.study.seeds:
+                    recipe = variant.recipe.model_copy(update={"seed": seed})
+                    check_same_run(variant.run_folder(self.out, seed), self._hash_run(recipe))
             except UsageError as error:
                 raise UsageError(f"The variant {variant.name}: {error}") from error
+            code_hashes[variant.name] = hash_own_code(network.body)
+        return code_hashes
+
+    def _state_conditions(self, variant: Variant, training: dict[str, str]) -> dict[str, str]:
+        return {
+            "recipe": self.study.recipe_name,
+            "settings": conditions.describe_settings(self.study, variant),
+            "overrides": conditions.describe_overrides(self.study),
+            **training,
+            "leaks": conditions.describe_leaks(self.study, self.data),
+        }
 
     @cached_property
     def _sets_id(self) -> str:
         return json.dumps({name: fingerprint(samples) for name, samples in self.sets.items()})
 
-    def _hash_inputs(self, recipe: Recipe) -> str:
-        run_id = hash_run(recipe, [split.fingerprint for split in self.data.splits])
-        inputs = f"{run_id} {recipe.decision} {self.minutes} {self._sets_id}"
+    def _hash_run(self, recipe: Recipe) -> str:
+        return hash_run(recipe, [split.fingerprint for split in self.data.splits])
+
+    def _hash_inputs(self, recipe: Recipe, code_hash: str) -> str:
+        inputs = f"{self._hash_run(recipe)} {recipe.decision} {self.minutes} {self._sets_id}"
+        inputs += code_hash + ("picked" if recipe.picks_post_processing else "")
         return hashlib.sha256(inputs.encode()).hexdigest()
 
     def _train(self, variant: Variant, recipe: Recipe, folder: Path, progress: Progress) -> None:
@@ -150,7 +173,12 @@ class Runner:
         for name, samples in self.sets.items():
             result = score_samples(samples, predictor, variant.protocol, progress=progress)
             sets[name] = asdict(SetScores(result.scores, [one.scores for one in result.images]))
-        saved = {"format_version": FORMAT_VERSION, "inputs": inputs_id, "sets": sets}
+        saved = {
+            "format_version": FORMAT_VERSION,
+            "inputs": inputs_id,
+            "training": conditions.describe_training(folder),
+            "sets": sets,
+        }
         with write_atomically(folder / _SCORES) as partial:
             partial.write_text(json.dumps(saved), encoding="utf-8")
         return saved
