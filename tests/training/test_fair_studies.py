@@ -19,9 +19,11 @@ from cracktrace.research.training.explain.hard_negatives import trace_mining
 from cracktrace.research.training.fitting import loop
 from cracktrace.research.training.recipe import Input, Loss
 from cracktrace.research.training.study import method_figures, report
+from cracktrace.research.training.study.conditions import describe_leaks
 from cracktrace.research.training.study.costs import measure_costs
 from cracktrace.research.training.study.examples import Examples, FigureChoice
 from cracktrace.research.training.study.plan import Overrides, load_study
+from cracktrace.research.training.study.runner import load_study_data
 
 NETWORK = """
 from torch import nn
@@ -211,3 +213,15 @@ def test_the_annotation_and_each_augmentation_are_shown_as_they_are(tmp_path):
     assert (views[1][1][..., 0] == 255 * np.rot90(mask)).all()
     assert [darker.mean(), lighter.mean()] == pytest.approx(rgb.mean() * np.array([0.8, 1.2]), 0.01)
     assert (noisy - plain).std() == pytest.approx(10, rel=0.05)
+
+
+def test_leaks_that_were_left_out_are_told_from_those_that_remain(dataset, tmp_path):
+    data = shutil.copytree(dataset, tmp_path / "data")
+    for kind in ("images", "masks"):
+        (data / "val" / kind).mkdir(parents=True)
+        shutil.copy(data / f"Test/{kind}/6.png", data / f"Train/{kind}/copy.png")
+        shutil.copy(data / f"Test/{kind}/7.png", data / f"val/{kind}/twin.png")
+    study = load_study("cghn-net-sweep", Overrides(data), tmp_path / "out")
+    photos = load_study_data(study, tmp_path / "out", silent, print)
+
+    assert describe_leaks(study, photos) == "2 found, 1 kept"

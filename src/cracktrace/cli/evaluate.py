@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import Parameter
 
 from cracktrace.cli.labels import LabelOptions
-from cracktrace.cli.terminal import aligned, progress_shown, say
+from cracktrace.cli.terminal import aligned, inert, progress_shown, say
 
 if TYPE_CHECKING:
     from cracktrace.research.evaluation.api import Evaluation
@@ -115,7 +115,7 @@ def paired(
         print(f"\nGain of {analysis.reference}, per image")
         print(aligned(tables.tabulate_gains(analysis, name)), end="\n\n")
     notes = [f"Protocol {rules.name}: {analysis.protocol.description}."]
-    print(*notes, *analysis.describe_conditions(), sep="\n")
+    print(inert("\n".join([*notes, *analysis.describe_conditions()])))
     if out is not None:
         tables.write_tables(analysis, out, notes=notes)
         say(f"Results: {(out / tables.RESULTS_MD).absolute()}")

@@ -16,6 +16,7 @@ BASE = "base"
 _SENSITIVITY_SPAN = 5
 
 Probability = Annotated[float, Field(gt=0, lt=1)]
+OpeningPx = Literal[0, 3, 5, 7]
 Weights = dict[str, Annotated[float, Field(allow_inf_nan=False)]]
 
 
@@ -111,7 +112,7 @@ class PostProcessing(Settings):
         min_area_px2: Smaller components are then removed.
     """
 
-    opening_px: Literal[0, 3, 5, 7] = 3
+    opening_px: OpeningPx = 3
     min_area_px2: int = Field(default=30, ge=0)
 
 

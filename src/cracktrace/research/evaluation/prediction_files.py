@@ -130,7 +130,7 @@ def _count_map_bits(image: Image.Image) -> int:
     is_rippled = image.format == "JPEG" and np.abs(levels - 127.5).min() > RIPPLE_LEVELS / 2
     if len(levels) <= 2 or is_rippled:
         return 0
-    return 16 if image.mode.startswith("I") and np.max(image) > 255 else 8
+    return 16 if image.mode.startswith("I") and np.asarray(image).max() > 255 else 8
 
 
 def _choose_predictions(

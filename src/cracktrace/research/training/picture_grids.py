@@ -34,8 +34,10 @@ def show_mask(mask: Mask) -> Rgb:
 @contextmanager
 def figure_style() -> Iterator[None]:
     """Names are text, dollar signs too. Publishers refuse the default Type 3 fonts."""
-    style = {"text.parse_math": False, "pdf.fonttype": 42}
-    with matplotlib.rc_context(style), warnings.catch_warnings():
+    with (
+        matplotlib.rc_context({"text.parse_math": False, "pdf.fonttype": 42}),
+        warnings.catch_warnings(),
+    ):
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The figure shows a box for it.
         yield
 

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -67,11 +66,10 @@ def _find_differing_keys(study: Study) -> list[str]:
 
 def _look_up(variant: Variant, key: str) -> Any:
     """Return None for a key that this variant's network or decision does not have."""
-    return reduce(
-        lambda table, name: table.get(name) if isinstance(table, dict) else None,
-        key.split("."),
-        variant.recipe.model_dump(mode="json"),
-    )
+    value: Any = variant.recipe.model_dump(mode="json")
+    for name in key.split("."):
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
 
 
 def _flatten(table: Table, prefix: str = "") -> Iterator[tuple[str, Any]]:

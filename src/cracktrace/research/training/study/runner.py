@@ -148,7 +148,8 @@ class Runner:
 
     def _hash_inputs(self, recipe: Recipe, code_hash: str) -> str:
         inputs = f"{self._hash_run(recipe)} {recipe.decision} {self.minutes} {self._sets_id}"
-        inputs += code_hash + ("picked" if recipe.picks_post_processing else "")
+        picks = recipe.picks_thresholds or recipe.picks_post_processing
+        inputs += code_hash + ("picked" if picks else "")
         return hashlib.sha256(inputs.encode()).hexdigest()
 
     def _train(self, variant: Variant, recipe: Recipe, folder: Path, progress: Progress) -> None:
