@@ -126,7 +126,7 @@ def test_a_method_does_not_differ_from_its_own_predictions(
         assert {float(row["gain"]) for row in table(out / "comparisons.csv")} == {0}
         assert "**" not in (out / "results.md").read_text("utf-8")
         # Two empty predictions would not differ either.
-        headline = PROTOCOLS[protocol].rising_scores[0]
+        headline = PROTOCOLS[protocol].higher_is_better[0]
         assert all(float(row[headline]) > 0.2 for row in table(out / "per-seed.csv"))
 
 

@@ -112,7 +112,7 @@ def _tell(outcome: "TrainingResult") -> None:
         format_score,
         format_score_name,
     )
-    from cracktrace.research.training.fitting.refitting import MIN_BETTER, merit
+    from cracktrace.research.training.fitting.refitting import MIN_BETTER, selection_score
 
     card, bundled = outcome.card, outcome.bundled_scores
     say(f"Kept the weights of step {card.steps:,}, with {describe_decision(card.decision)}.")
@@ -132,7 +132,7 @@ def _tell(outcome: "TrainingResult") -> None:
     elif (
         bundled
         and "cliou" in bundled
-        and merit(card.validation_scores) < merit(bundled) + MIN_BETTER
+        and selection_score(card.validation_scores) < selection_score(bundled) + MIN_BETTER
     ):
         say(
             "The new model is no better than the bundled one on these photos. Keep to the bundled "

@@ -12,7 +12,7 @@ from cracktrace.research.evaluation.protocols import (
     CRACK_FREE_SCORES,
     Protocol,
     Scores,
-    is_falling,
+    is_lower_better,
     split_stage,
 )
 from cracktrace.research.evaluation.scoring import count_decimals
@@ -92,7 +92,7 @@ class Analysis:
 
     def find_best(self, set_name: str, key: str) -> list[str]:
         """Return those that lead, to the digits that are shown. If all would, none does."""
-        decimals, sign = count_decimals(key, DECIMALS), -1 if is_falling(key) else 1
+        decimals, sign = count_decimals(key, DECIMALS), -1 if is_lower_better(key) else 1
         means = {
             name: round(sign * mean, decimals)
             for name in self.variants
@@ -169,7 +169,8 @@ class Analysis:
         for key in self.protocol.compared:
             ours, theirs = (self.by_image(name, set_name, key) for name in (self.reference, other))
             gain = (
-                np.round(theirs - ours if is_falling(key) else ours - theirs, _GAIN_DECIMALS) + 0.0
+                np.round(theirs - ours if is_lower_better(key) else ours - theirs, _GAIN_DECIMALS)
+                + 0.0
             )
             if self._applies(key, set_name) and np.isfinite(gain).any():
                 gains[key] = gain[np.isfinite(gain)]

@@ -42,7 +42,7 @@ class ImageResult:
 class Protocol:
     """
     Attributes:
-        rising_scores: The set's scores for which higher is better; the first is the headline.
+        higher_is_better: The set's scores for which higher is better; the first is the headline.
         compared: The scores per image that a paired comparison tests.
         red_strokes: Labels may be red strokes over the photo.
         square_px: The square that photos are resized to, or 0 for their own size. None where
@@ -56,7 +56,7 @@ class Protocol:
     description: str
     measure: Callable[[Predictor, DatasetSample, Rgb, Mask], ImageResult]
     summarise: Callable[[Sequence[ImageResult]], Scores]
-    rising_scores: tuple[str, ...]
+    higher_is_better: tuple[str, ...]
     compared: tuple[str, ...]
     red_strokes: bool = False
     square_px: int | None = None
@@ -69,8 +69,7 @@ class Protocol:
         return f"{self.square_px} x {self.square_px} px" if self.square_px else "the photos' size"
 
 
-def is_falling(score: str) -> bool:
-    """Say whether a lower value of this score is the better one."""
+def is_lower_better(score: str) -> bool:
     return "false_alarm" in score or "fp_area" in score
 
 
@@ -227,7 +226,7 @@ def _cghn_protocol(name: str, square_px: int = CGHN_SQUARE_PX) -> Protocol:
         "raw scores come before that",
         partial(_measure_cghn, rules=rules, square_px=square_px),
         partial(_average, (*_CGHN, *(f"{stage}_{key}" for stage in STAGES for key in _CGHN))),
-        rising_scores=(*_OVERLAP, *(f"raw_{score}" for score in _OVERLAP)),
+        higher_is_better=(*_OVERLAP, *(f"raw_{score}" for score in _OVERLAP)),
         compared=_CGHN,
         red_strokes=True,
         square_px=square_px,
@@ -243,7 +242,7 @@ PROTOCOLS = {
             "counts summed over each set, from the full-size masks that inspect reports",
             _measure_pooled,
             summarise_pooled,
-            rising_scores=("f1", "iou", "precision", "recall", "cliou", "two_class_miou"),
+            higher_is_better=("f1", "iou", "precision", "recall", "cliou", "two_class_miou"),
             compared=("f1", "precision", "recall", "cliou", "fp_area", *CRACK_FREE_SCORES),
             uses_decision=True,
         ),
@@ -254,7 +253,7 @@ PROTOCOLS = {
             "means over all images at full size, crack-free ones too; Dice is soft",
             _measure_bgcrack,
             partial(_average, ("mi_iou", "soft_mi_dice", *CRACK_FREE_SCORES)),
-            rising_scores=("mi_iou", "soft_mi_dice"),
+            higher_is_better=("mi_iou", "soft_mi_dice"),
             compared=("mi_iou", "soft_mi_dice", *CRACK_FREE_SCORES),
             on_masks="on masks it is a binary Dice, not comparable with a published soft one",
         ),
@@ -263,7 +262,7 @@ PROTOCOLS = {
             "OPTIMISTIC: the threshold is picked on the scored set itself",
             _measure_best,
             _summarise_best,
-            rising_scores=("ods", "ois", "best_two_class_miou"),
+            higher_is_better=("ods", "ois", "best_two_class_miou"),
             compared=("ois",),
             on_masks="masks leave no threshold to pick",
         ),

@@ -83,7 +83,7 @@ class Validation(Settings):
             raise ValueError(
                 f"there is no protocol {self.protocol}.{did_you_mean(self.protocol, PROTOCOLS)}"
             )
-        if self.score not in (choices := PROTOCOLS[self.protocol].rising_scores):
+        if self.score not in (choices := PROTOCOLS[self.protocol].higher_is_better):
             raise ValueError(f"score must be one of this protocol's: {', '.join(choices)}")
         return self
 

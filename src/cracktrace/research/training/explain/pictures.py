@@ -41,7 +41,7 @@ _PROBE_PX = 128
 _SOFTWARE = "cracktrace explain"
 
 
-class Shown(NamedTuple):
+class ExplainedWindow(NamedTuple):
     """The part of the photo that the pictures show, and each output's layer for Grad-CAM."""
 
     rows: slice
@@ -51,7 +51,7 @@ class Shown(NamedTuple):
 
 def explain(
     run: Path, image: Path, out: Path, *, mask: Path | None = None, layer: str | None = None
-) -> Shown:
+) -> ExplainedWindow:
     """Write the pictures. A large photo is explained where the response is strongest."""
     weights = find_weights(run)
     metadata, network = read_metadata(weights), load_run(weights)
@@ -76,7 +76,7 @@ def explain(
     rows, columns = (
         slice(round(s.start * tiling.shrink), round(s.stop * tiling.shrink)) for s in window
     )
-    return Shown(rows, columns, explanation.layers)
+    return ExplainedWindow(rows, columns, explanation.layers)
 
 
 def tabulate_layers(run: Path) -> list[tuple[str, str, str]]:

@@ -61,7 +61,7 @@ class ValidationSet:
         kept = score([earlier, earlier])
         stages = ("point", "gap", "crack")
         refitted = score([fit_judge(other, earlier, stages=stages) for other in halves[::-1]])
-        if merit(refitted) < merit(kept):
+        if selection_score(refitted) < selection_score(kept):
             return decision, kept
         fitted_on = f"{earlier.fitted_on}; then {self.description}"
         judge = fit_judge(examples, earlier).model_copy(update={"fitted_on": fitted_on})
@@ -77,7 +77,7 @@ class ValidationSet:
         return halves
 
 
-def merit(scores: Scores) -> float:
+def selection_score(scores: Scores) -> float:
     """Weigh the outline, the centre line and false alarms in one number."""
     found = ((scores["f1"] or 0) + (scores["cliou"] or 0)) / 2
     return found - _FALSE_ALARM_COST * (scores["false_alarm_rate"] or 0)
