@@ -107,13 +107,15 @@ def train(
 
 
 def _tell(outcome: "TrainingResult") -> None:
-    from cracktrace.research.evaluation.scoring import format_score, format_score_name
-    from cracktrace.research.training.fitting.refitting import MIN_BETTER, merit
+    from cracktrace.research.evaluation.scoring import (
+        describe_decision,
+        format_score,
+        format_score_name,
+    )
+    from cracktrace.research.training.fitting.refitting import MIN_BETTER, selection_score
 
     card, bundled = outcome.card, outcome.bundled_scores
-    judge = card.decision.judge
-    deciding = "a fitted decision" if judge else f"threshold {card.decision.threshold:g}"
-    say(f"Kept the weights of step {card.steps:,}, with {deciding}.")
+    say(f"Kept the weights of step {card.steps:,}, with {describe_decision(card.decision)}.")
     if not card.validation_scores:
         say("No photo was held out, so nothing is known of how good this model is.")
         return
@@ -130,7 +132,7 @@ def _tell(outcome: "TrainingResult") -> None:
     elif (
         bundled
         and "cliou" in bundled
-        and merit(card.validation_scores) < merit(bundled) + MIN_BETTER
+        and selection_score(card.validation_scores) < selection_score(bundled) + MIN_BETTER
     ):
         say(
             "The new model is no better than the bundled one on these photos. Keep to the bundled "

@@ -6,7 +6,7 @@ from itertools import zip_longest
 import numpy as np
 
 from cracktrace.core.wording import counted
-from cracktrace.research.datasets.sample import Sample
+from cracktrace.research.datasets.sample import DatasetSample
 from cracktrace.research.evaluation.protocols import Scores, score_pooled
 from cracktrace.research.training.data.pieces import Pieces
 from cracktrace.research.training.judge.examples import Example
@@ -24,7 +24,7 @@ MIN_BETTER = 0.005
 class ValidationSet:
     """The validation photos in memory. Where they are too many or too large, a fixed choice."""
 
-    def __init__(self, samples: Sequence[Sample], pieces: Pieces) -> None:
+    def __init__(self, samples: Sequence[DatasetSample], pieces: Pieces) -> None:
         everything = [piece for sample in samples for piece in pieces.of(sample)]
         self._views, self._names, area_px2 = [], [], 0
         for piece in _alternate(everything):
@@ -61,7 +61,7 @@ class ValidationSet:
         kept = score([earlier, earlier])
         stages = ("point", "gap", "crack")
         refitted = score([fit_judge(other, earlier, stages=stages) for other in halves[::-1]])
-        if merit(refitted) < merit(kept):
+        if selection_score(refitted) < selection_score(kept):
             return decision, kept
         fitted_on = f"{earlier.fitted_on}; then {self.description}"
         judge = fit_judge(examples, earlier).model_copy(update={"fitted_on": fitted_on})
@@ -77,13 +77,13 @@ class ValidationSet:
         return halves
 
 
-def merit(scores: Scores) -> float:
+def selection_score(scores: Scores) -> float:
     """Weigh the outline, the centre line and false alarms in one number."""
     found = ((scores["f1"] or 0) + (scores["cliou"] or 0)) / 2
     return found - _FALSE_ALARM_COST * (scores["false_alarm_rate"] or 0)
 
 
-def _alternate(pieces: list[tuple[Sample, bool]]) -> Iterator[Sample]:
+def _alternate(pieces: list[tuple[DatasetSample, bool]]) -> Iterator[DatasetSample]:
     """Shuffle, and take turns between pieces with cracks and without."""
     shuffled = [pieces[number] for number in np.random.default_rng(0).permutation(len(pieces))]
     kinds = (
