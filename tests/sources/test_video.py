@@ -9,6 +9,7 @@ from video_writers import greys, write_field_coded, write_video
 from cracktrace.core.errors import ImageError
 from cracktrace.sources.interlacing import deinterlace
 from cracktrace.sources.video import frame_stamps, read_frame
+from cracktrace.sources.video_clock import start_of_video
 
 LEVELS = list(range(20, 240, 10))
 
@@ -148,3 +149,18 @@ def test_a_frame_whose_fields_agree_keeps_every_row(is_flagged):
     smooth = ((frame[1:].astype(int) + frame[:-1]) // 2).astype(np.uint8)
 
     assert np.array_equal(deinterlace(smooth, is_flagged=is_flagged), smooth)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mov", "a.mkv"])
+def test_tags_that_are_not_utf_8_do_not_lose_a_videos_start(tmp_path, name):
+    tags = {"creation_time": "2026-05-04T09:00:10Z", "comment": "Br?cke"}
+    path = write_video(tmp_path / name, greys(LEVELS[:2]), tags=tags)
+    path.write_bytes(path.read_bytes().replace(b"Br?cke", "Brücke".encode("cp1252")))
+
+    assert read_frame(path, frame_stamps(path)[0][0])[1].taken == "2026-05-04T09:00:10+00:00"
+
+
+def test_a_tag_that_is_repeated_gives_its_last_value():
+    tags = {"creation_time": "2026-05-04T11:30:00.000000Z;2026-05-04T09:00:10Z"}
+
+    assert start_of_video([tags], 2.0).isoformat() == "2026-05-04T09:00:10+00:00"

@@ -20,7 +20,8 @@ _GOPRO_FIRMWARE = re.compile(r"H(D\d+|\d\d)\.\d\d\.")
 
 def start_of_video(tags: Sequence[Mapping[str, str]], duration_s: float | None) -> datetime | None:
     """Take the file's tags, then its streams'. The result has a zone only if that is known."""
-    file_tags = {key.lower(): text for key, text in tags[0].items()}
+    # Of a repeated tag, FFmpeg keeps the last value, or from PyAV 19 all, joined by semicolons.
+    file_tags = {key.lower(): text.rpartition(";")[2] for key, text in tags[0].items()}
     for key in ("com.apple.quicktime.creationdate", "date"):
         if (started := _moment(file_tags.get(key))) and started.tzinfo:
             return started

@@ -42,7 +42,10 @@ def open_video(path: Path, part: Part | None = None) -> Any:
     address = f"file:{path}"
     if part is not None and (part.start_byte or part.end_byte):
         address = f"subfile,,start,{part.start_byte},end,{part.end_byte},,:{address}"
-    container = av.open(address, options=_SAFE, metadata_errors="replace")
+    # Cameras write tags that are not UTF-8. PyAV 19 bears them by itself, and lacks the argument.
+    is_strict = int(av.__version__.partition(".")[0]) < 19
+    leniency: dict[str, Any] = {"metadata_errors": "replace"} if is_strict else {}
+    container = av.open(address, options=_SAFE, **leniency)
     if not container.streams.video:
         container.close()
         raise ImageError("The file holds no video.")
