@@ -44,7 +44,9 @@ def read_scale_table(path: Path) -> list[Row]:
         bare=("photo", "mm_per_px"),
     )
     converted = []
-    for row, figure, unit in figures_with_units(rows, "mm_per_px", _read_unit, "mm/px or px/mm"):
+    for row, figure, unit in figures_with_units(
+        rows, "mm_per_px", _read_unit, "mm/px or px/mm", is_possible=_is_possible
+    ):
         cells = {"photo": row.cells.get("photo", "")}
         # A row without a name is read too: it may hold a unit that is not known.
         number = row.parse_number(figure) if figure else None
@@ -61,6 +63,11 @@ def read_scale_table(path: Path) -> list[Row]:
 def scale_in(row: Row) -> float | None:
     """Return None for an empty cell: that photo has no scale."""
     return row.number("mm_per_px")
+
+
+def _is_possible(number: float, unit: _ScaleUnit | None) -> bool:
+    mm_per_px = number if unit is None else unit.mm_per_px(number)
+    return MM_PER_PX_RANGE[0] < mm_per_px < MM_PER_PX_RANGE[1]
 
 
 def _read_unit(words: str) -> _ScaleUnit | None:

@@ -1,48 +1,54 @@
-"""One length as a person types it: 100 mm, 4 in, 1 1/2", 0,3."""
+"""One length or area as a person types it: 100 mm, 1 1/2", 9' 10", 0,3, 4800 sq ft."""
 
 import re
-import unicodedata
 
 from cracktrace.core.errors import UsageError
-from cracktrace.core.numbers import typed_number
-from cracktrace.files.units import length_in_mm
+from cracktrace.core.numbers import ambiguous_mark, thousands_question, typed_number
+from cracktrace.files.spreadsheet import plain_words
+from cracktrace.files.units import area_in_mm2, length_in_mm, split_unit
 
-_FIGURE_AND_UNIT = re.compile(r"(.*\d)\s*([^\d\s.]*)\.?")
-_FRACTION = re.compile(r"(?:(\d+)[ -])?(\d+)[/\N{FRACTION SLASH}]([1-9]\d*)")
-_THOUSANDS_OR_DECIMALS = re.compile(r"([1-9][0-9]{0,2})[.,]([0-9]{3})")
-_SYMBOLS = {
-    **dict.fromkeys(['"', "''", "\N{PRIME}" * 2, "\N{RIGHT DOUBLE QUOTATION MARK}"], "in"),
-    **dict.fromkeys(["'", "\N{PRIME}"], "ft"),
-}
-_LONGEST_TEXT = 60
+_IMPERIAL = re.compile("in|ft|f[eo]+t|yd|yard|sf")
 
 
 def typed_length_mm(
     text: str, what: str, limits_mm: tuple[float, float], *, bare_unit: str | None = "mm"
 ) -> float:
     """Read a length. A figure alone is in ``bare_unit``; if that is None, it is refused."""
-    spaced = re.sub(r"(?<=\d)(?=[\u00bc-\u00be\u2150-\u215e])", " ", text)  # As in 1½.
-    plain = " ".join(unicodedata.normalize("NFKC", spaced).lower().split())
-    parts = _FIGURE_AND_UNIT.fullmatch(plain) if len(plain) <= _LONGEST_TEXT else None
-    if parts and not (parts[2] or bare_unit):
-        raise UsageError(f"{what} needs its unit: {parts[1]} mm or {parts[1]} in.")
-    unit = _SYMBOLS.get(parts[2], parts[2]) or bare_unit if parts else None
-    figure, unit_mm = parts and _read_figure(parts[1]), unit and length_in_mm(unit)
-    if not parts or figure is None or not unit_mm:
+    figure, unit = _split(text, what, bare_unit, ("mm", "in"))
+    if typed_number(figure) is None or not (unit_mm := length_in_mm(unit)):
         raise UsageError(f"{what} is a length such as 100 mm or 4 in, not {text[:60]!r}.")
-    low_mm, high_mm = limits_mm
-    either = _THOUSANDS_OR_DECIMALS.fullmatch(parts[1])
-    if either and unit_mm <= 10 and 1000 * figure * unit_mm <= high_mm:
+    size_mm = _convert(figure, unit, unit_mm, what, limits_mm[1])
+    if not limits_mm[0] <= size_mm <= limits_mm[1]:
         raise UsageError(
-            f"{parts[1]} {unit} can be read in two ways. Type {either[1]}{either[2]}, or fewer "
-            "decimals."
+            f"{what} must be from {limits_mm[0]:g} to {limits_mm[1]:,.0f} mm, not {text}."
         )
-    if not low_mm <= figure * unit_mm <= high_mm:
-        raise UsageError(f"{what} must be from {low_mm:g} to {high_mm:,.0f} mm, not {text}.")
-    return figure * unit_mm
+    return size_mm
 
 
-def _read_figure(text: str) -> float | None:
-    if fraction := _FRACTION.fullmatch(text):
-        return int(fraction[1] or 0) + int(fraction[2]) / int(fraction[3])
-    return typed_number(text)
+def typed_area_mm2(
+    text: str, what: str, limits_mm2: tuple[float, float], *, bare_unit: str | None = None
+) -> float:
+    """Read an area, as ``typed_length_mm`` reads a length."""
+    figure, unit = _split(text, what, bare_unit, ("m2", "sq ft"))
+    if typed_number(figure) is None or not (unit_mm2 := area_in_mm2(unit)):
+        raise UsageError(f"{what} is an area such as 1.5 m2 or 16 sq ft, not {text[:60]!r}.")
+    size_mm2 = _convert(figure, unit, unit_mm2, what, limits_mm2[1])
+    if not limits_mm2[0] <= size_mm2 <= limits_mm2[1]:
+        low_m2, high_m2 = (limit / 1e6 for limit in limits_mm2)
+        raise UsageError(f"{what} must be from {low_m2:g} to {high_m2:,g} m2, not {text}.")
+    return size_mm2
+
+
+def _split(text: str, what: str, bare_unit: str | None, usual: tuple[str, str]) -> tuple[str, str]:
+    figure, unit = split_unit(text)
+    if not (unit or bare_unit) and typed_number(figure) is not None:
+        raise UsageError(f"{what} needs its unit: {figure} {usual[0]} or {figure} {usual[1]}.")
+    return figure, plain_words(unit or bare_unit or "")
+
+
+def _convert(figure: str, unit: str, factor: float, what: str, most: float) -> float:
+    size, mark = (typed_number(figure) or 0) * factor, ambiguous_mark(figure)
+    # Where people measure in feet and inches, a point is the decimal mark: 1.125 in is usual.
+    if mark and 1000 * size <= most and not (mark == "." and _IMPERIAL.search(unit)):
+        raise thousands_question(figure, what)
+    return size

@@ -11,6 +11,7 @@ import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from numbers import Number
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -26,6 +27,10 @@ _STRICT_SPACE = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/")
 _USUAL_SPACE = rb"http://schemas.openxmlformats.org/\1/2006/"
 
 Line = tuple[int, list[str]]
+
+
+class NumericCell(str):
+    """The text of a cell that holds a number, so its point is the decimal mark."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,17 +78,19 @@ _Rows = Iterable[tuple[int, Iterable[object]]]
 
 def _fill_lines(rows: _Rows) -> Iterator[Line]:
     for number, row in rows:
-        cells = list(map(_text, row))
+        cells = list(map(cell_text, row))
         while cells and not cells[-1]:
             cells.pop()
         if cells:
             yield number, cells
 
 
-def _text(cell: object) -> str:
+def cell_text(cell: object) -> str:
     if cell is None:
         return ""
-    return f"{cell:.15g}" if isinstance(cell, float) else str(cell).strip("\0").strip()
+    if isinstance(cell, Number | NumericCell):
+        return NumericCell(f"{cell:.15g}" if isinstance(cell, float) else cell)
+    return str(cell).strip("\0").strip()
 
 
 def _xlsx_sheets(path: Path) -> Iterator[_Rows]:
@@ -155,8 +162,10 @@ def _ods_text(cell: ElementTree.Element) -> str:
     """Prefer the stored value to the one shown, which is rounded."""
     if duration := cell.get(f"{_OFFICE}time-value"):  # As PT09H00M10S.
         return duration.strip("PTS").replace("H", ":").replace("M", ":")
+    if number := cell.get(f"{_OFFICE}value"):
+        return NumericCell(number)
     shown = " ".join("".join(paragraph.itertext()) for paragraph in cell.findall("{*}p"))
-    return cell.get(f"{_OFFICE}value") or cell.get(f"{_OFFICE}date-value") or shown
+    return cell.get(f"{_OFFICE}date-value") or shown
 
 
 def _check_unpacked_size(path: Path) -> None:

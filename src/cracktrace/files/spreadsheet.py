@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from typing import Self
 
 from cracktrace.core.errors import UsageError
-from cracktrace.core.numbers import typed_number
-from cracktrace.files.sheets import Line, read_sheets
+from cracktrace.core.numbers import ambiguous_mark, thousands_question, typed_number
+from cracktrace.files.sheets import Line, NumericCell, cell_text, read_sheets
 
 _HEADER_WITHIN_ROWS = 30
 _TOTAL = re.compile("(grand |sub)?totals?:?", re.IGNORECASE)
@@ -25,12 +26,20 @@ class Row:
         cells: Those of the known columns.
         where: The file and line, for messages.
         headings: Each known column's heading as it was typed.
+        numeric: The columns whose cells were numbers, and not typed text.
     """
 
     cells: dict[str, str]
     where: str
     commas_separate: bool = False
     headings: Mapping[str, str] = field(default_factory=dict)
+    numeric: frozenset[str] = frozenset()
+
+    @classmethod
+    def from_values(cls, values: Mapping[str, object], where: str) -> Self:
+        """Return a row that a program gives, as numbers or as text."""
+        cells = {column: cell_text(value) for column, value in values.items()}
+        return cls(cells, where, numeric=_numeric_columns(cells))
 
     def text(self, column: str) -> str:
         """Return nothing for a cell that is missing, an error, or says that it has no value."""
@@ -44,10 +53,8 @@ class Row:
 
     def parse_number(self, text: str) -> float:
         # Where commas part the cells, the decimal mark is usually a point.
-        if self.commas_separate and re.fullmatch(r"-?[1-9][0-9]{0,2},[0-9]{3}", text):
-            raise UsageError(
-                f"{self.where}: {text} could be thousands or decimals. Drop the comma."
-            )
+        if self.commas_separate and ambiguous_mark(text) == ",":
+            raise thousands_question(text, self.where)
         if (number := typed_number(text)) is None:
             raise UsageError(f"{self.where}: {text!r} is not a number.")
         return number
@@ -123,5 +130,9 @@ def _rows(
             raise UsageError(f"{where} has more cells than the header: {', '.join(cells)}.")
         known = {name: cells[at] for name, at in places.items() if at < len(cells)}
         if any(known.values()):
-            rows.append(Row(known, where, separator == ",", headings))
+            rows.append(Row(known, where, separator == ",", headings, _numeric_columns(known)))
     return rows
+
+
+def _numeric_columns(cells: Mapping[str, str]) -> frozenset[str]:
+    return frozenset(column for column, text in cells.items() if isinstance(text, NumericCell))

@@ -16,13 +16,20 @@ _FOOT_MM, _METRE_MM, _KILOMETRE_MM = 304.8, 1000, 1e6
 
 def read_chainages_m(rows: Sequence[Row], column: str) -> Iterator[tuple[Row, float]]:
     """Yield the rows with their distance, or NaN. A figure without a unit is in metres."""
-    for row, figure, unit_mm in figures_with_units(rows, column, _read_unit, "m, km, ft or mi"):
+    for row, figure, unit_mm in figures_with_units(
+        rows, column, _read_unit, "m, km, ft or mi", is_possible=_is_possible
+    ):
         if not figure:
             yield row, math.nan
         elif station := _STATION.fullmatch(figure):
             yield row, _station_m(station, unit_mm, row, row.headings[column])
         else:
             yield row, row.parse_number(figure) * (unit_mm or _METRE_MM) / _METRE_MM
+
+
+def _is_possible(_: float, unit_mm: float | None) -> bool:
+    """Nobody places frames in whole kilometres or miles, so 1.200 km has decimals."""
+    return unit_mm is None or unit_mm < _KILOMETRE_MM
 
 
 def _read_unit(words: str) -> float | None:
