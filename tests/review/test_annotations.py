@@ -122,7 +122,7 @@ def test_a_length_is_read_as_people_type_it(text, length_mm):
     assert typed_length_mm(text, "It", (0.01, 1e7)) == pytest.approx(length_mm)
 
 
-@pytest.mark.parametrize("text", ["", "mm", "4 px", "1,000", "-3", "1/0 in", "3 ft 4 in", "1e99"])
+@pytest.mark.parametrize("text", ["", "mm", "4 px", "1,000", "-3", "1/0 in", "3 ft 14 in", "1e99"])
 def test_a_length_that_is_unclear_is_refused(text):
     with pytest.raises(UsageError):
         typed_length_mm(text, "It", (0.01, 1e7))

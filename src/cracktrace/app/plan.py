@@ -10,7 +10,7 @@ from cracktrace.calibration.scale import MM_PER_PX_RANGE
 from cracktrace.calibration.scaling import MARKER_MM_RANGE
 from cracktrace.core.errors import UsageError
 from cracktrace.core.names import element_of
-from cracktrace.core.numbers import checked_number
+from cracktrace.core.numbers import checked_number, number_text
 from cracktrace.core.settings import Settings
 from cracktrace.files.lengths import typed_length_mm
 from cracktrace.grading.element_kinds import ElementSpec
@@ -101,7 +101,7 @@ class ElementDetails(Settings):
     @classmethod
     def of(cls, spec: ElementSpec) -> Self:
         given = spec.model_dump(exclude={"name"}, exclude_none=True)
-        return cls(**{k: v if isinstance(v, str) else f"{v:.10g}" for k, v in given.items()})
+        return cls(**{k: v if isinstance(v, str) else number_text(v) for k, v in given.items()})
 
 
 class Plan(Settings):
@@ -124,7 +124,7 @@ class Plan(Settings):
         }
         setup = Setup.model_construct(
             scale=next((name for name, value in sources.items() if value), "none"),
-            marker=f"{run.marker_mm or 80:g} mm",
+            marker=f"{number_text(run.marker_mm or 80)} mm",
             mm_per_px=f"{run.mm_per_px:g}" if run.mm_per_px else "",
             distance=f"{run.distance_m:g} m" if run.distance_m else "",
             standard=run.standard.name if run.standard else "none",

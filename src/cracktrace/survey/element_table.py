@@ -69,8 +69,7 @@ def read_element_table(given: ElementsLike) -> tuple[ElementSpec, ...]:
 def _to_row(cells: Mapping[str, object], number: int) -> Row:
     if unknown := cells.keys() - _COLUMNS.keys():
         raise UsageError(f"`elements` has the keys {', '.join(_COLUMNS)}; not {min(unknown)}.")
-    texts = {key: str(value).strip() for key, value in cells.items() if value is not None}
-    return Row(texts, f"`elements`, row {number}")
+    return Row.from_values(cells, f"`elements`, row {number}")
 
 
 def _tidy(row: Row) -> Row:
