@@ -15,7 +15,7 @@ def write_video(path, frames, *, rate=25, start=0, tags=None, stream_tags=None, 
         options = {"crf": "8", "g": "5", "threads": "1"} | options
         stream = container.add_stream("libx264", rate=rate, options=options)
         stream.metadata.update(stream_tags or {})
-        stream.height, stream.width = frames[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
         for number, rgb in enumerate(frames, start):
             frame = av.VideoFrame.from_ndarray(rgb, "rgb24")
             frame.pts, frame.time_base = number, Fraction(1, rate)

@@ -101,7 +101,7 @@ class _Decoder:
         self._last: int | None = None
         self._rewind()
         stream, container = self._stream, self._container
-        check_size(stream.width, stream.height)
+        check_size(stream.codec_context.width, stream.codec_context.height)
         self.first_timestamp: int = stream.start_time or 0
         self._shown_at = self.first_timestamp
         # AVI numbers H.264's frames as they are stored, up to 16 from where they are shown.

@@ -83,7 +83,7 @@ def list_frames(path: Path, part: Part) -> tuple[list[int], int]:
     """Return the frames' timestamps in order, and how many more the file's index promises."""
     with open_video(path, part) as container:
         stream, kind = container.streams.video[0], container.format.name
-        check_size(stream.width, stream.height)
+        check_size(stream.codec_context.width, stream.codec_context.height)
         packets = [(p.pts, p.is_keyframe, p.is_discard) for p in container.demux(stream) if p.size]
         shown = sorted({pts for pts, _, hidden in packets if pts is not None and not hidden})
         lost = 0
@@ -100,7 +100,7 @@ def list_frames(path: Path, part: Part) -> tuple[list[int], int]:
     # Packets are not frames here, so only the decoder can tell.
     with open_video(path, part) as container:
         stream = container.streams.video[0]
-        stream.thread_type = "AUTO"
+        stream.codec_context.thread_type = "AUTO"
         stream.codec_context.options = {"skip_loop_filter": "all"}
         decoded = list(dict.fromkeys(frame.pts for frame in decode_frames(container, stream)))
     return (_with_damaged(sorted(decoded), shown) if has_times else decoded), lost
