@@ -12,7 +12,7 @@ from cracktrace.core.wording import first_few
 from cracktrace.files.subtitles import subtitles_of
 from cracktrace.results.folder import is_our_output
 from cracktrace.results.matching import PlannedItem
-from cracktrace.sources.decoding import IMAGE_SUFFIXES
+from cracktrace.sources.decoding import IMAGE_SUFFIXES, RAW_ADVICE, RAW_SUFFIXES
 from cracktrace.sources.discovery import PhotoFile, find_photos, printable, walk_photos
 from cracktrace.sources.georeference import sidecar_files
 from cracktrace.sources.mosaic import mosaic_pixels
@@ -37,6 +37,7 @@ class Inputs:
         self._paths, self._frame_step, self._warn = paths, frame_step, warn
         self._out, self._masks_path = out.resolve(), masks and masks.resolve()
         self._others: Counter[str] = Counter()
+        self._clips: list[Path] = []
         self._is_out_skipped = False
         self.masks: MaskFolder | None = None
         self.total_bytes = self.largest_bytes = 0
@@ -48,7 +49,7 @@ class Inputs:
             self._tell_what_was_passed_over()
             raise UsageError(
                 f"There are no photos in {', '.join(map(str, paths))}. "
-                "cracktrace reads JPEG, PNG, TIFF, BMP, WebP, HEIC and video."
+                "cracktrace reads JPEG, PNG, TIFF, BMP, WebP, AVIF, HEIC and video."
             )
         self._items: Iterator[PlannedItem] = (
             i for f in chain([first], files) for i in self._plan_file(f)
@@ -71,6 +72,7 @@ class Inputs:
             suffixes=IMAGE_SUFFIXES | VIDEO_SUFFIXES,
             skip_folder=skip_folder,
             on_other=self._count_other,
+            on_clip=self._clips.append,
         )
         return (file for file in files if not (masks_lie_beside and is_named_as_mask(file.name)))
 
@@ -137,10 +139,14 @@ class Inputs:
     def _tell_what_was_passed_over(self) -> None:
         if self._is_out_skipped and find_photos([self._out], skip_folder=is_our_output).photos:
             self._warn(f"The photos in {self._out} are not inspected: it is the output folder.")
+        if self._clips:
+            clips = first_few([printable(clip.name) for clip in self._clips], 3)
+            self._warn(f"Live Photos are inspected by their stills, without their clips: {clips}.")
         if others := +self._others:
             kinds = ", ".join(f"{kind} ({count})" for kind, count in others.most_common(8))
             self._warn(
                 f"Passed over files that are not photos in a format cracktrace reads: {kinds}."
+                + (f" {RAW_ADVICE}" if RAW_SUFFIXES & others.keys() else "")
             )
 
 

@@ -17,10 +17,19 @@ MAX_PIXELS = 250_000_000
 
 _HEIF_SUFFIXES = {".heic", ".heif", ".hif"}
 IMAGE_SUFFIXES = {
-    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".webp"),
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".tif", ".tiff", ".bmp", ".webp", ".avif"),
     *_HEIF_SUFFIXES,
 }
-_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
+RAW_SUFFIXES = {
+    *(".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dcr", ".dng", ".erf", ".fff", ".gpr", ".iiq"),
+    *(".kdc", ".mef", ".mos", ".mrw", ".nef", ".nrw", ".orf", ".pef", ".raf", ".raw", ".rw2"),
+    *(".rwl", ".sr2", ".srf", ".srw", ".x3f"),
+}
+RAW_ADVICE = "Export raw photos as JPEG or TIFF, at their full size."
+_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "AVIF")
+_HEIC_BRANDS = (b"ftypheic", b"ftypheix")
+_CANON_RAW_MARK = b"CR\x02\x00"
+_TAG = ExifTags.Base
 
 
 def decode(path: Path) -> Image.Image:
@@ -42,19 +51,22 @@ def decode(path: Path) -> Image.Image:
 @contextmanager
 def open_image(path: Path) -> Iterator[Image.Image]:
     """Read and check a file's header. Failures to decode it meanwhile become ``ImageError``."""
-    formats = _FORMATS
-    if path.suffix.lower() in _HEIF_SUFFIXES:
-        with needs_extra("heic", "Reading HEIC photos"):
-            import pillow_heif
-        pillow_heif.register_heif_opener()
-        formats += ("HEIF",)  # type: ignore[assignment]
-
     with decoding_errors(), path.open("rb") as file:
-        if path.stat().st_size == 0:
+        if not (start := file.read(12)):
             raise ImageError("The file is empty.")
+        if path.suffix.lower() in RAW_SUFFIXES or start[8:] == _CANON_RAW_MARK:
+            raise ImageError(f"The file is a camera's raw photo. {RAW_ADVICE}")
+        formats = list(_FORMATS)
+        # Sharing a photo may rename it without converting it.
+        if path.suffix.lower() in _HEIF_SUFFIXES or start[4:] in _HEIC_BRANDS:
+            with needs_extra("heic", "Reading HEIC photos"):
+                import pillow_heif
+            pillow_heif.register_heif_opener()
+            formats.append("HEIF")
         image = Image.open(file, formats=formats)
         check_size(*image.size)
         if image.format == "TIFF":
+            _refuse_preview(image)
             _refuse_several_pages(image)
         yield image
 
@@ -71,7 +83,7 @@ def orientation_of(source: str | PathLike[str] | Image.Image) -> int:
         image = (
             source if isinstance(source, Image.Image) else stack.enter_context(Image.open(source))
         )
-        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
+        return int(image.getexif().get(_TAG.Orientation, 1))
 
 
 def is_tiff(path: Path) -> bool:
@@ -100,7 +112,7 @@ def decoding_errors() -> Iterator[None]:
         raise
     except UnidentifiedImageError as error:
         raise ImageError(
-            "The file is not a JPEG, PNG, TIFF, BMP or WebP image, or its header is damaged."
+            "The file is not a JPEG, PNG, TIFF, BMP, WebP or AVIF image, or its header is damaged."
         ) from error
     except Exception as error:  # Decoders raise many types on bad bytes.
         if isinstance(error, OSError) and error.strerror:
@@ -108,6 +120,14 @@ def decoding_errors() -> Iterator[None]:
         raise ImageError(f"The file is truncated or damaged: {error}".strip()) from error
     finally:
         Image.MAX_IMAGE_PIXELS = pillow_limit
+
+
+def _refuse_preview(image: Image.Image) -> None:
+    """Most raw formats are TIFF files whose first picture is a small preview."""
+    tags = image.getexif()
+    is_reduced = tags.get(_TAG.NewSubfileType, 0) & 1 or tags.get(_TAG.SubfileType) == 2
+    if is_reduced or _TAG.DNGVersion in tags:
+        raise ImageError(f"The file is a raw photo, or begins with a small preview. {RAW_ADVICE}")
 
 
 def _refuse_several_pages(image: Image.Image) -> None:

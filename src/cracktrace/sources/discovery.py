@@ -4,12 +4,14 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
 from cracktrace.core.errors import UsageError
 from cracktrace.sources.decoding import IMAGE_SUFFIXES
+from cracktrace.sources.live_photos import is_clip_of, is_still, pairing_name
 
 # Made by operating systems and network drives; some hold thumbnails.
 _SYSTEM_NAMES = {"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin"}
@@ -43,18 +45,21 @@ def walk_photos(
     suffixes: Collection[str] = IMAGE_SUFFIXES,
     skip_folder: Callable[[Path], bool] = lambda _: False,
     on_other: Callable[[Path], object] = lambda _: None,
+    on_clip: Callable[[Path], object] = lambda _: None,
 ) -> Iterator[PhotoFile]:
     """Yield the photos in a stable order. A file named twice is listed once.
 
     A file that is named outright counts as a photo whatever its extension. Pipes, sockets and
-    devices never do: reading one may not end.
+    devices never do: reading one may not end. Nor does a Live Photo's clip, if its still is there.
     """
     for given in inputs:
         if not given.exists():
             raise UsageError(f"{given} does not exist.")
     roots = {path: path if path.is_dir() else path.parent for path in map(_absolute, inputs)}
 
-    def photos(depth: int, on_other: Callable[[Path], object]) -> Iterator[PhotoFile]:
+    named_stills = {pairing_name(path) for path in roots if is_still(path)}
+
+    def photos(depth: int, *, is_telling: bool) -> Iterator[PhotoFile]:
         seen: set[Path] = set()
         for path, root in roots.items():
             if seen.isdisjoint(path.parents) or (
@@ -64,24 +69,38 @@ def walk_photos(
                     f"{part}/" for part in root.parts[max(0, len(root.parts) - depth) :]
                 )
                 start = len(os.path.join(root, ""))
-                for file in _files(path, lambda folder: folder in seen or skip_folder(folder)):
-                    if (file != path and file.suffix.lower() not in suffixes) or _is_special(file):
-                        on_other(file)
-                    elif file not in seen:
-                        name = prefix + str(file)[start:].replace(os.sep, "/")
-                        yield PhotoFile(printable(name).lstrip("/"), file)
+                for file in listed(path, seen, is_telling=is_telling):
+                    name = prefix + str(file)[start:].replace(os.sep, "/")
+                    yield PhotoFile(printable(name).lstrip("/"), file)
             seen.add(path)
+
+    def listed(path: Path, seen: set[Path], *, is_telling: bool) -> Iterator[Path]:
+        found = _files(path, lambda folder: folder in seen or skip_folder(folder))
+        for _, in_folder in groupby(found, key=lambda file: file.parent):
+            files = list(in_folder)
+            stills = (
+                {*map(pairing_name, filter(is_still, files))} if path.is_dir() else named_stills
+            )
+            for file in files:
+                if (file != path and file.suffix.lower() not in suffixes) or _is_special(file):
+                    if is_telling:
+                        on_other(file)
+                elif is_clip_of(file, stills):
+                    if is_telling:
+                        on_clip(file)
+                elif file not in seen:
+                    yield file
 
     # Put as few parent folders in front as it takes to tell the inputs' photos apart.
     depth, deepest = 0, max((len(root.parts) for root in roots.values()), default=0)
     while len(set(roots.values())) > 1 and depth < deepest:
         hashes = np.fromiter(
-            (hash(photo.name) for photo in photos(depth, lambda _: None)), np.int64
+            (hash(photo.name) for photo in photos(depth, is_telling=False)), np.int64
         )
         if len(np.unique(hashes)) == len(hashes):
             break
         depth += 1
-    yield from photos(depth, on_other)
+    yield from photos(depth, is_telling=True)
 
 
 def printable(path: str | Path) -> str:

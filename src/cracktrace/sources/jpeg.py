@@ -1,6 +1,7 @@
 """Decoding JPEG. libjpeg only warns of lost data, and what it fills in would pass as sound."""
 
 import re
+import struct
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
@@ -19,16 +20,21 @@ _START, _SCAN, _END = b"\xff\xd8", b"\xff\xda", b"\xff\xd9"
 _SEGMENT = re.compile(rb"\xff(?:([\xc0-\xcf\xda\xdb\xdd\xee])|[\xe0-\xfe])(..)", re.DOTALL)
 _FILL_LEVEL, _FILL_SHAPE = 128, (8, 32)
 _PADDING = bytes(range(1, 255))
+_TRAILER_NAME = re.compile(rb"\0([A-Z][A-Za-z]+_[A-Za-z_]+)")
 
 
 def decode_jpeg(path: Path, header: Image.Image, *, keep_grey: bool = False) -> Grey:
     """Return the stored RGB pixels of a file whose header Pillow has just read.
 
+    The names in a Samsung's trailer join the header's ``info``, as Pillow does not read them.
+
     Raises:
         ValueError: Data are missing.
     """
     space = {"CMYK": "CMYK", "L": "GRAY" if keep_grey else "RGB"}.get(header.mode, "RGB")
-    pixels = _decode_whole(path.read_bytes(), space, header)
+    content, trailer = _split_trailer(path.read_bytes())
+    header.info["trailer_names"] = _TRAILER_NAME.findall(trailer)
+    pixels = _decode_whole(content, space, header)
     if space == "CMYK":  # JPEG stores the inks inverted.
         return np.asarray(Image.frombytes("CMYK", header.size, (~pixels).tobytes()).convert("RGB"))
     return pixels[..., 0] if space == "GRAY" else pixels
@@ -39,9 +45,11 @@ def _decode_whole(content: bytes, space: str, header: Image.Image) -> Grey:
         return np.asarray(simplejpeg.decode_jpeg(content, space, strict=True))
     # Many cameras' files draw a harmless warning, so look for the loss itself.
     content = _without_metadata(content)
-    pixels = _decode_leniently(content, space)
     end = content.find(_END, content.find(_SCAN))
-    if end < 0 or _has_grey_fill(pixels):
+    if end < 0:
+        return _decode_unclosed(content, space, header)
+    pixels = _decode_leniently(content, space)
+    if _has_grey_fill(pixels):
         raise ValueError("a part of the picture is missing")
     if header.info.get("progressive"):
         # It loses detail and shows no fill. Only a scan that was cut short reads on into padding.
@@ -49,6 +57,36 @@ def _decode_whole(content: bytes, space: str, header: Image.Image) -> Grey:
         if not np.array_equal(padded, pixels):
             raise ValueError("the picture's detail is missing")
     return pixels
+
+
+def _decode_unclosed(content: bytes, space: str, header: Image.Image) -> Grey:
+    """Without an end marker, a file is whole only if its data end just where its picture does."""
+    closed, coefficients = bytearray(content), 0
+    for scan in re.finditer(_SCAN, content):
+        components = int.from_bytes(content[scan.end() + 2 : scan.end() + 3])
+        at = scan.end() + 3 + 2 * components
+        if not header.info.get("progressive"):  # Phones leave these zero, which draws a warning.
+            closed[at : at + 3] = 0, 63, 0
+        first, last, precision = closed[at : at + 3].ljust(3, b"\1")
+        coefficients += components * (last - first + 1) * (precision % 16 == 0)
+    if coefficients == 64 * len(header.getbands()):
+        # Zeros may pad the file, but its data may end in one too.
+        whole = bytes(closed[: len(closed.rstrip(b"\0")) + 2]) + _END
+        with suppress(ValueError):
+            return np.asarray(simplejpeg.decode_jpeg(whole, space, strict=True))
+    raise ValueError("a part of the picture is missing")
+
+
+def _split_trailer(content: bytes) -> tuple[bytes, bytes]:
+    """Samsung appends records and their directory, to a panorama in place of the end marker."""
+    if content.endswith(b"SEFT"):
+        directory = len(content) - 8 - int.from_bytes(content[-8:-4], "little")
+        with suppress(struct.error, ValueError):
+            entries = struct.iter_unpack("<4xI4x", content[directory + 12 : -8])
+            start = directory - max(entries)[0]
+            if start > 0 and content.startswith(b"SEFH", directory):
+                return content[:start], content[start:]
+    return content, b""
 
 
 def _decode_leniently(content: bytes, space: str) -> Grey:

@@ -44,6 +44,11 @@ def frame_stamps(path: Path) -> tuple[list[int], int]:
     return stamps, lost
 
 
+def video_duration_s(path: Path) -> float | None:
+    with _video_errors(), open_video(path) as container:
+        return float(container.duration / 1e6) if container.duration else None
+
+
 def read_frame(path: Path, stamp: int) -> tuple[Rgb, PhotoFacts]:
     with _video_errors():
         return _video(path, path.stat().st_mtime_ns).frame(stamp)
