@@ -35,7 +35,7 @@ class Scale:
         origin: The name of the photo that a carried scale comes from.
     """
 
-    source: Literal["given", "marker", "distance", "map", "reviewer", "plane", "carried"]
+    source: Literal["given", "marker", "distance", "map", "reviewer", "plane", "carried", "file"]
     mm_per_px: float
     margin: float
     to_mm: Floats | None = None

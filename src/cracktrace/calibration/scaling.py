@@ -23,8 +23,22 @@ from cracktrace.core.photo_facts import PhotoFacts
 MARKER_MM_RANGE = (2, 5000)
 
 # Halves of 95% intervals: a ruler in a photo; a printer and a flat card; a tape or rangefinder
-# with a focal length in whole millimetres; a mosaic's ground control; a taped rectangle.
-_MARGINS = {"given": 0.02, "marker": 0.01, "distance": 0.05, "map": 0.01, "plane": 0.01}
+# with a focal length in whole millimetres; a mosaic's ground control; a taped rectangle; a
+# microscope's calibration.
+_MARGINS = {
+    "given": 0.02,
+    "marker": 0.01,
+    "distance": 0.05,
+    "map": 0.01,
+    "plane": 0.01,
+    "file": 0.02,
+}
+# Longer than any camera's frame, and than most crops.
+_PANORAMA_ASPECT = 3
+_PANORAMA = (
+    "It is a panorama, whose scale changes across it in a way that the file does not give. "
+    "Take ordinary photos that overlap."
+)
 # Per card width from the card: its curl, and the error of its corners in pixels.
 _FLATNESS_MARGIN, _CORNER_MARGIN_PX = 0.005, 0.4
 
@@ -91,7 +105,11 @@ class Scaling:
         self, facts: PhotoFacts, size_px: tuple[int, int], listed_mm_per_px: float | None = None
     ) -> Scale | str:
         """Return a photo's scale, or a sentence on why it has none. A map has its own."""
+        if facts.is_panorama:
+            return _PANORAMA
         own = self._own_scale(facts, size_px, listed_mm_per_px)
+        if isinstance(own, str) and facts.stated_mm_per_px and self.plane is None:
+            own = self._as_stated(*facts.stated_mm_per_px)
         return self.carried.to_scale() if isinstance(own, str) and self.carried else own
 
     def _own_scale(
@@ -128,9 +146,20 @@ class Scaling:
     def _margin(self, source: str) -> float:
         return _MARGINS[source] if self.error_percent is None else self.error_percent / 100
 
+    def _as_stated(self, width_mm: float, height_mm: float) -> Scale | str:
+        if not all(MM_PER_PX_RANGE[0] <= mm <= MM_PER_PX_RANGE[1] for mm in (width_mm, height_mm)):
+            return f"Its file states {width_mm:g} mm per pixel, which is out of range."
+        to_mm = None if width_mm == height_mm else np.diag([width_mm, height_mm, 1])
+        return Scale("file", (width_mm * height_mm) ** 0.5, self._margin("file"), to_mm)
+
     def _by_marker(self, side_mm: float, facts: PhotoFacts, optics: Optics) -> Scale | str:
         if facts.marker_xy is None:
             return facts.marker_fault or "No marker card was looked for: run inspect again."
+        if max(optics.size_px) > _PANORAMA_ASPECT * min(optics.size_px) and not facts.is_reframed:
+            return (
+                "It has a panorama's shape, and a card's scale does not hold across one. If it "
+                "is a crop, use the camera's own file; if it is flat, give `mm_per_px` or `plane`."
+            )
         corners_xy, cells = np.array(facts.marker_xy), marker_cells(*facts.marker_code or ())
         to_card_mm = np.array([[side_mm, 0, -side_mm / 2], [0, side_mm, -side_mm / 2], [0, 0, 1]])
 

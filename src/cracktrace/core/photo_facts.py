@@ -31,6 +31,8 @@ class PhotoFacts:
         lens: The maker's calibration, for the upright photo, if that still has its distortion.
         is_rectilinear: The camera is known to distort little.
         is_reframed: The photo is known to be zoomed, cropped or stitched.
+        is_panorama: It was swept or stitched round the camera, so flat things are bent in it.
+        stated_mm_per_px: The upright pixel's width and height, where the file itself gives them.
         orientation: The EXIF orientation by which it was turned upright.
         optics_fault: Why the focal length is not known.
         marker_xy: The corners of the marker card's black square.
@@ -64,3 +66,5 @@ class PhotoFacts:
     map: MapFacts | None = None
     map_fault: str | None = None
     grid: tuple[str | None, Sequence[float]] | None = None
+    is_panorama: bool = False
+    stated_mm_per_px: tuple[float, float] | None = None

@@ -139,7 +139,8 @@ def figures_with_units(
         if mark := ambiguous_mark(figure):
             number = typed_number(figure) or 0
             is_settled = mark == decimal_mark or column in row.numeric
-            if not is_settled and is_possible(1000 * number, unit):
+            is_out_of_place = mark == "," and row.commas_separate
+            if not is_settled and (is_out_of_place or is_possible(1000 * number, unit)):
                 raise thousands_question(figure, row.where)
             figure = number_text(number)
         yield row, figure, unit

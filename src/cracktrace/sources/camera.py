@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -41,10 +41,19 @@ _PHONES_AND_SYSTEM_CAMERAS = re.compile(
     re.I,
 )
 _ULTRA_WIDE_MM = 20
+# Apple's value of CustomRendered.
+_RENDERED_AS_PANORAMA = 6
+_SPHERICAL_CAMERAS = re.compile("theta|360|gopro (max|fusion)", re.I)
 _ORIGINAL = "Use the camera's own file, or a marker card."
 
 
-def camera_facts(tags: Tags, xmp: Xmp, size_px: tuple[int, int], orientation: int) -> PhotoFacts:
+def camera_facts(
+    tags: Tags,
+    xmp: Xmp,
+    size_px: tuple[int, int],
+    orientation: int,
+    trailer_names: Collection[bytes] = (),
+) -> PhotoFacts:
     """Return what is known of the camera that took an upright photo of this size."""
     facts = PhotoFacts(focal_mm=_positive(tags.get(_TAG.FocalLength)), orientation=orientation)
     focal = _nominal_focal_px(tags, size_px)
@@ -54,6 +63,8 @@ def camera_facts(tags: Tags, xmp: Xmp, size_px: tuple[int, int], orientation: in
     is_ordinary = bool(_PHONES_AND_SYSTEM_CAMERAS.search(str(tags.get(_TAG.Make, ""))))
     is_rectilinear = _positive(xmp.get("DewarpFlag")) == 1 or (is_ordinary and not is_ultra_wide)
     facts = replace(facts, is_rectilinear=is_rectilinear)
+    if b"Panorama_Shot_Info" in trailer_names or _is_panorama(tags, xmp, size_px):
+        return replace(facts, optics_fault="It is a panorama.", is_reframed=True, is_panorama=True)
     if fault := _reframing(tags, xmp, size_px):
         return replace(facts, optics_fault=f"{fault} {_ORIGINAL}", is_reframed=True)
     if doubt := _editing(tags, xmp, size_px):
@@ -71,6 +82,27 @@ def camera_facts(tags: Tags, xmp: Xmp, size_px: tuple[int, int], orientation: in
     return replace(facts, focal_px=focal[0], focal_margin=focal[1])
 
 
+def _is_panorama(tags: Tags, xmp: Xmp, size_px: tuple[int, int]) -> bool:
+    if "ProjectionType" in xmp:
+        return xmp["ProjectionType"].lower() != "rectilinear"
+    if (
+        tags.get(_TAG.CustomRendered) == _RENDERED_AS_PANORAMA
+        or xmp.get("IsMergedPanorama", "").lower() == "true"
+        or "FullPanoWidthPixels" in xmp
+    ):
+        return True
+    aspect, shot_px = _aspect(size_px), _shot_px(tags, size_px)
+    if _SPHERICAL_CAMERAS.search(f"{tags.get(_TAG.Make)} {tags.get(_TAG.Model)}") and aspect == 2:
+        return True
+    # Most makers leave no tag but the shape, which no sensor has.
+    is_cropped = _aspect(shot_px) < _WIDE_ASPECTS[1] and max(size_px) <= max(shot_px)
+    is_from_camera = _TAG.FocalLength in tags or _PHONES_AND_SYSTEM_CAMERAS.search(
+        str(tags.get(_TAG.Make))
+    )
+    is_altered = is_cropped or _is_edited(tags, xmp)
+    return aspect > _WIDE_ASPECTS[1] and bool(is_from_camera) and not is_altered
+
+
 def _reframing(tags: Tags, xmp: Xmp, size_px: tuple[int, int]) -> str | None:
     """Say why the photo is known not to show the lens's whole view."""
     zooms = [max(1, _positive(tags.get(_TAG.DigitalZoomRatio)) or 1)]
@@ -80,7 +112,7 @@ def _reframing(tags: Tags, xmp: Xmp, size_px: tuple[int, int]) -> str | None:
     if any(zoom and abs(zoom - 1) > 0.02 for zoom in zooms):
         return "It was zoomed digitally, which cameras count into the focal length or not."
     if "ProjectionType" in xmp:
-        return "It is a panorama, which has no one focal length."
+        return "It was stitched, so its field of view is not known."
     is_reshaped = abs(_aspect(size_px) / _aspect(_shot_px(tags, size_px)) - 1) > 0.02
     if is_reshaped or xmp.get("HasCrop", "").lower() == "true":
         return "It was cropped after it was taken, so its field of view is not known."

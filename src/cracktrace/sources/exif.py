@@ -1,4 +1,4 @@
-"""What a photo's EXIF data say of its lens, its place and its time."""
+"""What a photo's EXIF data say of its lens, its scale, its place and its time."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -7,8 +7,10 @@ from typing import Any
 
 from PIL import ExifTags, Image
 
+from cracktrace.core.orientations import upright_turn
 from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.sources.camera import camera_facts
+from cracktrace.sources.stated_scale import stated_mm_per_px
 from cracktrace.sources.xmp import xmp_properties
 
 _TAG, _GPS = ExifTags.Base, ExifTags.GPS
@@ -24,7 +26,10 @@ def exif_facts(image: Image.Image, size_px: tuple[int, int], orientation: int) -
         gps = exif.get_ifd(ExifTags.IFD.GPSInfo)
     packet = image.info.get("xmp")
     xmp = xmp_properties(packet) if isinstance(packet, bytes | str) else {}
-    facts = replace(camera_facts(tags, xmp, size_px, orientation), taken=_taken(tags))
+    facts = camera_facts(tags, xmp, size_px, orientation, image.info.get("trailer_names", ()))
+    if (pixel_mm := stated_mm_per_px(image)) and upright_turn(orientation)[0]:
+        pixel_mm = pixel_mm[1], pixel_mm[0]
+    facts = replace(facts, taken=_taken(tags), stated_mm_per_px=pixel_mm)
     latitude = _degrees(gps.get(_GPS.GPSLatitude), gps.get(_GPS.GPSLatitudeRef), 90)
     longitude = _degrees(gps.get(_GPS.GPSLongitude), gps.get(_GPS.GPSLongitudeRef), 180)
     # Without a fix, receivers write zeros or mark the data void.
