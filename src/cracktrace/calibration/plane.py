@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import cv2
@@ -30,6 +31,12 @@ _BY = re.compile(r"\s*(?:[x*\N{MULTIPLICATION SIGN}]|by)\s*", re.IGNORECASE)
 _SIDE_MM_RANGE = (1, 1e6)
 _MIN_SIDE_PX = 20
 _CLICK_PX = 2
+# A tape's error and a lens move a rectangle's corners by this share of its size.
+_SHAPE_MARGIN = 0.02
+# Focusing close and stabilising change the focal length that a photo states.
+_FOCAL_MARGIN = 0.1
+# From an action camera's lens to a phone's telephoto.
+_FOCALS_PER_DIAGONAL = np.geomspace(0.3, 2, 12)
 # Where a pixel covers this many times more depth than width, cracks across the view vanish.
 _MAX_FORESHORTENING = 8
 
@@ -80,10 +87,13 @@ class Plane:
             to_mm = cv2.findHomography(straight_xy, corners_mm)[0]
             return np.asarray(to_mm / depths(to_mm, straight_xy).mean())
 
-        to_mm = solve(corners_xy if optics.undistort is None else optics.undistort(corners_xy))
+        straight_xy = corners_xy if optics.undistort is None else optics.undistort(corners_xy)
+        to_mm = solve(straight_xy)
         mm_per_px = float(np.sqrt(np.prod(self.size_mm) / cv2.contourArea(corners_xy.astype("f"))))
         if not MM_PER_PX_RANGE[0] <= mm_per_px <= MM_PER_PX_RANGE[1]:
             return "The size of `plane` gives it an absurd scale."
+        if doubt := _contradiction(straight_xy, self.size_mm, optics):
+            return doubt
         click = _CLICK_PX / float(sides_px.min())
         worst = optics.undistort_worst_case
         return Scale(
@@ -123,6 +133,55 @@ def _parse_size(text: str) -> tuple[float, float]:
         typed_length_mm(side, "A side of `plane`", _SIDE_MM_RANGE) for side in sides
     )
     return width_mm, height_mm
+
+
+def _contradiction(corners_xy: Floats, size_mm: tuple[float, float], optics: Optics) -> str | None:
+    """Say why no camera would see a rectangle of this shape at these corners."""
+    width_mm, height_mm = size_mm
+    camera = optics.size_px, optics.focal_px, optics.focal_margin
+    misfit_px, swapped_px = (
+        _misfit_px(tuple(corners_xy.flat), aspect, *camera)
+        for aspect in (width_mm / height_mm, height_mm / width_mm)
+    )
+    allowed_px = 2 * _CLICK_PX + _SHAPE_MARGIN * np.sqrt(cv2.contourArea(corners_xy.astype("f")))
+    if misfit_px > allowed_px and swapped_px < misfit_px / 3:
+        return (
+            f"The rectangle of `plane` looks like {height_mm:g} x {width_mm:g} mm, not "
+            f"{width_mm:g} x {height_mm:g}. Start with the side from its first corner to its "
+            "second." + ("" if optics.focal_px else " For a long lens, pass `camera`.")
+        )
+    if optics.focal_px and misfit_px > 3 * allowed_px:
+        return (
+            f"The corners of `plane` cannot be those of a rectangle of {width_mm:g} x "
+            f"{height_mm:g} mm. Check them and its size."
+        )
+    return None
+
+
+@lru_cache(maxsize=256)  # Every frame of a video asks the same.
+def _misfit_px(
+    figures: tuple[float, ...],
+    aspect: float,
+    size_px: tuple[int, int],
+    focal_px: float | None,
+    focal_margin: float,
+) -> float:
+    """Return the reprojection error of the rectangle, in the best pose of any likely camera."""
+    focals_px = np.hypot(*size_px) * _FOCALS_PER_DIAGONAL
+    if focal_px:
+        focals_px = focal_px * (1 + _FOCAL_MARGIN + focal_margin) ** np.linspace(-1, 1, 3)
+    corners_xy = np.reshape(figures, (4, 2))
+    corners = np.column_stack([(UNIT_SQUARE - 0.5) * (aspect, 1), np.zeros(4)])
+    errors_px = [np.inf]
+    for one_px in focals_px:
+        matrix = np.diag([one_px, one_px, 1])
+        matrix[:2, 2] = middle_xy(size_px)
+        seen = corners, corners_xy, matrix, np.zeros(4)
+        for pose in zip(*cv2.solvePnPGeneric(*seen, flags=cv2.SOLVEPNP_IPPE)[1:3], strict=True):
+            turn, shift = cv2.solvePnPRefineLM(*seen, *pose)
+            fitted_xy = cv2.projectPoints(corners, turn, shift, *seen[2:])[0][:, 0]
+            errors_px.append(np.sqrt(np.mean(np.sum((fitted_xy - corners_xy) ** 2, axis=1))))
+    return float(np.nanmin(errors_px))
 
 
 def _turns(corners_xy: Floats) -> Floats:
