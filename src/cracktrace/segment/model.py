@@ -3,13 +3,13 @@
 import hashlib
 import json
 import os
+import re
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import cv2
 import numpy as np
-import onnxruntime
 from pydantic import ValidationError
 
 from cracktrace.core.arrays import Floats, Rgb
@@ -19,6 +19,16 @@ from cracktrace.segment.passes import enlarge
 from cracktrace.segment.segmenter import Segmenter, shrink_by
 from cracktrace.segment.tiling import Maps, probability_maps, stride_of
 
+try:
+    import onnxruntime
+except ImportError as error:
+    raise CracktraceError(
+        f"ONNX Runtime cannot be loaded: {error}. On Windows, install Microsoft's Visual C++ "
+        "Redistributable; elsewhere, install cracktrace again."
+    ) from error
+
+Session: TypeAlias = onnxruntime.InferenceSession
+
 BUNDLED_MODEL = Path(__file__).parents[1] / "models" / "tracenet.onnx"
 # The first that is installed. Others that ONNX Runtime lists, such as Azure's, use the network.
 _PROVIDERS = (
@@ -27,6 +37,7 @@ _PROVIDERS = (
     "DmlExecutionProvider",
     "CPUExecutionProvider",
 )
+_NOT_ONNX = re.compile("INVALID_PROTOBUF|No graph was found|does not have a graph|Missing opset")
 # Of formats 1 to 3. Each of the first switches a rule on.
 _RULES = ("half_share", "min_evidence", "min_sure_extent_px", "min_elongation", "max_gap_px")
 _RULES_SETTINGS = (
@@ -37,6 +48,10 @@ _RULES_SETTINGS = (
 # The package's __init__ has set the variable that does this; a program that imported ONNX
 # Runtime before cracktrace has only this switch left.
 onnxruntime.disable_telemetry_events()
+
+
+class _NotOnnxError(CracktraceError):
+    """The bytes are no model, as opposed to one that this machine cannot run."""
 
 
 class Model:
@@ -57,7 +72,7 @@ class Model:
         self._path, self._content, self._threads = path, content, threads
         try:
             self._session = open_session(content, threads)
-        except Exception as error:  # ONNX Runtime's errors share no base class.
+        except _NotOnnxError as error:
             raise UsageError(
                 f"{path} is not an ONNX model. Use the model.onnx that 'cracktrace train' writes."
             ) from error
@@ -109,7 +124,7 @@ class Model:
 
 
 @lru_cache(maxsize=1)  # Ray hands the model over again with every item.
-def open_session(content: bytes, threads: int) -> onnxruntime.InferenceSession:
+def open_session(content: bytes, threads: int) -> Session:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4  # Failures reach the user as our errors.
     options.intra_op_num_threads = threads
@@ -118,9 +133,16 @@ def open_session(content: bytes, threads: int) -> onnxruntime.InferenceSession:
     # Waiting threads would otherwise spin, and starve the tracing between two photos.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     installed = onnxruntime.get_available_providers()
-    return onnxruntime.InferenceSession(
-        content, options, providers=[name for name in _PROVIDERS if name in installed]
-    )
+    providers = [name for name in _PROVIDERS if name in installed]
+    try:
+        return onnxruntime.InferenceSession(content, options, providers=providers)
+    except Exception as error:  # ONNX Runtime's errors share no base class.
+        if _NOT_ONNX.search(str(error)):
+            raise _NotOnnxError("A model file is damaged. Install cracktrace again.") from error
+        raise CracktraceError(
+            f"ONNX Runtime {onnxruntime.__version__} could not start the model on "
+            f"{providers[0].removesuffix('ExecutionProvider')}: {str(error) or repr(error)}"
+        ) from error
 
 
 @cache
