@@ -3,10 +3,9 @@
 from functools import cache
 
 import numpy as np
-import onnxruntime
 
 from cracktrace.core.arrays import Floats, Grey
-from cracktrace.segment.model import BUNDLED_MODEL, open_session
+from cracktrace.segment.model import BUNDLED_MODEL, Session, open_session
 
 BUNDLED_GAUGE = BUNDLED_MODEL.with_name("gauge.onnx")
 
@@ -17,6 +16,6 @@ def read_strip(strip: Grey) -> Floats:
 
 
 @cache
-def _session() -> onnxruntime.InferenceSession:
+def _session() -> Session:
     # Its inputs are too small to gain from more threads.
     return open_session(BUNDLED_GAUGE.read_bytes(), threads=1)
