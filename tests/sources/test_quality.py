@@ -30,6 +30,17 @@ def test_noise_is_not_sharpness(noise_levels):
     assert faults(far_out_of_focus, noise_levels=noise_levels) == [PhotoFlag.BLURRED]
 
 
+@pytest.mark.parametrize("stone_px", [0.8, 1.2, 2])
+def test_coarse_asphalt_does_not_hide_shake(stone_px):
+    grain = cv2.GaussianBlur(np.random.default_rng(0).normal(size=(600, 800)), (0, 0), stone_px)
+    asphalt = np.dstack([110 + 35 * grain / grain.std()] * 3)
+
+    assert faults(asphalt, noise_levels=3) == []
+    for degrees in (0, 25, 45, 90, 150):
+        shake = bar(19, 1, degrees, side_px=31)
+        assert faults(asphalt, shake, noise_levels=3) == [PhotoFlag.BLURRED]
+
+
 @pytest.mark.parametrize("width_px", [1, 6, 40])
 def test_paint_without_texture_is_judged_by_its_lines(width_px):
     paint = shaded(bar(500, width_px, 20, side_px=300))

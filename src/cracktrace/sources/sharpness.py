@@ -23,6 +23,9 @@ _ROUNDING_POWER = 0.3
 _JPEG_BLOCK_POWER = 20
 # The share of the coarse power that a sharp surface has in the first fine band, over the noise.
 _MIN_FINE_SHARE, _MIN_FINE_SHARE_OF_LINES = 0.007, 0.05
+# Shake keeps the detail across it, and lets as much through along it as a soft photo has. So
+# that share, times the weakest direction's detail over the strongest's, must reach this too.
+_MIN_EVEN_SHARE = 0.002
 # An edge that stands this far above the mean slope is neither noise nor texture.
 _MIN_PROMINENCE = 20
 # Noise alone reaches this many times its mean slope.
@@ -48,8 +51,13 @@ def has_sharp_texture(patch: Grey) -> bool:
     coarse = np.sqrt(broad[1] * broad[2])
     # A joint or a crack raises the coarse power across it alone.
     coarse = np.minimum(coarse, np.median(coarse))
-    if (broad[4] - noise > np.maximum(_MIN_FINE_SHARE * coarse, _ROUNDING_POWER)).all():
-        return True
+    fine = broad[4] - noise
+    if fine.min() > _ROUNDING_POWER:
+        # A straight joint fills a sector or two, and shaken texture three or more.
+        strongest = ndimage.minimum_filter1d(means[4], 3, mode="wrap").max() - np.median(noise)
+        least_share = max(_MIN_FINE_SHARE, _MIN_EVEN_SHARE * strongest / fine.min())
+        if (fine > least_share * coarse).all():
+            return True
     # Tiles may show nothing but their joints, which shake would not leave sharp both ways.
     lines = ndimage.uniform_filter1d(means[4], 3, mode="wrap") - 2 * np.median(noise)
     is_clear = lines > max(_MIN_FINE_SHARE_OF_LINES * np.median(coarse), _JPEG_BLOCK_POWER)
