@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -52,7 +52,9 @@ def camera_facts(
     xmp: Xmp,
     size_px: tuple[int, int],
     orientation: int,
-    trailer_names: Collection[bytes] = (),
+    *,
+    trailer_names: Collection[bytes],
+    differs_from_thumbnail: Callable[[], bool],
 ) -> PhotoFacts:
     """Return what is known of the camera that took an upright photo of this size."""
     facts = PhotoFacts(focal_mm=_positive(tags.get(_TAG.FocalLength)), orientation=orientation)
@@ -65,7 +67,7 @@ def camera_facts(
     facts = replace(facts, is_rectilinear=is_rectilinear)
     if b"Panorama_Shot_Info" in trailer_names or _is_panorama(tags, xmp, size_px):
         return replace(facts, optics_fault="It is a panorama.", is_reframed=True, is_panorama=True)
-    if fault := _reframing(tags, xmp, size_px):
+    if fault := _reframing(tags, xmp, size_px, differs_from_thumbnail):
         return replace(facts, optics_fault=f"{fault} {_ORIGINAL}", is_reframed=True)
     if doubt := _editing(tags, xmp, size_px):
         return replace(facts, optics_fault=f"{doubt} {_ORIGINAL}")
@@ -103,7 +105,9 @@ def _is_panorama(tags: Tags, xmp: Xmp, size_px: tuple[int, int]) -> bool:
     return aspect > _WIDE_ASPECTS[1] and bool(is_from_camera) and not is_altered
 
 
-def _reframing(tags: Tags, xmp: Xmp, size_px: tuple[int, int]) -> str | None:
+def _reframing(
+    tags: Tags, xmp: Xmp, size_px: tuple[int, int], differs_from_thumbnail: Callable[[], bool]
+) -> str | None:
     """Say why the photo is known not to show the lens's whole view."""
     zooms = [max(1, _positive(tags.get(_TAG.DigitalZoomRatio)) or 1)]
     texts = [str(value) for value in tags.values() if isinstance(value, str | bytes)]
@@ -114,7 +118,9 @@ def _reframing(tags: Tags, xmp: Xmp, size_px: tuple[int, int]) -> str | None:
     if "ProjectionType" in xmp:
         return "It was stitched, so its field of view is not known."
     is_reshaped = abs(_aspect(size_px) / _aspect(_shot_px(tags, size_px)) - 1) > 0.02
-    if is_reshaped or xmp.get("HasCrop", "").lower() == "true":
+    # A smaller photo of the same shape was either resized or cropped.
+    is_cut = max(size_px) < max(_shot_px(tags, size_px)) and differs_from_thumbnail()
+    if is_reshaped or is_cut or xmp.get("HasCrop", "").lower() == "true":
         return "It was cropped after it was taken, so its field of view is not known."
     return None
 

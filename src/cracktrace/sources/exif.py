@@ -3,21 +3,24 @@
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from PIL import ExifTags, Image
 
+from cracktrace.core.arrays import Rgb
 from cracktrace.core.orientations import upright_turn
 from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.sources.camera import camera_facts
 from cracktrace.sources.stated_scale import stated_mm_per_px
+from cracktrace.sources.thumbnail import differs_from_thumbnail
 from cracktrace.sources.xmp import xmp_properties
 
 _TAG, _GPS = ExifTags.Base, ExifTags.GPS
 
 
-def exif_facts(image: Image.Image, size_px: tuple[int, int], orientation: int) -> PhotoFacts:
-    """``size_px`` is the upright photo's. Tags that are damaged count as missing."""
+def exif_facts(image: Image.Image, rgb: Rgb, orientation: int) -> PhotoFacts:
+    """``rgb`` is the upright photo. Tags that are damaged count as missing."""
     exif = image.getexif()
     tags: dict[int, Any] = dict(exif)
     gps: dict[int, Any] = {}
@@ -26,7 +29,14 @@ def exif_facts(image: Image.Image, size_px: tuple[int, int], orientation: int) -
         gps = exif.get_ifd(ExifTags.IFD.GPSInfo)
     packet = image.info.get("xmp")
     xmp = xmp_properties(packet) if isinstance(packet, bytes | str) else {}
-    facts = camera_facts(tags, xmp, size_px, orientation, image.info.get("trailer_names", ()))
+    facts = camera_facts(
+        tags,
+        xmp,
+        (rgb.shape[1], rgb.shape[0]),
+        orientation,
+        trailer_names=image.info.get("trailer_names", ()),
+        differs_from_thumbnail=partial(differs_from_thumbnail, rgb, image),
+    )
     if (pixel_mm := stated_mm_per_px(image)) and upright_turn(orientation)[0]:
         pixel_mm = pixel_mm[1], pixel_mm[0]
     facts = replace(facts, taken=_taken(tags), stated_mm_per_px=pixel_mm)

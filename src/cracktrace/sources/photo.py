@@ -35,7 +35,7 @@ def read_photo_and_facts(source: ImageLike) -> tuple[Rgb, PhotoFacts]:
     rgb, image, orientation = _read(source)
     with decoding_errors():
         header = Image.Image() if image is None else image
-        return rgb, exif_facts(header, (rgb.shape[1], rgb.shape[0]), orientation)
+        return rgb, exif_facts(header, rgb, orientation)
 
 
 def read_stored_samples(path: Path) -> Floats:
