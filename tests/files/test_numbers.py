@@ -51,7 +51,7 @@ def test_a_clear_number_is_read_alike_everywhere(text, number):
     ],
 )
 def test_thousands_or_decimals_are_asked_about(read, text):
-    with pytest.raises(UsageError, match=r"Write (4800, or 4\.8|12500, or 12\.5)\.$"):
+    with pytest.raises(UsageError, match=r"Type (4800, or 4\.8|12500, or 12\.5)\.$"):
         read(text)
 
 
@@ -59,6 +59,8 @@ def test_thousands_that_make_no_sense_are_decimals():
     assert checked_number("1,250", "The distance", (0.02, 300), "metres") == 1.25
     assert typed_length_mm("1,250 m", "The distance", (1, 300_000)) == 1250
     assert typed_length_mm('1.125"', "It", ANY) == pytest.approx(28.575)
+    assert typed_length_mm("12.192 m", "It", ANY) == pytest.approx(12_192)
+    assert total("12.192 m", "girder") == pytest.approx(40)
 
 
 @given(st.integers(1, 10**7))
@@ -84,7 +86,9 @@ def test_feet_and_inches_are_one_length(text, inches):
     assert total(text, "girder") == pytest.approx(inches / 12)
 
 
-@pytest.mark.parametrize("text", ["9' 14\"", "9,5' 3\"", "1,200 ft", "3 m2", "4 5 6", "1,23,4"])
+@pytest.mark.parametrize(
+    "text", ["9' 14\"", "9,5' 3\"", "1,200 ft", "1.255 m", "3 m2", "4 5 6", "1,23,4"]
+)
 def test_a_length_that_is_unclear_is_refused(text):
     with pytest.raises(UsageError):
         typed_length_mm(text, "It", ANY)

@@ -39,7 +39,8 @@ def measured(tmp_path, tags, **options):
 @pytest.mark.parametrize(
     "tags",
     [
-        *(imagej(unit, 0.05) for unit in ("micron", "um", "\\u00B5m")),
+        *(imagej(unit, 0.05) for unit in ("micron", "um")),
+        {"description": "ImageJ=1.54\nunit=\\u00B5m", "metadata": None, "resolution": (0.05, 0.05)},
         imagej("mm", 50),
         imagej("cm", 500),
         imagej("nm", 5e-5),

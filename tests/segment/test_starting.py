@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import onnxruntime
 import pytest
@@ -48,3 +49,16 @@ sys.exit(main(sys.argv[1:]))
     assert run.returncode == 1
     assert b"ONNX Runtime cannot be loaded" in run.stderr
     assert b"Traceback" not in run.stderr
+
+
+def test_this_release_of_onnx_runtime_heeds_our_telemetry_switches():
+    """Before 1.29 it reports only through Windows, which the call switches off."""
+    privacy = Path(onnxruntime.__file__).with_name("Privacy.md").read_text("utf-8")
+    program = """
+import onnxruntime
+onnxruntime.disable_telemetry_events = lambda: print("off")
+import cracktrace.segment.gauge
+"""
+
+    assert "ORT_DISABLE_TELEMETRY=1" in privacy or "only implemented for Windows" in privacy
+    assert subprocess.check_output([sys.executable, "-c", program]).strip() == b"off"

@@ -38,7 +38,7 @@ def thousands_question(text: str, what: str) -> UsageError:
     whole, decimal = re.sub("[.,]", "", figure), figure.replace(",", ".")
     decimal = decimal.rstrip("0").rstrip(".") if decimal.endswith("0") else f"{decimal}0"
     return UsageError(
-        f"{what}: {figure} could be thousands or decimals. Write {whole}, or {decimal}."
+        f"{what}: {figure} could be thousands or decimals. Type {whole}, or {decimal}."
     )
 
 

@@ -1,13 +1,9 @@
 """One length or area as a person types it: 100 mm, 1 1/2", 9' 10", 0,3, 4800 sq ft."""
 
-import re
-
 from cracktrace.core.errors import UsageError
 from cracktrace.core.numbers import ambiguous_mark, thousands_question, typed_number
 from cracktrace.files.spreadsheet import plain_words
-from cracktrace.files.units import area_in_mm2, length_in_mm, split_unit
-
-_IMPERIAL = re.compile("in|ft|f[eo]+t|yd|yard|sf")
+from cracktrace.files.units import area_in_mm2, has_decimal_point, length_in_mm, split_unit
 
 
 def typed_length_mm(
@@ -47,8 +43,7 @@ def _split(text: str, what: str, bare_unit: str | None, usual: tuple[str, str]) 
 
 
 def _convert(figure: str, unit: str, factor: float, what: str, most: float) -> float:
-    size, mark = (typed_number(figure) or 0) * factor, ambiguous_mark(figure)
-    # Where people measure in feet and inches, a point is the decimal mark: 1.125 in is usual.
-    if mark and 1000 * size <= most and not (mark == "." and _IMPERIAL.search(unit)):
+    size = (typed_number(figure) or 0) * factor
+    if ambiguous_mark(figure) and 1000 * size <= most and not has_decimal_point(figure, unit):
         raise thousands_question(figure, what)
     return size

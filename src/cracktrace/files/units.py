@@ -68,6 +68,17 @@ def split_unit(text: str) -> tuple[str, str]:
     return _without_fraction(parts[1]), parts[2].strip() if parts[2].strip(" .") else ""
 
 
+def has_decimal_point(figure: str, unit: str) -> bool:
+    """Say whether a length's unit settles that its point does not part thousands.
+
+    It never does so beside feet and inches, and 12.192 m is to the millimetre, not 12 km.
+    """
+    unit_mm = length_in_mm(plain_words(unit))
+    if unit_mm == length_in_mm("m"):
+        return bool(re.fullmatch(r"\d{2,3}\.\d\d[1-9]", figure))
+    return "." in figure and unit_mm in (length_in_mm("in"), length_in_mm("ft"))
+
+
 def _without_fraction(figure: str) -> str:
     if fraction := _FRACTION.fullmatch(figure):
         return number_text(int(fraction[1] or 0) + int(fraction[2]) / int(fraction[3]))
@@ -139,6 +150,7 @@ def figures_with_units(
         if mark := ambiguous_mark(figure):
             number = typed_number(figure) or 0
             is_settled = mark == decimal_mark or column in row.numeric
+            is_settled |= has_decimal_point(figure, split_unit(row.text(column))[1])
             is_out_of_place = mark == "," and row.commas_separate
             if not is_settled and (is_out_of_place or is_possible(1000 * number, unit)):
                 raise thousands_question(figure, row.where)
