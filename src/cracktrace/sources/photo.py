@@ -93,10 +93,12 @@ def _with_low_bits(path: Path, high_bytes: Floats) -> Floats:
     """Read a 16-bit colour file again: Pillow keeps the high byte, which ruins 12-bit data."""
     if white_level(np.maximum(high_bytes[::4, ::4, :3] * np.uint16(257), 1)) == 2**16 - 1:
         return high_bytes
-    flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH
+    # OpenCV 5.0 misreads a 16-bit TIFF that is asked for as RGB.
+    flags = cv2.IMREAD_COLOR_BGR | cv2.IMREAD_ANYDEPTH
     deep: Floats | None = cv2.imdecode(np.fromfile(path, np.uint8), flags)
     if deep is None or deep.dtype != np.uint16:
         return high_bytes
+    deep = deep[..., ::-1]
     if not np.array_equal(deep >> 8, high_bytes[..., :3]):
         raise ImageError("This 16-bit layout cannot be read. Save the photo as 8-bit or as PNG.")
     return np.dstack([deep, high_bytes[..., 3:] * np.uint16(257)])
