@@ -44,6 +44,11 @@ def frame_stamps(path: Path) -> tuple[list[int], int]:
     return stamps, lost
 
 
+def video_duration_s(path: Path) -> float | None:
+    with _video_errors(), open_video(path) as container:
+        return float(container.duration / 1e6) if container.duration else None
+
+
 def read_frame(path: Path, stamp: int) -> tuple[Rgb, PhotoFacts]:
     with _video_errors():
         return _video(path, path.stat().st_mtime_ns).frame(stamp)
@@ -101,7 +106,7 @@ class _Decoder:
         self._last: int | None = None
         self._rewind()
         stream, container = self._stream, self._container
-        check_size(stream.width, stream.height)
+        check_size(stream.codec_context.width, stream.codec_context.height)
         self.first_timestamp: int = stream.start_time or 0
         self._shown_at = self.first_timestamp
         # AVI numbers H.264's frames as they are stored, up to 16 from where they are shown.

@@ -42,7 +42,10 @@ def open_video(path: Path, part: Part | None = None) -> Any:
     address = f"file:{path}"
     if part is not None and (part.start_byte or part.end_byte):
         address = f"subfile,,start,{part.start_byte},end,{part.end_byte},,:{address}"
-    container = av.open(address, options=_SAFE, metadata_errors="replace")
+    # Cameras write tags that are not UTF-8. PyAV 19 bears them by itself, and lacks the argument.
+    is_strict = int(av.__version__.partition(".")[0]) < 19
+    leniency: dict[str, Any] = {"metadata_errors": "replace"} if is_strict else {}
+    container = av.open(address, options=_SAFE, **leniency)
     if not container.streams.video:
         container.close()
         raise ImageError("The file holds no video.")
@@ -80,7 +83,7 @@ def list_frames(path: Path, part: Part) -> tuple[list[int], int]:
     """Return the frames' timestamps in order, and how many more the file's index promises."""
     with open_video(path, part) as container:
         stream, kind = container.streams.video[0], container.format.name
-        check_size(stream.width, stream.height)
+        check_size(stream.codec_context.width, stream.codec_context.height)
         packets = [(p.pts, p.is_keyframe, p.is_discard) for p in container.demux(stream) if p.size]
         shown = sorted({pts for pts, _, hidden in packets if pts is not None and not hidden})
         lost = 0
@@ -97,7 +100,7 @@ def list_frames(path: Path, part: Part) -> tuple[list[int], int]:
     # Packets are not frames here, so only the decoder can tell.
     with open_video(path, part) as container:
         stream = container.streams.video[0]
-        stream.thread_type = "AUTO"
+        stream.codec_context.thread_type = "AUTO"
         stream.codec_context.options = {"skip_loop_filter": "all"}
         decoded = list(dict.fromkeys(frame.pts for frame in decode_frames(container, stream)))
     return (_with_damaged(sorted(decoded), shown) if has_times else decoded), lost
