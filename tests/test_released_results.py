@@ -149,5 +149,5 @@ def test_a_project_and_a_comparison_of_version_3_open():
     project = Project(RELEASED / "0.3.0/Later")
     comparison = cracktrace.open_comparison(project.comparison)
 
-    assert project.read().plan.setup.standard == "mbei-rc"
+    assert (project.read().name, project.read().draft) == ("Later", None)
     assert comparison.counts == {"new": 1, "not_found": 1, "unchanged": 1}

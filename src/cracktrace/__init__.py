@@ -29,9 +29,11 @@ if TYPE_CHECKING:
     from cracktrace.results.photo import Photo
     from cracktrace.results.reading import Results, open_results
     from cracktrace.results.records import Status
+    from cracktrace.review.issuing import issue_report
     from cracktrace.review.session import ReviewSession, open_review
     from cracktrace.segment.model import Model
-    from cracktrace.survey.elements import Element, read_elements
+    from cracktrace.survey.elements import Element, read_defects, read_elements
+    from cracktrace.survey.register import Defect
     from cracktrace.survey.rows import element_rows
     from cracktrace.visits.comparison import Comparison, open_comparison
     from cracktrace.visits.run import compare
@@ -52,6 +54,7 @@ __all__ = [
     "CrackType",
     "CracktraceError",
     "DatasetScores",
+    "Defect",
     "Delta",
     "Detector",
     "Element",
@@ -79,9 +82,11 @@ __all__ = [
     "export_results",
     "inspect",
     "inspect_files",
+    "issue_report",
     "open_comparison",
     "open_results",
     "open_review",
+    "read_defects",
     "read_elements",
     "report_again",
 ]
@@ -104,7 +109,9 @@ _LAZY = {
         "results.records": "Status",
         "review.session": "ReviewSession open_review",
         "segment.model": "Model",
-        "survey.elements": "Element read_elements",
+        "survey.elements": "Element read_defects read_elements",
+        "survey.register": "Defect",
+        "review.issuing": "issue_report",
         "survey.rows": "element_rows",
         "visits.comparison": "Comparison open_comparison",
         "visits.run": "compare",

@@ -69,7 +69,7 @@ def test_error_does_not_pile_up_along_a_wall_whatever_the_lens(seed, bend):
     (group,) = place_photos(pairs)
 
     assert len(group) == 20
-    assert worst_miss_px(group, on_wall) < 9, "a thousandth of the wall"
+    assert worst_miss_px(group, on_wall) < 4
     assert [one.lens.bend for one in group.values()] == pytest.approx([bend] * 20, abs=0.003)
     assert all(one.is_flat and one.residual_px < 1 for one in group.values())
 
@@ -128,3 +128,18 @@ def test_a_scale_in_a_tilted_close_up_does_not_tip_the_whole_wall():
     assert magnification(to_mm, np.array([[0.0, -500], [0, 500]])) == pytest.approx(
         [1, 1], abs=0.25
     )
+
+
+def test_a_photo_of_two_faces_carries_no_plane_round_their_corner():
+    """The middle photo's left half is tied to the first, and its right half to the last."""
+
+    def tie(is_own, shift_px):
+        shift = translation(shift_px, 0)
+        return Registration(shift, GRID[is_own], transform(shift, GRID[is_own]), (SIZE, SIZE), 0)
+
+    is_left = GRID[:, 0] < 800
+    corner = {(1, 0): tie(is_left, 300), (1, 2): tie(~is_left, -300)}
+    flat = {(1, 0): tie(is_left, 800), (1, 2): tie(~is_left, -800)}
+
+    assert place_photos(corner) == []
+    assert [sorted(group) for group in place_photos(flat)] == [[0, 1, 2]]

@@ -153,7 +153,7 @@ def copy_it_back(root):
 
 def replace_the_photo(root):
     save(root / "in/a.png", cracked_concrete(7, (480, 400))[0])
-    return [], "a (reviewed).png"
+    return [], "a.png"
 
 
 def edit_its_tags(root):
@@ -174,8 +174,6 @@ def delete_the_photo(root):
         (delete_the_masks, False),
         (copy_it_back, False),
         (edit_its_tags, False),
-        (replace_the_photo, True),
-        (delete_the_photo, True),
         (lambda root: (["--marker-mm", 50], "a.png"), False),
         (lambda root: (["--roi", "0,0,50%,50%"], "a.png"), True),
     ],
@@ -196,6 +194,21 @@ def test_a_review_neither_blocks_a_run_nor_is_lost(
         assert (image["reviewed"], after) == ("yes", before)
         assert np.array_equal(np.asarray(Image.open(out / image["mask"])) > 0, mask)
         assert len(list((out / "masks").rglob("*.png"))) == len(table(out / "images.csv"))
+
+
+@pytest.mark.parametrize("change", [replace_the_photo, delete_the_photo])
+def test_a_review_leaves_the_figures_with_its_photo_and_returns_with_it(
+    cli, results, reviewed, tmp_path, change
+):
+    out, path = results[0], tmp_path / "in/a.png"
+    content, before = path.read_bytes(), table(out / "cracks.csv")
+    inspect = ("inspect", tmp_path / "in", "--out", out, "--masks", tmp_path / "masks")
+
+    assert "Set aside" in cli(*inspect, *change(tmp_path)[0]).err
+    assert not any(row["review"] for row in table(out / "cracks.csv"))
+    path.write_bytes(content)
+    cli(*inspect, "--overwrite")
+    assert table(out / "cracks.csv") == before
 
 
 def test_a_reviewed_photo_that_has_left_keeps_its_own_scale_and_meets_no_table(tmp_path):
@@ -230,7 +243,7 @@ def test_a_redrawn_crack_is_neither_counted_twice_nor_taught_as_false(cli, resul
     number = number_at(session, 80)
     session.edit(A, Reject(cracks=[number]))
     session.edit(A, roughly(results[1][0]))
-    with pytest.raises(UsageError, match="Crack 3 was drawn in its place"):
+    with pytest.raises(UsageError, match=f"no crack {number}"):
         session.edit(A, Accept(cracks=[number]))
     session.edit(A, AcceptRest())
     session.publish()

@@ -221,7 +221,7 @@ def test_a_folder_of_photos_becomes_a_report_without_a_draft_mark(serve, visit, 
     page = visit(serve("app")[1])
     page.locator("#choose-folder").set_input_files(tmp_path / "Bridge 7")
     page.get_by_role("button", name="Create").click()
-    says(page, "Added 3 photos. Passed over 1 other file.")
+    says(page, "Added 3 photos. Passed over 1 other file, such as notes.txt.")
     page.get_by_title("Pier/b.png").drag_to(page.get_by_role("heading", name="Deck"))
     expect(page.locator(".element header small")).to_have_text(["2 photos", "1 photo"])
 

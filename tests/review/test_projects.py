@@ -75,18 +75,14 @@ def test_uploads_are_sorted_scaled_inspected_resumed_and_downloaded(app, home, m
     assert "no place on a map" in app.client.get(f"{project}/exports/gpkg").json()["message"]
 
     app.edit(project, 1, kind="done")
-    assert app.client.post(f"{project}/sources/remove", json=["Pier/0.png"]).status_code == 400
-    app.client.post(f"{project}/sources/remove", json=["Pier/1.png"]).raise_for_status()
-    assert app.run(project)["counts"]["inspected"] == 2
+    for action, count in (("remove", 2), ("restore", 3)):
+        app.client.post(f"{project}/sources/{action}", json=["Pier/0.png"]).raise_for_status()
+        assert app.wait(project)["counts"]["inspected"] == count
 
 
 def test_a_folder_of_photos_is_read_in_place_and_found_again(app, home, tmp_path):
     for name in "ab":
         save(tmp_path / f"site/deck/{name}.png", cracked_concrete()[0])
-    (tmp_path / "empty").mkdir()
-    assert (
-        app.client.post("/api/folders", json={"path": str(tmp_path / "empty")}).status_code == 400
-    )
     project = app.open(tmp_path / "site")
     set_up(app, project, scale="none")
     app.run(project)
@@ -98,7 +94,6 @@ def test_a_folder_of_photos_is_read_in_place_and_found_again(app, home, tmp_path
         "b.png",
         "deck",
     ]
-    assert app.client.post(f"{project}/sources/remove", json=["deck/a.png"]).status_code == 400
     (tmp_path / "site/deck/b.png").unlink()
     refused = app.run(project)
     assert (refused["job"]["error"]["remedy"], refused["counts"]["inspected"]) == ("overwrite", 2)

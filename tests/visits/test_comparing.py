@@ -35,7 +35,7 @@ def test_the_command_writes_its_tables_and_leaves_the_visits_alone(cli, first, s
     done = cli("compare", first, second, "--out", tmp_path)
 
     assert (done.status, snapshot(first, second)) == (0, before)
-    assert "1 new, 1 grown, 0 not found" in done.err
+    assert "1 new, 1 grown, 0 to check, 0 not found" in done.err
     (pair,), (new, grown) = table(tmp_path / "pairs.csv"), table(tmp_path / "changes.csv")
     homography = np.array([float(pair[f"h{i}{j}"]) for i in "123" for j in "123"]).reshape(3, 3)
     own_xy, true_xy = (transform(aim_at(MIDDLE, SHAPE, **v), LONG.points_xy) for v in ({}, TURNED))

@@ -16,11 +16,11 @@ from cracktrace.review.edits import Draw, Reject
 HAIRLINE = crack((620, 560), (800, 580), width_px=0.7, seed=1)
 
 
-def test_a_crack_that_only_looks_wider_is_unchanged(revisit):
+def test_a_crack_that_looks_wider_though_its_banks_have_not_moved_is_to_check(revisit):
     stained = wall(Stroke(LONG.points_xy, 2 * LONG.width_px), level=60)
     (change,) = revisit(stained, [LONG]).changes
 
-    assert (change.status, change.length.mm, change.flags) == ("unchanged", 0, ())
+    assert (change.status, change.length.mm, change.flags) == ("to_check", 0, ("wider",))
     assert change.opening.mm == pytest.approx(0, abs=0.05)
 
 

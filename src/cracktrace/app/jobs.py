@@ -41,6 +41,9 @@ class Job:
 
     def stop(self) -> None:
         self.cancel.set()
+        self.wait()
+
+    def wait(self) -> None:
         self._thread.join()
 
     def _run(self, work: Callable[["Job"], object]) -> None:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from cracktrace.app.views import PageData, explain
+from cracktrace.app.width_plot import width_plot
 from cracktrace.assessment.assessor import Assessment
 from cracktrace.core.arrays import Floats
 from cracktrace.core.cracks import Crack, Flag, Width
@@ -14,10 +15,9 @@ from cracktrace.core.polylines import find_direction
 from cracktrace.core.readings import join_points
 from cracktrace.core.wording import counted
 from cracktrace.defects.graph import View
-from cracktrace.export.charts import width_plot
-from cracktrace.export.flag_notes import FLAG_NOTES
 from cracktrace.export.units import Units
 from cracktrace.grading.palette import DOUBTFUL, FINDING, SEALED, grade_colours
+from cracktrace.results.documents import LISTED
 from cracktrace.results.surface import Surface
 from cracktrace.review.maps import SurfaceMap
 from cracktrace.review.session import ReviewSession
@@ -34,7 +34,7 @@ def view_photo(session: ReviewSession, image_id: int) -> PageData:
     except ImageError as error:
         notes, version = [str(error), *notes], f"{version}-preview"
     view = photo.surface.graph.views[photo.record.id]
-    return _Picture(photo.surface, view, photo.assessment).describe() | {
+    return _Picture(photo.surface, view, photo.assessment).describe(session) | {
         "id": photo.id,
         "name": photo.name,
         "revision": photo.record.state,
@@ -54,7 +54,7 @@ def view_map(session: ReviewSession, image_id: int) -> PageData:
         session.find_record(image_id),
         SurfaceMap(session.results.read_surface(image_id)),
     )
-    return _Picture(whole.surface, whole.view, whole.assess()).describe() | {
+    return _Picture(whole.surface, whole.view, whole.assess()).describe(session) | {
         "id": -image_id,
         "name": f"Map of {record.element}",
         "revision": record.state,
@@ -73,20 +73,32 @@ class _Picture:
         )
         self._wholes = {crack.number: crack for crack in surface.all_cracks}
 
-    def describe(self) -> PageData:
+    def describe(self, session: ReviewSession) -> PageData:
+        keys = [one.id or "" for one in self._assessment.cracks]
+        keys += (one.id for one in self._assessment.findings)
+        listed = {
+            k: row["defect"] for k, row in LISTED.read(session.results.database, keys).items()
+        }
         scale, standard = self._view.scale, self._assessment.standard
         return {
             "size": self._view.size_px,
             "scale": scale and f"{scale.mm_per_px:.3g} mm per pixel ({scale.source})",
             "grades": standard.names if standard else [],
-            "cracks": list(map(self._view_crack, self._assessment.cracks)),
+            "cracks": [
+                self._view_crack(one) | {"defect": listed.get(one.id or "")}
+                for one in self._assessment.cracks
+            ],
             "findings": [
                 {
                     "number": finding.number,
+                    "defect": listed.get(finding.id),
                     "kind": finding.kind,
+                    "severity": finding.severity,
                     "note": finding.note,
                     "outline": finding.outline_xy,
-                    "area": self._units.area(finding.area_mm2, finding.area_px2),
+                    "area": "not measured"
+                    if finding.is_pin
+                    else self._units.area(finding.area_mm2, finding.area_px2),
                     "colour": FINDING,
                 }
                 for finding in self._assessment.findings
@@ -102,8 +114,9 @@ class _Picture:
         photos, readings = len(self._surface.seen_in[whole.number]), len(whole.gauge_readings)
         length = self._units.length(whole.length_mm or whole.length_px, whole.mm_per_px)
         gauged = f", and has {counted(readings, 'gauge reading')}" if readings else ""
+        seen = counted(photos, "photo")
         return {
-            "text": f"Crack {whole.number} is {length} long, in {counted(photos, 'photo')}{gauged}.",
+            "text": f"Crack {whole.number} is {length} long, in {seen}{gauged}.",
             "lines": [_simplify(branch.points_xy) for branch in whole.branches],
             "frame": _simplify(np.array(view.outline.exterior.coords)),
             "gauges": [reading.xy for reading in whole.gauge_readings],
@@ -164,14 +177,15 @@ class _Picture:
 
     def _word_figures(self, crack: Crack) -> PageData:
         units, others = self._units, [g for g in crack.possible_grades if g != crack.grade]
-        remarks = (FLAG_NOTES[flag][0] for flag in crack.flags if flag not in _SHOWN_AS_FIGURES)
+        remarks = (_name_flag(flag) for flag in crack.flags if flag not in _SHOWN_AS_FIGURES)
         whole = self._wholes[crack.number]
         is_asked = crack.width_doubtful is crack.width_in_question
+        whole_mm = whole.length_mm or 0
+        is_part = abs(whole_mm - (crack.length_mm or 0)) > (1 - _NEARLY_ALL) * whole_mm
         return {
             "Length": units.length(crack.length_mm or crack.length_px, crack.mm_per_px),
-            "Whole crack": abs((whole.length_mm or 0) - (crack.length_mm or 0))
-            > (1 - _NEARLY_ALL) * (whole.length_mm or 0)
-            and f"{units.length(whole.length_mm or 0, whole.mm_per_px)}, {units.estimate(whole.width_max)}",
+            "Whole crack": is_part
+            and f"{units.length(whole_mm, whole.mm_per_px)}, {units.estimate(whole.width_max)}",
             "Mean width": crack.width_mean and units.with_interval(crack.width_mean),
             "Doubtful width": None
             if is_asked
@@ -188,6 +202,10 @@ class _Picture:
         if crack.is_doubtful:
             return DOUBTFUL
         return SEALED if crack.is_sealed else self._colours[grade]
+
+
+def _name_flag(flag: Flag) -> str:
+    return "Under two pixels" if flag == Flag.HAIRLINE else flag.replace("_", " ").capitalize()
 
 
 def _simplify(points_xy: Floats) -> list[list[float]]:

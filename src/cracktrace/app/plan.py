@@ -96,6 +96,7 @@ class ElementDetails(Settings):
     total: Text = ""
     unit: Text = ""
     axis_deg: Text = ""
+    material: Text = ""
 
     @classmethod
     def of(cls, spec: ElementSpec) -> Self:

@@ -19,10 +19,10 @@ class Publisher:
         self.lock = threading.Lock()
         self._timer: threading.Timer | None = None
 
-    def publish_now(self, session: ReviewSession, *, always: bool = False) -> None:
+    def publish_now(self, session: ReviewSession, *, always: bool = False) -> list[str]:
         self._cancel()
         with self.lock:
-            session.publish(always=always)
+            return session.publish(always=always)
 
     def publish_soon(self, session: ReviewSession) -> None:
         """Do it after a pause in the edits."""

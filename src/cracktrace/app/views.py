@@ -15,13 +15,17 @@ PageData = dict[str, Any]
 _PARAMETER = re.compile(r"`([a-z_]+)`")
 # The page offers a button for these, in place of the sentence that names the parameter.
 _REMEDIES = {"as_drawn", "overwrite", "photos"}
+_ON_THE_PAGE = {"standard", "units"}
 
 
 def explain(message: str, hint: str = "") -> PageData:
     """Word a message of the API for someone who types no parameters."""
     remedy = next((name for name in _PARAMETER.findall(message + hint) if name in _REMEDIES), None)
-    if remedy is not None:
-        message = re.sub(rf"\s*[A-Z][^.]*`{remedy}`[^.]*\.$", "", message)
+    # Advice to give an option is of no use here, unless the page has it under that name.
+    cause, *advice = re.split(r"(?<=[.?]) (?=[A-Z])", message)
+    message = " ".join(
+        [cause, *(one for one in advice if set(_PARAMETER.findall(one)) <= _ON_THE_PAGE)]
+    )
     message = re.sub(r"^`elements`, row \d+: ", "", message)
     plain = _PARAMETER.sub(lambda name: name[1].replace("_", " "), message)
     return {"message": plain.encode(errors="replace").decode(), "remedy": remedy}

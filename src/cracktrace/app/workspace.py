@@ -1,10 +1,11 @@
 """A project that is open: its photos, its plan, its review and the job that is running."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import cracktrace
 from cracktrace.app.backlog import Backlog, find_backlog
@@ -65,6 +66,8 @@ class Workspace:
 
     def add_file(self, path: Path) -> str:
         name = path.relative_to(self.photo_folder).as_posix()
+        if path.suffix.lower() not in SUFFIXES:
+            return name
         with self._lock:
             is_new, self.list_files()[name] = name not in self.list_files(), path
             if is_new and self._backlog is not None:
@@ -151,14 +154,21 @@ class Workspace:
             elif not self.is_applied:
                 self.start("Updating", self.report_again)
 
-    def report_again(
-        self, job: Job, *, remove: Sequence[str] = (), restore: Sequence[str] = ()
-    ) -> None:
+    def settle(self) -> None:
+        """Make the results follow the plan now, so that an edit finds the elements as named."""
+        if (
+            self.project.has_results
+            and not self.is_applied
+            and not (self.job and self.job.is_running)
+        ):
+            self.start("Updating", self.report_again).wait()
+
+    def report_again(self, job: Job, **more: Any) -> None:
         """Make the results follow the plan and list the files, without inspecting any."""
         self.list_new_files(job.warn)
         with self._applying() as changes:
             cracktrace.report_again(
-                self.project.results, remove=remove, restore=restore, warn=job.warn, **changes
+                self.project.results, warn=job.warn, progress=job.report, **changes, **more
             )
 
     def list_new_files(self, warn: Callable[[str], None]) -> None:
@@ -170,7 +180,7 @@ class Workspace:
             )
             self._backlog = None
 
-    def start(self, title: str, work: Callable[[Job], object]) -> None:
+    def start(self, title: str, work: Callable[[Job], object]) -> Job:
         def run(job: Job) -> None:
             with self.publisher.lock:
                 try:
@@ -183,6 +193,7 @@ class Workspace:
         with self._lock:
             self.check_idle()
             self.job = Job(title, run)
+            return self.job
 
     def check_idle(self) -> None:
         if self.job is not None and self.job.is_running:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from cracktrace.assessment.corrections import (
     override_grade,
     state_gauged_width,
 )
+from cracktrace.assessment.map_cracking import measure_spacing_mm, raise_grade
 from cracktrace.assessment.parts import fit_to_view
 from cracktrace.assessment.sizes import apply_scale, grade_crack, split_stretches
 from cracktrace.calibration.scale import Scale
@@ -21,7 +23,7 @@ from cracktrace.core.findings import Finding
 from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.core.readings import accept_widths
 from cracktrace.grading.grades import DEFAULT_AXIS_DEG, coarsest_mm_per_px, crack_type
-from cracktrace.grading.standard import Standard
+from cracktrace.grading.standard import MM_PER_FOOT, MM_PER_INCH, Standard
 
 UNJUDGEABLE = {PhotoFlag.BLURRED, PhotoFlag.DARK, PhotoFlag.OCCLUDED, PhotoFlag.OVEREXPOSED}
 _NOTES = {
@@ -101,6 +103,7 @@ class Assessor:
     scaling: Scaling = field(default_factory=Scaling)
     standard: Standard | None = None
     axis_deg: float = DEFAULT_AXIS_DEG
+    units: Literal["mm", "in"] = "mm"
 
     def assess(
         self,
@@ -151,8 +154,10 @@ class Assessor:
     def assess_part(self, part: Crack, whole: Crack, scale: Scale | None) -> Crack:
         """Measure what one photo shows of a crack that is assessed already."""
         flags = tuple(flag for flag in part.flags if flag != Flag.GRADE_UNCERTAIN)
-        blank = replace(part, grade=None, possible_grades=(), flags=flags)
-        graded = self._grade(blank, scale)
+        blank = replace(
+            part, grade=None, possible_grades=(), flags=flags, spacing_mm=whole.spacing_mm
+        )
+        graded = self._grade(blank, scale, is_part=True)
         if whole.override is not None:
             graded = override_grade(replace(graded, grade=whole.grade_measured), self.standard)
         return graded
@@ -200,13 +205,15 @@ class Assessor:
         typed = self._assign_type(apply_gauge_readings(crack, scale), scale)
         return override_grade(self._grade(typed, scale), self.standard)
 
-    def _grade(self, crack: Crack, scale: Scale | None) -> Crack:
+    def _grade(self, crack: Crack, scale: Scale | None, *, is_part: bool = False) -> Crack:
         if scale is None:
             return replace(crack, stretches=split_stretches(crack))
         crack, profile = apply_scale(crack, scale)
         crack = state_gauged_width(crack)
         crack = replace(crack, stretches=split_stretches(crack, profile, self.standard))
-        return grade_crack(crack, profile, self.standard)
+        if not is_part and self.standard and self.standard.spacings:
+            crack = replace(crack, spacing_mm=measure_spacing_mm(crack, scale))
+        return raise_grade(grade_crack(crack, profile, self.standard), self.standard)
 
     def _assign_type(self, crack: Crack, scale: Scale | None) -> Crack:
         if crack.is_sealed:
@@ -224,18 +231,20 @@ class Assessor:
 
     def _resolution_note(self, scale: Scale, size_px: tuple[int, int]) -> str | None:
         needed = None if self.standard is None else coarsest_mm_per_px(self.standard)
-        pixel = f"At {scale.mm_per_px:.3g} mm per pixel"
+        unit, mm = self.units, MM_PER_INCH if self.units == "in" else 1
+        pixel = f"At {scale.mm_per_px / mm:.3g} {unit} per pixel"
         if needed is None or scale.mm_per_px <= needed:
             is_coarse = scale.source == "map" and scale.mm_per_px > _COARSE_MAP_MM_PER_PX
             return f"{pixel}, the mosaic is too coarse for most cracks." if is_coarse else None
         closer = needed / scale.mm_per_px
         if scale.distance_m:
-            advice = f"Shoot from {scale.distance_m * closer:.2g} m or closer"
+            far, far_mm = ("ft", MM_PER_FOOT) if unit == "in" else ("m", 1000)
+            advice = f"Shoot from {1000 * scale.distance_m * closer / far_mm:.2g} {far} or closer"
         else:
             advice = f"Shoot from {100 * closer:.2g}% of the distance or closer"
         if scale.source != "map":
-            advice += f", so that the photo spans {needed * size_px[0]:,.0f} mm at most"
+            advice += f", so that the photo spans {needed * size_px[0] / mm:,.0f} {unit} at most"
         return (
-            f"{pixel}, the standard's finest limit of {2 * needed:.3g} mm cannot be resolved: "
-            f"that takes {needed:.3g} mm per pixel. {advice}."
+            f"{pixel}, the standard's finest limit of {2 * needed / mm:.3g} {unit} cannot be resolved: "
+            f"that takes {needed / mm:.3g} {unit} per pixel. {advice}."
         )

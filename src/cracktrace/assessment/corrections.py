@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from cracktrace.calibration.scale import Scale
@@ -79,12 +80,14 @@ def override_grade(crack: Crack, standard: Standard | None) -> Crack:
 
 
 def measure_finding(finding: Finding, scale: Scale | None) -> Finding:
-    if scale is None:
+    if scale is None or finding.is_pin:
         return finding
     ring_xy = np.array([*finding.outline_xy, finding.outline_xy[0]])
     if scale.undistort is not None:  # A lens bends the sides.
         ring_xy = resample(ring_xy)
-    return replace(finding, area_mm2=enclosed_area(scale.on_surface(ring_xy)))
+    ring_mm = scale.on_surface(ring_xy)
+    across_mm = 2 * cv2.minEnclosingCircle((ring_mm - ring_mm[0]).astype(np.float32))[1]
+    return replace(finding, area_mm2=enclosed_area(ring_mm), across_mm=across_mm)
 
 
 def _in_mm(width: Width, mm_per_px: float) -> Width | None:

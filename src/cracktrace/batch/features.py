@@ -25,6 +25,7 @@ def add_missing_features(writer: Writer, progress: Progress, threads: int) -> No
             element=element, status=Status.OK, kind=Kind.PHOTO, has_features=False
         )
         if record.size_px[0] * record.size_px[1] >= MIN_PIXELS
+        if not record.read_facts().is_panorama
     ]
     threads = min(threads, _MOST_THREADS)
     with ThreadPoolExecutor(threads) as pool:

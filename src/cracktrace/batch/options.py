@@ -6,6 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypedDict
 
+from cracktrace.batch.removing import keep_general_views
 from cracktrace.batch.road_places import place_frames
 from cracktrace.calibration.camera_file import CameraLike, load_camera
 from cracktrace.calibration.plane import Plane, split_planes
@@ -17,6 +18,7 @@ from cracktrace.core.wording import first_few
 from cracktrace.files.photo_rows import PHOTO_COLUMN, PhotoRows
 from cracktrace.files.spreadsheet import Row, read_rows
 from cracktrace.grading.grades import checked_axis_deg
+from cracktrace.grading.repairs import read_repairs
 from cracktrace.grading.standard import load_standard
 from cracktrace.results.overlaps import OverlapWriter
 from cracktrace.results.run_info import RunInfo
@@ -49,6 +51,8 @@ class ReportOptions(TypedDict, total=False):
     axis_deg: float | None
     elements: ElementsLike | None
     photo_elements: Mapping[str, str] | None
+    general_views: Mapping[str, str] | Sequence[str] | None
+    repairs: AnyPath | None
     title: str | None
     project: str | None
     inspector: str | None
@@ -75,6 +79,7 @@ class CheckedOptions:
         plane, by_photo = split_planes(planes or ())
         self._planes = None if planes is None else _list_photos("plane", by_photo)
         self._chosen = None if chosen is None else _list_photos("photo_elements", chosen.items())
+        self._views = _split_captions(options.get("general_views") or {})
         self._changes = _changes(options, plane, has_table=self._scales is not None)
         if is_none(track):
             self._changes = {"has_track": False, "section_m": None} | self._changes
@@ -92,6 +97,7 @@ class CheckedOptions:
     def match_tables(self, writer: Writer) -> None:
         """Store each photo's row of the user's tables. Those that are not given stay."""
         store = OverlapWriter(writer)
+        keep_general_views(writer, self._views)
         if self._scales is not None:
             matches = self._matches(self._scales, writer)
             writer.set_listed_scales([(record_id, scale_in(row)) for record_id, row in matches])
@@ -108,7 +114,7 @@ class CheckedOptions:
 
     def place_frames(self, writer: Writer) -> None:
         run = writer.read_run()
-        if self._track is not None or not run.has_track:
+        if self._track is not None or not (run.has_track and len(writer.road_places())):
             place_frames(writer, run, self._track, self._start_time, self._warn)
 
     def _matches(self, rows: list[Row] | None, writer: Writer) -> Iterator[tuple[int, Row]]:
@@ -141,6 +147,8 @@ def _changes(options: ReportOptions, plane: Plane | None, *, has_table: bool) ->
     }
     if (elements := options.get("elements")) is not None:
         changes["elements"] = () if is_none(elements) else read_element_table(elements)
+    if (repairs := options.get("repairs")) is not None:
+        changes["repairs"] = () if is_none(repairs) else read_repairs(repairs)
     if (camera := options.get("camera")) is not None:
         changes["camera"] = None if is_none(camera) else load_camera(camera)
     if scaling.error_percent is not None:
@@ -159,6 +167,14 @@ def _changes(options: ReportOptions, plane: Plane | None, *, has_table: bool) ->
         if (text := options.get(name)) is not None:
             changes[name] = printable(str(text))
     return changes
+
+
+def _split_captions(given: Mapping[str, str] | Sequence[str]) -> Mapping[str, str]:
+    """As text, each is a photo's name, with any caption after a colon."""
+    if isinstance(given, Mapping):
+        return given
+    parts = (text.partition(":") for text in ([given] if isinstance(given, str) else given))
+    return {name.strip(): caption for name, _, caption in parts}
 
 
 def _list_photos(option: str, values: Iterable[tuple[str, str]]) -> list[Row]:

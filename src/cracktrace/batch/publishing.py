@@ -3,10 +3,11 @@
 from contextlib import suppress
 
 from cracktrace.core.errors import ImageError
+from cracktrace.export.blocks import TruthTable
 from cracktrace.export.outputs import optional_tables, write_outputs
-from cracktrace.export.report import TruthTable
 from cracktrace.export.totals import Totals
 from cracktrace.pipeline.pictures import encode_preview
+from cracktrace.results.documents import LISTED
 from cracktrace.results.masks import write_mask
 from cracktrace.results.originals import open_original
 from cracktrace.results.overlaps import OverlapWriter
@@ -32,12 +33,17 @@ def publish(writer: Writer, truth: TruthTable | None = None) -> Totals:
     writer.set_run(run)
     writer.commit()
     update_groups(writer, results)
-    with mark_published(writer):
+    locked: list[str] = []
+    with mark_published(writer, locked):
+        writer.folder.make_folders()
         _write_stale_masks(writer, results)
         outputs = write_outputs(results, truth)
+        locked += outputs.totals.locked
         writer.set_run(run.model_copy(update={"tables": tuple(outputs.tables)}))
         OverlapWriter(writer).set_element_summaries(outputs.elements)
         writer.set_summaries(outputs.photos)
+        outputs.numbering.store(writer)
+        LISTED.replace(writer, outputs.listed)
     return outputs.totals
 
 

@@ -1,14 +1,19 @@
 """Taking photos out of a results folder's figures, and bringing them back."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from cracktrace.core.errors import UsageError
 from cracktrace.core.wording import first_few
 from cracktrace.files.photo_rows import PhotoRows
 from cracktrace.files.spreadsheet import Row
+from cracktrace.pipeline.pictures import encode_preview
+from cracktrace.results.documents import CAPTIONS
+from cracktrace.results.originals import open_original
 from cracktrace.results.plan import set_aside
-from cracktrace.results.records import PhotoRecord
+from cracktrace.results.records import PhotoRecord, Status
+from cracktrace.sources.photo import read_photo
 from cracktrace.results.writer import Writer
+from cracktrace.sources.discovery import printable
 
 
 def remove_photos(writer: Writer, names: Sequence[str]) -> None:
@@ -24,6 +29,22 @@ def restore_photos(writer: Writer, names: Sequence[str]) -> None:
                 f"Another photo has taken the name of {record.name}. Rename that first."
             )
         writer.bring_back(record.id)
+        CAPTIONS.write(writer, {record.name: None})
+        writer.set_attachment(f"view {record.name}", None)
+
+
+def keep_general_views(writer: Writer, captions: Mapping[str, str]) -> None:
+    """Set photos aside to be shown with their captions, and not measured."""
+    shown = CAPTIONS.read(writer)
+    for name, caption in captions.items():
+        views = (record for record in writer.removed_records() if record.name in shown)
+        for record in _find_named(writer, "show", [name], [*writer.records(), *views]):
+            if record.name not in shown:
+                is_read = record.status == Status.OK  # Until then, its size is not known.
+                rgb = open_original(record, None).read_overview() if is_read else read_photo(record.file)
+                writer.set_attachment(f"view {record.name}", encode_preview(rgb))
+                set_aside(writer, record, is_excluded=True)
+            CAPTIONS.write(writer, {record.name: printable(caption.strip())})
 
 
 def _find_named(

@@ -15,6 +15,7 @@ from typing import Unpack
 from cracktrace.batch.features import add_missing_features
 from cracktrace.batch.inputs import Inputs
 from cracktrace.batch.options import AnyPath, CheckedOptions, ReportOptions, is_none
+from cracktrace.batch.previous import PreviousVisit, find_previous, open_previous
 from cracktrace.batch.publishing import claim_tables, publish
 from cracktrace.batch.removing import remove_photos, restore_photos
 from cracktrace.batch.runners import runner_for
@@ -25,6 +26,7 @@ from cracktrace.core.progress import Progress, silent
 from cracktrace.core.region import Region
 from cracktrace.core.wording import counted, first_few
 from cracktrace.export.totals import Totals
+from cracktrace.files.writing import describe_lock
 from cracktrace.pipeline.jobs import Examiner
 from cracktrace.pipeline.plug_in import Detector, name_detector
 from cracktrace.pipeline.unused_options import unused_on_mosaic, unused_options
@@ -74,6 +76,7 @@ def inspect_files(
     workers: int | None = None,
     ray: str | None = None,
     overwrite: bool = False,
+    previous: AnyPath | None = None,
     progress: Progress = silent,
     cancel: Event | None = None,
     warn: Callable[[str], None] = warnings.warn,
@@ -90,6 +93,8 @@ def inspect_files(
             ``ray`` is given, it runs in this process.
         overlaps: Find the photos of an element that overlap, and count their cracks once. A new
             folder does.
+        previous: The last visit's results, whose set-up, numbers, scales, rejected lines,
+            findings and drawings this one starts from.
         progress: Called with the items done, the items in all, and the latest one's name. The
             search for overlaps then counts anew.
         cancel: Once this is set, the run stops after the photo in hand.
@@ -116,8 +121,12 @@ def inspect_files(
             raise CancelledError(f"The run was cancelled after {done:,} of {total:,} items.")
 
     folder.root.mkdir(parents=True, exist_ok=True)
-    with open_writer(folder) as writer:
-        run = _describe_run(choices.apply_to(writer.read_run()).model_copy(update=finding))
+    with (
+        open_writer(folder) as writer,
+        open_previous(writer, Path(previous) if previous else None, warn) as last,
+    ):
+        set_up = last.lend_set_up(writer.read_run()) if last else writer.read_run()
+        run = _describe_run(choices.apply_to(set_up).model_copy(update=finding))
         _begin_run(writer, run, items, overwrite, warn)
         reused, with_marker = writer.count(status=Status.OK), run.marker_mm is not None
         examiner = Examiner(loaded, run.region, with_marker, run.sensitivity, detector)
@@ -129,6 +138,9 @@ def inspect_files(
                 work.run(runner, watch)
             choices.place_frames(writer)
             _search(writer, watch, workers or core_count())
+            _start_from(
+                last, writer, watch, warn, has_new_photos=writer.count(status=Status.OK) > reused
+            )
         except (KeyboardInterrupt, CracktraceError):
             # What was done can be seen meanwhile. The first error is the one to tell.
             with suppress(OSError):
@@ -137,7 +149,7 @@ def inspect_files(
         if frame_step != 1 and not writer.count(kind=Kind.FRAME):
             warn("`frame_step` applies only to videos, and there is none.")
         _warn_of_unused_options(writer, warn)
-        return _summarise(writer, reused)
+        return _summarise(writer, reused, warn)
 
 
 def _begin_run(
@@ -169,6 +181,8 @@ def report_again(
     *,
     remove: Sequence[str] = (),
     restore: Sequence[str] = (),
+    previous: AnyPath | None = None,
+    progress: Progress = silent,
     warn: Callable[[str], None] = warnings.warn,
     **options: Unpack[ReportOptions],
 ) -> Summary:
@@ -179,12 +193,17 @@ def report_again(
     Args:
         remove: Photos to take out of every figure. Their reviews are kept, and their files are
             passed over from now on.
-        restore: Photos that were removed, to bring back.
+        restore: Photos that were removed, to bring back. General views are measured again.
+        previous: The last visit's results, as for ``inspect_files``. Both visits' photos are read.
     """
     choices, folder = CheckedOptions(options, warn), ResultsFolder(Path(results))
     folder.check_has_results()
-    with open_writer(folder) as writer:
-        run = claim_tables(choices.apply_to(writer.read_run()), writer)
+    with (
+        open_writer(folder) as writer,
+        open_previous(writer, Path(previous) if previous else None, warn) as last,
+    ):
+        set_up = last.lend_set_up(writer.read_run()) if last else writer.read_run()
+        run = claim_tables(choices.apply_to(set_up), writer)
         if (
             options.get("marker_mm")
             and writer.count(status=Status.OK)
@@ -199,10 +218,11 @@ def report_again(
         restore_photos(writer, restore)
         choices.match_tables(writer)
         choices.place_frames(writer)
-        _search(writer, silent, core_count())
+        _search(writer, progress, core_count())
+        _start_from(last, writer, progress, warn, has_new_photos=False)
         if choices.changes_scale:
             _warn_of_unused_options(writer, warn)
-        return _summarise(writer, reused=0)
+        return _summarise(writer, 0, warn)
 
 
 def list_inputs(
@@ -236,6 +256,27 @@ def _search(writer: Writer, progress: Progress, threads: int) -> None:
     find_overlaps(writer, progress, threads)
 
 
+def _start_from(
+    last: PreviousVisit | None,
+    writer: Writer,
+    progress: Progress,
+    warn: Callable[[str], None],
+    *,
+    has_new_photos: bool,
+) -> None:
+    """Photos that are added later are set against the same last visit."""
+
+    def sort_again() -> None:
+        CheckedOptions({}, warn).match_tables(writer)
+        _search(writer, progress, core_count())
+
+    with open_previous(
+        writer, find_previous(writer) if has_new_photos and not last else None, warn
+    ) as known:
+        if visit := last or known:
+            visit.hand_over(writer, progress, sort_again)
+
+
 def _warn_of_unused_options(writer: Writer, warn: Callable[[str], None]) -> None:
     run, has_any_map = writer.read_run(), False
     scaling = run.assessor.scaling
@@ -254,8 +295,9 @@ def _warn_of_unused_options(writer: Writer, warn: Callable[[str], None]) -> None
         warn(sentence)
 
 
-def _summarise(writer: Writer, reused: int) -> Summary:
-    totals = publish(writer)
+def _summarise(writer: Writer, reused: int, warn: Callable[[str], None]) -> Summary:
+    if (totals := publish(writer)).locked:
+        warn(describe_lock(", ".join(totals.locked)))
     return Summary(writer.read_run(), totals, list(writer.records(is_inspected=False)), reused)
 
 

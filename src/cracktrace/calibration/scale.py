@@ -17,6 +17,8 @@ _BISECTIONS = 16
 # A margin of several times the size says as much as any greater one.
 _MAX_LENS_MARGIN = 5
 
+_MOST_LEAN_DEG = 20
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Scale:
@@ -58,7 +60,7 @@ class Scale:
         """Return the 2 x 2 turn that stands the surface as its photo shows it at a point.
 
         A card may hang any way up, and a map's axes are not a picture's. The card or the
-        rectangle stands in for the point, and a rectangle's sides become level and upright.
+        rectangle stands in for the point, and its sides are squared up if they nearly are.
         """
         near_xy = near_xy if self.known_xy is None else self.known_xy.mean(axis=0)
         origin, *ends = self.on_surface(np.add(near_xy, [[0, 0], [1, 0], [0, 1]]))
@@ -66,7 +68,8 @@ class Scale:
         turn = np.asarray(left @ right)
         if self.source != "plane":
             return turn
-        return rotation(np.pi / 2 * round(np.arctan2(turn[1, 0], turn[0, 0]) / (np.pi / 2)))[:2, :2]
+        angle = np.arctan2(turn[1, 0], turn[0, 0])
+        return rotation(angle - find_lean(angle))[:2, :2]
 
     def reaches(self, points_xy: Floats) -> Mask:
         """Say which points are near enough to measure."""
@@ -121,3 +124,12 @@ class Scale:
         steps = _STEP_PX * np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])
         around = self.on_surface((points_xy[:, None] + steps).reshape(-1, 2)).reshape(-1, 4, 2)
         return np.asarray((around[:, :2] - around[:, 2:]).swapaxes(1, 2) / (2 * _STEP_PX))
+
+
+def find_lean(angle: float) -> float:
+    """Return the radians by which a rectangle's side is off level or upright.
+
+    Past what a camera's roll and tilt explain, the rectangle itself hangs askew, and this is 0.
+    """
+    lean = float(np.angle(np.exp(4j * angle)) / 4)
+    return lean if abs(lean) < np.radians(_MOST_LEAN_DEG) else 0

@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 
 from cracktrace.calibration.camera_file import CameraLike, load_camera
-from cracktrace.calibration.carried import CarriedScale
 from cracktrace.calibration.marker import marker_cells
 from cracktrace.calibration.marker_fit import UNIT_SQUARE, undistorted_homography
 from cracktrace.calibration.optics import Optics, optics_of
@@ -50,7 +49,6 @@ class Scaling:
     Attributes:
         per_photo: A table gives each its own.
         has_photo_planes: Some have a plane of their own, which stands in for ``plane``.
-        carried: For one photo, the scale that it takes if it has none of its own.
         measured_lens: For one photo, its lens as its overlaps show it.
     """
 
@@ -62,7 +60,6 @@ class Scaling:
     camera: Lens | None = None
     plane: Plane | None = None
     has_photo_planes: bool = False
-    carried: CarriedScale | None = None
     measured_lens: Barrel | None = None
 
     @classmethod
@@ -110,7 +107,7 @@ class Scaling:
         own = self._own_scale(facts, size_px, listed_mm_per_px)
         if isinstance(own, str) and facts.stated_mm_per_px and self.plane is None:
             own = self._as_stated(*facts.stated_mm_per_px)
-        return self.carried.to_scale() if isinstance(own, str) and self.carried else own
+        return own
 
     def _own_scale(
         self, facts: PhotoFacts, size_px: tuple[int, int], listed_mm_per_px: float | None

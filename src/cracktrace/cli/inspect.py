@@ -36,6 +36,7 @@ def inspect(
     workers: int | None = None,
     ray: str | None = None,
     overwrite: bool = False,
+    previous: Path | None = None,
 ) -> int:
     """Find, measure and grade cracks, and write a report. The same command resumes a stopped run.
 
@@ -44,7 +45,7 @@ def inspect(
         out: The results folder. Its set-up stays, but for the options that are given.
         model: A model.onnx from `cracktrace train`, in place of the bundled model.
         masks: Measure the masks in this folder, paired with the photos by name.
-        sensitivity: From 0 to 1, and at first 0.5. Higher finds more faint cracks, and more false ones.
+        sensitivity: From 0 to 1; at first 0.5. Higher finds more faint cracks, and false ones.
         roi: Inspect only this part of each photo or frame: left,top,right,bottom, or a polygon's
             x,y,x,y,..., in pixels or percent; or `none`.
         frame_step: Inspect every Nth frame of a video.
@@ -52,6 +53,7 @@ def inspect(
         workers: How many processes to use. The default is one per core.
         ray: The address of a Ray cluster to run on, or `local`.
         overwrite: Leave out the photos that the folder holds, but that are not among the inputs.
+        previous: The last visit's results, to start from and to compare with.
     """
     from cracktrace.batch.run import inspect_files
     from cracktrace.segment.segmenter import checked_sensitivity
@@ -69,12 +71,13 @@ def inspect(
             workers=workers,
             ray=ray,
             overwrite=overwrite,
+            previous=previous,
             progress=progress,
             warn=say,
             **asdict(options) if options else {},
         )
     tell(summary, out)
-    return 1 if summary.failed else 0
+    return 1 if summary.failed or summary.totals.locked else 0
 
 
 def demo(*, out: Path = Path("cracktrace-demo")) -> int:
@@ -90,8 +93,10 @@ def demo(*, out: Path = Path("cracktrace-demo")) -> int:
     summary, comparison = run_demo(out)
     say(aligned(comparison))
     tell(summary, out)
+    say(f"For Word: {(out / 'report.docx').absolute()}")
     changes, truth = run_second_visit(out)
     say(f"\nA year later:\n{aligned(truth)}")
+    say(f"Its report: {(out / 'second-visit' / REPORT).absolute()}")
     say(f"Report of changes: {changes.folder / REPORT}")
     return 0
 
@@ -105,7 +110,13 @@ def tell(summary: "Summary", out: Path) -> None:
         say(f"Kept the results of {counted(summary.reused, 'photo')} from before.")
     if totals.inspected:
         found = f"{counted(amounts.open.cracks, 'crack')} in {counted(totals.cracked, 'photo')}"
-        found = found if amounts.open.cracks else "no sound crack" if totals.cracks else "no cracks"
+        found = (
+            found
+            if amounts.open.cracks
+            else "no crack that counts"
+            if totals.cracks
+            else "no cracks"
+        )
         say(f"Inspected {counted(totals.inspected, 'photo')} and found {found}.")
     _tell_overlaps(totals)
     if amounts.widest is not None:

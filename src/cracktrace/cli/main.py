@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Group, Parameter
 
 from cracktrace import __version__
 from cracktrace.cli.app import open_app, review
@@ -11,6 +11,7 @@ from cracktrace.cli.compare import compare
 from cracktrace.cli.evaluate import evaluate, paired
 from cracktrace.cli.inspect import demo, inspect
 from cracktrace.cli.refitting import fit_decision, train_gauge
+from cracktrace.cli.register import issue, register
 from cracktrace.cli.research import explain, profile, study
 from cracktrace.cli.results import export, marker, report
 from cracktrace.cli.terminal import say
@@ -24,22 +25,14 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-app.command(open_app, name="app", sort_key=-1)
-app.command(demo, sort_key=0)
-app.command(inspect, sort_key=1)
-app.command(review, sort_key=2)
-app.command(compare, sort_key=2.5)
-app.command(report, sort_key=3)
-app.command(export, sort_key=4)
-app.command(marker, sort_key=5)
-app.command(audit, sort_key=6)
-app.command(train, sort_key=7)
-app.command(fit_decision, sort_key=7.5)
-app.command(evaluate, sort_key=8)
-app.command(study, sort_key=9)
-app.command(paired, sort_key=9)
-app.command(profile, sort_key=10)
-app.command(explain, sort_key=11)
+_INSPECTING, _RESEARCH = Group.create_ordered("Inspecting"), Group.create_ordered("Research")
+app.command(open_app, name="app", group=_INSPECTING, sort_key=-1)
+for group, commands in (
+    (_INSPECTING, (demo, marker, inspect, review, register, report, export, issue, compare)),
+    (_RESEARCH, (audit, train, fit_decision, evaluate, study, paired, profile, explain)),
+):
+    for place, command in enumerate(commands):
+        app.command(command, group=group, sort_key=place)  # type: ignore[call-overload]
 app.command(train_gauge, show=False)
 
 

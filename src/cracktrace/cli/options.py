@@ -28,17 +28,21 @@ class ReportFlags:
         axis_deg: The direction in the photos that is longitudinal. 90 is upright and the default,
             and 0 is level.
         elements: A table of the elements, which are the first folders below the input, with any of
-            their number, kind, total quantity and axis; or `none`.
+            their number, kind, material, total quantity and axis; or `none`.
+        general_views: Show this photo in the report, and do not measure it, as
+            "NAME.jpg: its caption". May be repeated.
+        repairs: A table of width bands, treatments and rates, for actions and a bill; `example`;
+            or `none`.
         title: The report's heading.
         project: For the report's head.
         inspector: For the report's head.
         date: The day of the inspection, as it should be printed.
-        track: The vehicle's track, as GPX or as a table; or `none`. It gives results per road section.
+        track: The vehicle's track, as GPX or a table; or `none`. It gives results per section.
         start_time: When the first frame was taken, by the track's clock; or `track`, if both began
             together.
         section_m: The length of a road section. The default with a track is 100. Without one,
             this takes positions from EXIF GPS.
-        occluded: A list of frames in which the surface is hidden; or `none`. They count as unsurveyed.
+        occluded: A list of frames that hide the surface; or `none`. They count as unsurveyed.
     """
 
     mm_per_px: str | None = None
@@ -51,6 +55,10 @@ class ReportFlags:
     units: Literal["mm", "in"] | None = None
     axis_deg: str | None = None
     elements: str | None = None
+    general_views: Annotated[
+        list[str] | None, Parameter(name="general-view", negative=(), json_list=False)
+    ] = None
+    repairs: str | None = None
     title: str | None = None
     project: str | None = None
     inspector: str | None = None

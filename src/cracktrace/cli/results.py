@@ -14,7 +14,13 @@ _Photos = Annotated[list[str] | None, Parameter(negative=(), json_list=False)]
 
 
 def report(
-    results: Path, /, *, options: Options = None, remove: _Photos = None, restore: _Photos = None
+    results: Path,
+    /,
+    *,
+    options: Options = None,
+    remove: _Photos = None,
+    restore: _Photos = None,
+    previous: Path | None = None,
 ) -> int:
     """Write the tables and the report again under another scale or standard. No model runs.
 
@@ -22,6 +28,7 @@ def report(
         results: A folder from `cracktrace inspect`. Options that are not given stay as they were.
         remove: Take this photo out of every figure, and pass its file over. May be repeated.
         restore: Bring a removed photo back, with its review. May be repeated.
+        previous: The last visit's results, to start from and to compare with.
     """
     from cracktrace.batch.run import report_again
 
@@ -29,11 +36,12 @@ def report(
         results,
         remove=remove or (),
         restore=restore or (),
+        previous=previous,
         warn=say,
         **asdict(options) if options else {},
     )
     tell(summary, results)
-    return 1 if summary.failed else 0
+    return 1 if summary.failed or summary.totals.locked else 0
 
 
 def export(
@@ -42,12 +50,14 @@ def export(
     *,
     out: Path,
     kind: Annotated[
-        Literal["geojson", "gpkg", "dxf", "xlsx", "dataset"] | None, Parameter(name="--format")
+        Literal["docx", "xlsx", "dxf", "geojson", "gpkg", "dataset"] | None,
+        Parameter(name="--format"),
     ] = None,
     overwrite: bool = False,
     photos: Path | None = None,
+    template: Path | None = None,
 ) -> int:
-    """Write the cracks for a GIS, a drawing or Excel, or the reviewed photos as a training set.
+    """Write a Word report, a workbook, a drawing, a GIS layer, or a training set.
 
     Args:
         results: A folder from `cracktrace inspect`.
@@ -55,12 +65,17 @@ def export(
         kind: The file's format. The default is the one that its name ends in.
         overwrite: Replace the file, with all its layers, if it exists.
         photos: For a data set: the folder that holds the photos now, if they have moved.
+        template: For a Word report: your firm's .docx or .dotx, whose styles and logo it keeps.
     """
     from cracktrace.export.exporting import export_results
 
-    done = export_results(results, out, format=kind, overwrite=overwrite, photos=photos)
+    done = export_results(
+        results, out, format=kind, overwrite=overwrite, photos=photos, template=template
+    )
     if done.coordinates:
         say(f"Coordinates are {done.coordinates}.")
+    for path in done.others:
+        say(f"Also written: {path.absolute()}")
     if done.pictures:
         say(f"Keep its pictures beside it: {done.pictures.absolute()}")
     if done.left_out and kind == "dataset":
@@ -69,7 +84,14 @@ def export(
         say(f"Left out {counted(done.left_out, 'crack')} in photos without a position or scale.")
     if done.failed:
         say(f"Nothing is known of {counted(done.failed, 'file')} that failed; see images.csv.")
-    written = counted(done.written, "reviewed photo" if kind == "dataset" else "crack")
+    written = counted(
+        done.written,
+        "reviewed photo"
+        if kind == "dataset"
+        else "defect"
+        if done.path.suffix.lower() == ".docx"
+        else "crack",
+    )
     say(f"Wrote {written} to {done.path.absolute()}")
     return 0
 

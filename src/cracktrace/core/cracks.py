@@ -285,6 +285,7 @@ class Crack(Tracing):
         is_outdated: A verdict or a grade was given to it, but it has since become another thing.
         override: The reviewer's grade, which ``grade`` then is, with its reason.
         grade_measured: Under an override, the grade that its width gives.
+        spacing_mm: Of map cracking, under a standard that grades by it.
     """
 
     mm_per_px: float | None = None
@@ -302,6 +303,7 @@ class Crack(Tracing):
     gauge_readings: tuple[GaugeReading, ...] = ()
     override: GradeOverride | None = None
     grade_measured: str | None = None
+    spacing_mm: float | None = None
 
     @classmethod
     def from_tracing(cls, tracing: Tracing, **judged: Any) -> Self:

@@ -5,6 +5,15 @@ from pydantic import Field
 from cracktrace.core.settings import Settings
 
 
+class LastScale(Settings):
+    """A scale that the last visit's photo ``origin`` gives. ``to_mm`` is a homography."""
+
+    mm_per_px: float
+    margin: float
+    to_mm: list[list[float]]
+    origin: str
+
+
 class PhotoReview(Settings):
     """
     Attributes:
@@ -14,6 +23,7 @@ class PhotoReview(Settings):
 
     scale: tuple[float, float] | None = None
     is_done: bool = False
+    last_scale: LastScale | None = None
 
 
 UNREVIEWED = PhotoReview()

@@ -1,6 +1,6 @@
 """A surface's defects that are areas. Outlines of one kind that overlap are one finding."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
 
@@ -24,23 +24,33 @@ def add_area(areas: Sequence[Finding], new: Finding) -> tuple[Finding, ...]:
         union = shapely.union_all([shape, *map(to_polygon, same)])
         notes = dict.fromkeys(one.note for one in (*same, new) if one.note)
         source = max(one.source for one in (*same, new))
-        new = Finding(same[0].number, new.kind, _list_corners(union), " ".join(notes), None, source)
+        new = replace(
+            same[0],
+            outline_xy=_list_corners(union),
+            note=" ".join(notes),
+            source=source,
+            severity=max(filter(None, (one.severity for one in (*same, new))), default=None),
+            is_pin=all(one.is_pin for one in (*same, new)),
+        )
     others = [one for one in areas if one not in same]
     if new.number < 1 or any(one.number == new.number for one in others):
         new = replace(new, number=max((one.number for one in others), default=0) + 1)
     return tuple(sorted([*others, new], key=lambda one: one.number))
 
 
-def remove_area(areas: Sequence[Finding], outline_xy: Floats) -> tuple[Finding, ...]:
-    """Drop the one that fits this outline best, if any overlaps it."""
+def change_area(
+    areas: Sequence[Finding], outline_xy: Floats, change: Callable[[Finding], Finding | None]
+) -> tuple[Finding, ...]:
+    """Change or drop the one that fits this outline best, if any overlaps it."""
     shape = shapely.make_valid(shapely.Polygon(outline_xy))
     fits = {o: shape.intersection(p := to_polygon(o)).area / shape.union(p).area for o in areas}
     best = max(fits, key=fits.__getitem__, default=None)
-    return tuple(one for one in areas if one is not best or not fits[one])
+    return tuple(filter(None, (change(one) if one is best and fits[one] else one for one in areas)))
 
 
 def lift_area(view: View, finding: Finding) -> Finding:
-    return _with_outline(finding, view.to_plane(np.array(finding.outline_xy, float)))
+    plane_xy = view.to_plane(np.array(finding.outline_xy, float))
+    return _with_outline(replace(finding, photo_id=view.id), plane_xy)
 
 
 def project_areas(areas: Sequence[Finding], view: View) -> Iterator[Finding]:

@@ -1,4 +1,4 @@
-"""Doubting the faint lines that most photos show as well as the one that traced them, and pass over.
+"""Doubting a faint line where most photos that show its place as well have not traced it.
 
 Every view adds its own stray spurs and streaks. If all were counted, a wall would seem more
 cracked the more often it was photographed. Nothing is removed: a reviewer can accept any of them.

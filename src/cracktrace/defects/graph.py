@@ -31,7 +31,7 @@ _EDGE_PX = 12
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """One photo of a surface. ``id`` is its record's, and it has no ``placement`` if it is alone."""
+    """One photo of a surface. ``id`` is its record's. A lone one has no ``placement``."""
 
     id: int
     size_px: tuple[int, int]

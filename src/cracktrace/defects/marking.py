@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -17,8 +18,8 @@ from cracktrace.core.readings import (
     split_values,
 )
 from cracktrace.defects import marks
-from cracktrace.defects.areas import add_area, lift_area, remove_area
-from cracktrace.defects.assembling import reshape
+from cracktrace.defects.areas import add_area, change_area, lift_area
+from cracktrace.defects.assembling import assemble, reshape
 from cracktrace.defects.graph import PhotoGraph, View
 from cracktrace.defects.ids import make_crack_id
 from cracktrace.defects.matching import LineIndex
@@ -66,14 +67,8 @@ class Marking:
                 return self._grade(mark)
             case marks.GaugeMark():
                 return replace(defects, gauge_readings=self._enter_gauge(mark))
-            case marks.AreaMark(finding=None):
-                return replace(defects, areas=remove_area(defects.areas, self._strokes_xy[0]))
-            case marks.AreaMark(finding=str(kind)):
-                outline_xy = tuple(mark.strokes[self._views[0].id][0])
-                area = lift_area(
-                    self._views[0], Finding(mark.number or 0, kind, outline_xy, mark.note)
-                )
-                return replace(defects, areas=add_area(defects.areas, area))
+            case marks.AreaMark():
+                return replace(defects, areas=self._mark_area(mark))
         return defects
 
     @property
@@ -194,7 +189,7 @@ class Marking:
         tracing = replace(self.read_sighting(view.id, mark.sighting), number=mark.number or 0)
         if self.graph.is_group:
             lifted = [self.graph.lift(view, branch) for branch in tracing.branches]
-            tracing = reshape(lifted, [replace(tracing, branches=tuple(lifted))], self.graph)
+            tracing = assemble(lifted, [tracing], self.graph, is_hidden=False)
         defects = self.defects
         if mark.touches:  # It takes the place of a rejected tracing, which can then not return.
             under = self._follow([branch.points_xy for branch in tracing.branches])
@@ -251,6 +246,20 @@ class Marking:
             for line, is_hit in hits.items()
         ]
         return self.defects.swap(hits, graded)
+
+    def _mark_area(self, mark: marks.AreaMark) -> tuple[Finding, ...]:
+        areas, view = self.defects.areas, self._views[0]
+        if mark.finding is None:
+            return change_area(areas, self._strokes_xy[0], lambda _: None)
+        say = partial(replace, kind=mark.finding, note=mark.note, severity=mark.severity)
+        if mark.is_change:
+            return change_area(areas, self._strokes_xy[0], say)
+        key, outline_xy = (
+            mark.id or make_crack_id("area", self.key),
+            tuple(mark.strokes[view.id][0]),
+        )
+        area = Finding(mark.number or 0, "", outline_xy, id=key, is_pin=mark.is_pin)
+        return add_area(areas, lift_area(view, say(area)))
 
     def _enter_gauge(self, mark: marks.GaugeMark) -> tuple[GaugeReading, ...]:
         ((x, y),) = self._strokes_xy[0].tolist()

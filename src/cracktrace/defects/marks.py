@@ -9,6 +9,8 @@ from typing import Annotated, Literal, NamedTuple, TypeAlias
 from pydantic import Field, TypeAdapter
 
 from cracktrace.core.cracks import GradeOverride
+from cracktrace.core.findings import Severity
+from cracktrace.core.review import LastScale
 from cracktrace.core.settings import Settings
 
 Polyline: TypeAlias = list[tuple[float, float]]
@@ -91,12 +93,19 @@ class GaugeMark(_Mark):
 
 
 class AreaMark(_Mark):
-    """Its stroke outlines a finding. Without a ``finding``, it removes the one that lies there."""
+    """Its stroke outlines a finding. Without a ``finding``, it removes the one that lies there.
+
+    With ``is_change``, it gives that one its kind, severity and note.
+    """
 
     kind: Literal["area"] = "area"
     finding: str | None
     note: str = ""
     number: int | None = None
+    id: str | None = None
+    severity: Severity | None = None
+    is_pin: bool = False
+    is_change: bool = False
 
 
 class PhotoMark(_Mark):
@@ -105,6 +114,7 @@ class PhotoMark(_Mark):
     kind: Literal["photo"] = "photo"
     scale: tuple[float, float] | None = None
     is_done: bool = False
+    last_scale: LastScale | None = None
 
 
 Mark: TypeAlias = Annotated[

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -12,16 +13,20 @@ from cracktrace.batch.run import Summary, inspect_files
 from cracktrace.core.arrays import Floats
 from cracktrace.core.errors import UsageError
 from cracktrace.core.homography import transform
+from cracktrace.core.resizing import shrink
+from cracktrace.demo.register import fill_register
 from cracktrace.demo.scenes import (
     PHOTO_SHAPE,
     WALL_MM_PER_PX,
     TrueCrack,
     Wall,
     build_wall,
+    paint_wall,
     photograph_wall,
 )
+from cracktrace.export.blocks import TruthTable
+from cracktrace.export.exporting import export_results
 from cracktrace.export.marker_card import card_picture
-from cracktrace.export.report import TruthTable
 from cracktrace.export.units import Units
 from cracktrace.grading.standard import load_standard
 from cracktrace.results.folder import DATABASE, ResultsFolder
@@ -52,10 +57,15 @@ def run_demo(out: Path) -> tuple[Summary, TruthTable]:
         raise UsageError(f"{out} holds something other than a demo. Choose another `out`.")
     wall = build_wall()
     views = save_photos(wall, photos / "wall")
-    summary = inspect_wall(photos / "wall", out)
+    Image.fromarray(shrink(paint_wall(wall), 0.4).clip(0, 255).astype(np.uint8)).save(
+        photos / "wall/whole.jpg"
+    )
+    summary = inspect_wall(photos / "wall", out, general_views={"whole.jpg": "The whole wall."})
+    fill_register(out, views)
     with open_writer(folder) as writer:
         comparison = [_HEADER, *_compare(Results(writer, folder), wall.cracks, views)]
         publish(writer, comparison)
+    export_results(out, out / "report.docx", overwrite=True)
     return summary, comparison
 
 
@@ -70,7 +80,7 @@ def save_photos(wall: Wall, folder: Path, seed: int = 0) -> dict[str, Floats]:
     return views
 
 
-def inspect_wall(photos: Path, out: Path) -> Summary:
+def inspect_wall(photos: Path, out: Path, **options: Any) -> Summary:
     height_px, width_px = PHOTO_SHAPE
     return inspect_files(
         photos,
@@ -80,7 +90,9 @@ def inspect_wall(photos: Path, out: Path) -> Summary:
         camera={"width_px": width_px, "height_px": height_px, "fx": width_px, "k1": 0},
         standard=_STANDARD,
         project="Demo: a rendered wall in six overlapping photos",
+        repairs="example",
         overwrite=True,
+        **options,
     )
 
 

@@ -105,11 +105,16 @@ def age_wall(wall: Wall) -> tuple[Wall, list[TrueChange]]:
     return Wall(move_bank(canvas, long.strokes[0].points_xy, _OPENED_PX), []), changes
 
 
-def photograph_wall(wall: Wall, card: Grey, seed: int = 0) -> Iterator[Shot]:
-    """Yield six overlapping photos, each at its own angle and light. One shows the card."""
-    rng, canvas = np.random.default_rng(seed), wall.concrete.copy()
+def paint_wall(wall: Wall) -> Floats:
+    canvas = wall.concrete.copy()
     for stroke in (stroke for crack in wall.cracks for stroke in crack.strokes):
         draw(canvas, stroke, _CRACK_COLOUR)
+    return canvas
+
+
+def photograph_wall(wall: Wall, card: Grey, seed: int = 0) -> Iterator[Shot]:
+    """Yield six overlapping photos, each at its own angle and light. One shows the card."""
+    rng, canvas = np.random.default_rng(seed), paint_wall(wall)
     canvas[_CARD_AT][: card.shape[0], : card.shape[1]] = 25 + 0.82 * card[..., None]
     for centre_xy in _PHOTO_CENTRES_XY:
         view = aim_at(

@@ -25,7 +25,7 @@ def run_second_visit(first: Path) -> tuple[Comparison, list[tuple[str, ...]]]:
     """``first`` holds the demo's results. The second visit and the changes go below it."""
     second, (wall, truths) = first / "second-visit", age_wall(build_wall())
     views = save_photos(wall, second / "rendered-photos/wall", seed=1)
-    inspect_wall(second / "rendered-photos/wall", second)
+    inspect_wall(second / "rendered-photos/wall", second, previous=first)
     today = date.today()
     comparison = compare(
         first, second, out=first / "changes", dates=[today - timedelta(365), today]

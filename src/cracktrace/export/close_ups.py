@@ -2,7 +2,6 @@
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +10,8 @@ from cracktrace.core.cracks import Crack, Width
 from cracktrace.core.errors import ImageError, MissingExtraError
 from cracktrace.core.measurement import StoredCloseUp, close_up_side_px, doubtful_side_px
 from cracktrace.core.polylines import find_direction
-from cracktrace.export.pages import inline_jpeg
+from cracktrace.export.overlay import Figure
+from cracktrace.grading.palette import Pen
 from cracktrace.pipeline.pictures import cut_square, window_reader
 from cracktrace.results.originals import open_original
 from cracktrace.results.photo import Photo
@@ -19,15 +19,7 @@ from cracktrace.results.reading import Results
 from cracktrace.sources.originals import Original
 
 _SAME_PLACE_PX, _PREVIEW_CUT_PX = 1.5, 48
-
-
-@dataclass(frozen=True, slots=True)
-class CloseUp:
-    """In a picture 100 wide, the calipers are ``gap`` apart and turned by ``turn_deg``."""
-
-    source: str
-    gap: float | None
-    turn_deg: float
+_CALIPERS = Pen(0, "", "#ffe600", "", is_pale=True)
 
 
 class CloseUpCutter:
@@ -37,15 +29,18 @@ class CloseUpCutter:
         self._photo, self._stored = photo, results.database.close_ups(photo.record.id)
         self._opens_photo = opens_photo
 
-    def picture(self, crack: Crack, width: Width | None) -> CloseUp | None:
-        """Return one of a crack's widths, or its middle if it has none."""
+    def picture(self, crack: Crack, width: Width | None) -> Figure | None:
+        """Return one of a crack's widths between two points, or its middle if it has none."""
         if (found := self.find(crack, width)) is None:
             return None
-        if width is None or not found.side_px:
-            return CloseUp(inline_jpeg(found.jpeg), None, 0)
-        x, y = find_direction([branch.points_xy for branch in crack.branches], found.middle_xy)
-        gap, turn_deg = round(100 * width.px / found.side_px, 1), np.degrees(np.arctan2(y, x))
-        return CloseUp(inline_jpeg(found.jpeg), gap, round(float(turn_deg)))
+        lines = []
+        if width is not None and found.side_px:
+            x, y = find_direction([branch.points_xy for branch in crack.branches], found.middle_xy)
+            tip = 50 * width.px / found.side_px * 1j
+            for side in (1, -1):
+                jaw = 49.5 + 49.5j + side * (x + 1j * y) * (tip + np.array([-5 + 11j, 0, 5 + 11j]))
+                lines.append((_CALIPERS, np.column_stack([jaw.real, jaw.imag])))
+        return Figure(lambda: found.jpeg, (100, 100), lines)
 
     def find(self, crack: Crack, width: Width | None) -> StoredCloseUp | None:
         """One that is cut from the preview is too coarse for calipers, and has a side of 0."""

@@ -1,8 +1,8 @@
 """DXF: each stretch as a polyline on its grade's layer, with its crack's label and figures."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -16,10 +16,14 @@ from PIL import Image
 from cracktrace.core.arrays import Floats
 from cracktrace.core.cracks import Crack
 from cracktrace.core.errors import UsageError, needs_extra
+from cracktrace.core.homography import transform
 from cracktrace.core.photo_facts import MapFacts
 from cracktrace.core.polylines import simplify
 from cracktrace.export.map_features import TEXT_FIELDS, first_map, number_fields
+from cracktrace.export.overlay import place_labels
+from cracktrace.export.sheets import MarkedSheet
 from cracktrace.export.stitching import MapFrame, stitch
+from cracktrace.export.tables import gather_tables
 from cracktrace.export.units import Units
 from cracktrace.files.writing import write_atomically
 from cracktrace.grading.palette import Pens
@@ -28,8 +32,10 @@ from cracktrace.results.layout import Layout
 from cracktrace.results.reading import Results
 from cracktrace.results.run_info import RunInfo
 from cracktrace.results.surface import Surface
+from cracktrace.sources.cad import parse_dxf
 from cracktrace.survey.counted import SurfaceSurvey, read_surveys
-from cracktrace.survey.rows import counted_cells
+from cracktrace.survey.register import Defect
+from cracktrace.survey.rows import counted_cells, defect_cells
 
 Placer: TypeAlias = Callable[[Floats], Floats]
 """Gives the drawing's coordinates of points on a surface's plane."""
@@ -48,29 +54,83 @@ class Drawn:
     left_out: int
     coordinates: str
     pictures: Path | None = None
+    others: tuple[Path, ...] = ()
 
 
 def write_dxf(results: Results, path: Path, *, overwrite: bool) -> Drawn:
-    """Mosaics lie at their map coordinates. Without one, maps and lone photos lie side by side."""
-    # A DXF file refers to its pictures, and cannot hold them.
-    first, pictures = first_map(results), path.with_name(f"{path.stem}-pictures")
-    if not overwrite and any(pictures.glob("map-*.jpg")):
+    """Marked drawings come first, each on its own coordinates, and the maps go in a file beside.
+
+    Mosaics lie at their map coordinates. Without one, maps and lone photos lie side by side.
+    """
+    # A DXF file refers to its pictures, and cannot hold them. AutoCAD is strict about their paths.
+    pictures = path.with_name(re.sub(r"\W", "_", f"{path.stem}_pictures", flags=re.ASCII))
+    if not overwrite and any(pictures.glob("*.jpg")):
         raise UsageError(f"{pictures} holds pictures. Choose another `out`, or pass `overwrite`.")
-    drawing, drawn = _draw_on_map(results, first) if first else _draw_in_row(results, pictures)
-    with write_atomically(path) as partial_path:
-        drawing.document.saveas(partial_path)
-    return drawn
+    found, first = gather_tables(results), first_map(results)
+    defects = {one.number: one for one in found.totals.defects}
+    sheets = [one for one in found.sheets.finish(found.totals.defects) if one.anchors]
+    endings = [*(f"-{at}" for at in range(2, len(sheets) + 1)), "-maps"] if sheets else []
+    paths = [path, *(path.with_stem(path.stem + ending) for ending in endings)]
+    for other in (one for one in paths[1:] if one.exists() and not overwrite):
+        raise UsageError(f"{other} exists. Choose another `out`, or pass `overwrite`.")
+    numbers = {one.key: one.number for one in defects.values()}
+    maps, drawn = (
+        _draw_on_map(results, first, numbers) if first else _draw_in_row(results, pictures, numbers)
+    )
+    marked = [
+        _mark_sheet(results, sheet, defects, pictures / f"sheet_{at}.jpg")
+        for at, sheet in enumerate(sheets, 1)
+    ]
+    for drawing, target in zip([*marked, maps], paths, strict=True):
+        with write_atomically(target) as partial_path:
+            drawing.document.saveas(partial_path)
+    if not sheets:
+        return drawn
+    coordinates = f"those of {sheets[0].name}: {sheets[0].drawing.coordinates}"
+    return replace(
+        drawn,
+        coordinates=coordinates,
+        pictures=pictures if pictures.is_dir() else None,
+        others=tuple(paths[1:]),
+    )
 
 
-class _Drawing:
-    def __init__(self, run: RunInfo, unit: InsertUnits) -> None:
-        self.document: Any = new("R2010", units=unit)
-        self._run, self._pens, self._space = run, Pens(run.standard), self.document.modelspace()
-        self.document.appids.add(_APPLICATION)
-        for pen in self._pens:
-            self.document.layers.add(_layer_name(pen.layer), true_color=int(pen.colour[1:], 16))
-        for name in (_LABELS, _PICTURES, _TITLES):
-            self.document.layers.add(name)
+class _CadFile:
+    """``numbers`` are the register's, by the defects' keys."""
+
+    def __init__(self, run: RunInfo, document: Any, numbers: Mapping[str, str]) -> None:
+        self.document, self._numbers = document, numbers
+        self._run, self._pens, self._space = run, Pens(run.standard), document.modelspace()
+        if _APPLICATION not in document.appids:
+            document.appids.add(_APPLICATION)
+        colours = {_layer_name(pen.layer): int(pen.colour[1:], 16) for pen in self._pens}
+        for name in (*colours, _LABELS, _PICTURES, _TITLES):
+            if name not in document.layers:
+                document.layers.add(name, true_color=colours.get(name))
+
+    def add_sheet(self, sheet: MarkedSheet, defects: Mapping[str, Defect], place: Placer) -> None:
+        for pen, points_xy in sheet.lines:
+            self._space.add_lwpolyline(
+                place(points_xy), dxfattribs={"layer": _layer_name(pen.layer)}
+            )
+        size_px, style = sheet.drawing.size_px, {"layer": _LABELS}
+        for label in place_labels(
+            sheet.anchors, (xy for _, xy in sheet.lines), size_px, max(size_px) / 80
+        ):
+            half_xy = label.size_px * (0.45, -0.3)
+            spot, start, top = place(
+                np.array(
+                    [
+                        label.anchor_xy,
+                        label.centre_xy - half_xy,
+                        label.centre_xy - half_xy * (1, -1),
+                    ]
+                )
+            )
+            self._space.add_line(tuple(spot), tuple(start), dxfattribs=style)
+            point = self._space.add_point(tuple(spot), dxfattribs=style)
+            point.set_xdata(_APPLICATION, _list_figures(defect_cells(defects[label.text])))
+            self.add_text(label.text, _LABELS, start, float(np.hypot(*(top - start))))
 
     def add_survey(self, survey: SurfaceSurvey, place: Placer) -> None:
         for finding in survey.surface.findings:
@@ -78,19 +138,20 @@ class _Drawing:
             line = self._space.add_lwpolyline(
                 place(simplify(ring_xy)), dxfattribs={"layer": pen.layer}
             )
-            line.set_xdata(_APPLICATION, [(1000, f"kind={finding.kind}")])
+            number = self._numbers.get(finding.id)
+            line.set_xdata(_APPLICATION, _list_figures({"kind": finding.kind, "defect": number}))
+            self._add_label(f"{number or finding.number}: {finding.kind}", ring_xy[0], place)
         for counted in survey.cracks:
-            cells = counted_cells(counted)
-            figures = [
-                (1000, f"{name}={_plain(str(value))}"[:250])
-                for name in ("crack", *TEXT_FIELDS, *number_fields(self._run.standard))
-                if (value := cells.get(name)) is not None
-            ]
+            cells = counted_cells(counted) | {"defect": self._numbers.get(counted.whole.id or "")}
+            names = "defect", "crack", *TEXT_FIELDS, *number_fields(self._run.standard)
+            figures = _list_figures({name: cells.get(name) for name in names})
             for pen, points_xy in self._pens.draw(counted.whole):
                 style = {"layer": _layer_name(pen.layer)}
                 line = self._space.add_lwpolyline(place(simplify(points_xy)), dxfattribs=style)
                 line.set_xdata(_APPLICATION, figures)
-            self._add_label(counted.whole, place)
+            self._add_label(
+                self._name_crack(counted.whole), np.array(counted.whole.widest_xy), place
+            )
 
     def add_picture(self, file_name: str, frame: MapFrame, corner_xy: Floats) -> None:
         """``corner_xy`` is its bottom left."""
@@ -102,20 +163,59 @@ class _Drawing:
         style = {"layer": layer, "insert": tuple(place_xy)}
         self._space.add_text(_plain(text).strip(), height=height, dxfattribs=style)
 
-    def _add_label(self, crack: Crack, place: Placer) -> None:
-        foot, head = place(np.add(crack.widest_xy, [[_TEXT_PX, 0], [_TEXT_PX, _TEXT_PX]]))
-        width = Units(self._run.shown_units).estimate(crack.width_max)
-        width = "doubtful" if crack.is_doubtful else "sealed" if crack.is_sealed else width
-        label = f"{crack.number}: {width} {crack.grade or ''}"
-        self.add_text(label, _LABELS, foot, float(np.hypot(*(head - foot))))
+    def _name_crack(self, crack: Crack) -> str:
+        width = (
+            "sealed" if crack.is_sealed else Units(self._run.shown_units).estimate(crack.width_max)
+        )
+        number = self._numbers.get(crack.id or "", crack.number)
+        return "doubtful" if crack.is_doubtful else f"{number}: {width} {crack.grade or ''}"
+
+    def _add_label(self, text: str, plane_xy: Floats, place: Placer) -> None:
+        foot, head = place(np.add(plane_xy, [[_TEXT_PX, 0], [_TEXT_PX, _TEXT_PX]]))
+        self.add_text(text, _LABELS, foot, float(np.hypot(*(head - foot))))
 
 
-def _draw_on_map(results: Results, first: MapFacts) -> tuple[_Drawing, Drawn]:
+def _mark_sheet(
+    results: Results, sheet: MarkedSheet, defects: Mapping[str, Defect], picture: Path
+) -> _CadFile:
+    """Add to the user's own DXF, or draw over the picture of any other drawing."""
+    database, to_own = results.database, np.array(sheet.drawing.to_own)
+    if np.linalg.det(to_own) > 0:  # A picture's rows count downwards.
+        to_own[1] *= -1
+    if (source := database.read_attachment(f"source {sheet.name}")) is not None:
+        drawing = _CadFile(results.run, parse_dxf(source), {})
+        drawing.document.dxfversion = max(drawing.document.dxfversion, "AC1024")
+    else:
+        drawing, size_px = _CadFile(results.run, new("R2010", units=0), {}), sheet.drawing.size_px
+        picture.parent.mkdir(exist_ok=True)
+        picture.write_bytes(database.read_attachment(f"sheet {sheet.name}") or b"")
+        corners_xy = transform(to_own, np.array([[0, size_px[1]], [size_px[0], 0]]) - 0.5)
+        frame = MapFrame((0, 0), to_own[0, 0], size_px)
+        drawing.add_picture(f"{picture.parent.name}/{picture.name}", frame, corners_xy[0])
+        zoom.window(drawing.document.modelspace(), *map(tuple, corners_xy))
+    drawing.add_sheet(sheet, defects, partial(transform, to_own))
+    return drawing
+
+
+def _list_figures(cells: Mapping[str, object]) -> list[tuple[int, str]]:
+    return [
+        (1000, f"{k}={_plain(str(value))}"[:250]) for k, value in cells.items() if value is not None
+    ]
+
+
+def _draw_on_map(
+    results: Results, first: MapFacts, numbers: Mapping[str, str]
+) -> tuple[_CadFile, Drawn]:
     with needs_extra("geo", "A drawing of a mosaic"):
         from cracktrace.export.gis import find_flat_crs, project_pixels
     target = find_flat_crs(first)
     unit = _UNITS.get(round(target.axis_info[0].unit_conversion_factor, 7), InsertUnits.Unitless)
-    drawing, wkt, drawn, left_out = _Drawing(results.run, unit), target.to_wkt(), 0, 0
+    drawing, wkt, drawn, left_out = (
+        _CadFile(results.run, new("R2010", units=unit), numbers),
+        target.to_wkt(),
+        0,
+        0,
+    )
 
     for survey in read_surveys(results):
         if (grid := next(iter(survey.photos.values())).facts.map) is None:
@@ -127,10 +227,13 @@ def _draw_on_map(results: Results, first: MapFacts) -> tuple[_Drawing, Drawn]:
     return drawing, Drawn(drawn, left_out, f"in {target.name}")
 
 
-def _draw_in_row(results: Results, folder: Path) -> tuple[_Drawing, Drawn]:
+def _draw_in_row(
+    results: Results, folder: Path, numbers: Mapping[str, str]
+) -> tuple[_CadFile, Drawn]:
     """Draw in millimetres if any photo has a scale, and leave out those without one."""
     is_scaled = results.database.count(has_scale=True) > 0
-    drawing = _Drawing(results.run, InsertUnits.Millimeters if is_scaled else InsertUnits.Unitless)
+    unit = InsertUnits.Millimeters if is_scaled else InsertUnits.Unitless
+    drawing = _CadFile(results.run, new("R2010", units=unit), numbers)
     drawn, left_out, pictures, next_x, tallest = 0, 0, 0, 0.0, 0.0
     for survey in (one for one in read_surveys(results) if one.cracks or one.surface.findings):
         surface, first = survey.surface, next(iter(survey.photos.values()))
@@ -168,7 +271,7 @@ def _place_in_row(layout: Layout, offset_xy: Floats, plane_xy: Floats) -> Floats
 
 def _save_picture(surface: Surface, frame: MapFrame, results: Results, folder: Path) -> str:
     """Return its path from the drawing's folder, so that the two can be moved together."""
-    path = folder / f"map-{surface.id}.jpg"
+    path = folder / f"map_{surface.id}.jpg"
     path.parent.mkdir(exist_ok=True)
     with write_atomically(path) as partial_path:
         Image.fromarray(stitch(surface.layout, frame, results.folder)).save(

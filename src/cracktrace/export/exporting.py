@@ -1,4 +1,4 @@
-"""Results in another format: for a GIS, for a drawing, for Excel, or as a training set."""
+"""Results in another format: for Word, Excel, a drawing or a GIS, or as a training set."""
 
 import os
 from dataclasses import dataclass
@@ -8,20 +8,22 @@ from typing import Literal, TypeAlias, cast, get_args
 from cracktrace.core.errors import UsageError, needs_extra
 from cracktrace.export.training_set import write_training_set
 from cracktrace.files.writing import write_atomically
+from cracktrace.results.documents import TEMPLATE
 from cracktrace.results.reading import Results, open_results
 
-ExportFormat: TypeAlias = Literal["geojson", "gpkg", "dxf", "xlsx", "dataset"]
+ExportFormat: TypeAlias = Literal["docx", "xlsx", "dxf", "geojson", "gpkg", "dataset"]
 
 
 @dataclass(frozen=True, slots=True)
 class Export:
     """
     Attributes:
-        written: How many cracks, or for a data set how many photos.
+        written: How many cracks; for a Word report defects, and for a data set photos.
         left_out: The cracks without a position or scale, or the photos only partly reviewed.
         failed: The files of which nothing is known.
         coordinates: What a drawing's are, in words.
         pictures: The folder beside a drawing that holds its pictures, and must go with it.
+        others: Further drawings, where the defects lie on several.
     """
 
     path: Path
@@ -30,6 +32,7 @@ class Export:
     failed: int
     coordinates: str | None = None
     pictures: Path | None = None
+    others: tuple[Path, ...] = ()
 
 
 def export_results(
@@ -39,6 +42,7 @@ def export_results(
     format: ExportFormat | None = None,
     overwrite: bool = False,
     photos: str | os.PathLike[str] | None = None,
+    template: str | os.PathLike[str] | None = None,
 ) -> Export:
     """Write the cracks as ``cracktrace export`` does. The results folder is not changed.
 
@@ -46,12 +50,17 @@ def export_results(
         out: The file, or for a data set a new folder.
         format: By default, the one that ``out`` ends in.
         photos: For a data set: the folder that holds the photos now, if they have moved.
+        template: For a Word report: the firm's own .docx or .dotx.
     """
     if not isinstance(results, Results):
         with open_results(results) as opened:
-            return export_results(opened, out, format=format, overwrite=overwrite, photos=photos)
+            return export_results(
+                opened, out, format=format, overwrite=overwrite, photos=photos, template=template
+            )
     format = _check_format(format or Path(out).suffix[1:].lower())
     out, failed = Path(out), results.database.count(is_inspected=False)
+    if template is not None and format != "docx":
+        raise UsageError("`template` is for a Word report, whose name ends in .docx.")
     if format == "dataset":
         counts = write_training_set(results, out, None if photos is None else Path(photos))
         return Export(out, *counts, failed)
@@ -62,8 +71,23 @@ def export_results(
         from cracktrace.export.dxf import write_dxf
 
         drawn = write_dxf(results, out, overwrite=overwrite)
-        return Export(out, drawn.cracks, drawn.left_out, failed, drawn.coordinates, drawn.pictures)
+        return Export(
+            out,
+            drawn.cracks,
+            drawn.left_out,
+            failed,
+            drawn.coordinates,
+            drawn.pictures,
+            drawn.others,
+        )
     with write_atomically(out) as path:
+        if format == "docx":
+            from cracktrace.export.word import write_word
+            from cracktrace.export.word_template import read_template
+
+            stored = results.database.read_attachment(TEMPLATE)
+            own = stored if template is None else read_template(Path(template))
+            return Export(out, write_word(results, path, own), 0, failed)
         if format == "xlsx":
             from cracktrace.export.workbook import write_workbook
 

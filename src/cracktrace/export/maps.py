@@ -3,14 +3,17 @@
 import hashlib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, UnidentifiedImageError
 
 from cracktrace.assessment.plot import INK, draw_lines
-from cracktrace.core.arrays import Floats
+from cracktrace.core.arrays import Floats, Rgb
 from cracktrace.core.polylines import simplify
+from cracktrace.export.overlay import mark_defects
 from cracktrace.export.stitching import MapFrame, stitch
 from cracktrace.export.units import Units
 from cracktrace.files.writing import write_atomically
@@ -19,6 +22,7 @@ from cracktrace.results.folder import REPORT_FILES, ResultsFolder
 from cracktrace.results.layout import Layout
 from cracktrace.results.records import PhotoRecord
 from cracktrace.results.surface import Surface
+from cracktrace.sources.photo import read_photo
 
 # Each file's comment marks it as ours, and tells what it was made from.
 _MARK = b"cracktrace "
@@ -27,13 +31,37 @@ _MIN_WIDTH_PX = 900
 
 @dataclass(frozen=True, slots=True, eq=False)
 class CrackMap:
-    """``lines`` are in the frame's pixels. Paths are below the results folder."""
+    """``lines`` and the numbers' ``anchors`` are in the frame's pixels. Paths are below the results folder."""
 
     id: int
     layout: Layout
     records: Mapping[int, PhotoRecord]
     frame: MapFrame
     lines: Sequence[tuple[Pen, Floats]]
+    anchors: Mapping[str, Floats]
+
+    @classmethod
+    def of(cls, surface: Surface, numbers: Mapping[str, str]) -> Self:
+        layout, frame = surface.layout, MapFrame.around(surface.layout)
+        lines, anchors = mark_defects(
+            surface.cracks, surface.findings, numbers, Pens(surface.run.standard)
+        )
+        lines = [(pen, simplify(frame.to_pixels(layout.to_map(xy)), 0.3)) for pen, xy in lines]
+        anchors = {number: frame.to_pixels(layout.to_map(xy)) for number, xy in anchors.items()}
+        return cls(surface.id, layout, surface.records, frame, lines, anchors)
+
+    @property
+    def key(self) -> bytes:
+        """Tells what its plain picture is made from."""
+        return _digest(
+            (self.records[at].content_mark, self.frame.to_pixels(outline_xy).round(1).tolist())
+            for at, outline_xy in self.layout.outlines_xy.items()
+        )
+
+    def read_picture(self, folder: ResultsFolder) -> Rgb:
+        if _read_comment(path := folder.root / self.plain_path) == self.key:
+            return read_photo(path)
+        return stitch(self.layout, self.frame, folder)
 
     @property
     def path(self) -> str:
@@ -43,9 +71,6 @@ class CrackMap:
     @property
     def plain_path(self) -> str:
         return f"{REPORT_FILES}/surface-{self.id}.jpg"
-
-    def place(self, plane_xy: Floats) -> Floats:
-        return self.frame.to_pixels(self.layout.to_map(plane_xy))
 
     def summarise(self) -> dict[str, object]:
         """Say where it is, and where its photos lie in its pixels."""
@@ -60,37 +85,22 @@ class CrackMap:
         return {"id": self.id, "path": self.path, "size_px": self.frame.size_px, "photos": photos}
 
 
-def write_map(surface: Surface, folder: ResultsFolder, units: Units) -> CrackMap:
-    """Write a surface's two pictures, unless they already show this."""
-    layout, frame, pens = (
-        surface.layout,
-        MapFrame.around(surface.layout),
-        Pens(surface.run.standard),
-    )
-    on_plane = [
-        *(one for c in surface.cracks for one in pens.draw(c)),
-        *map(pens.outline, surface.findings),
-    ]
-    lines = [(pen, simplify(frame.to_pixels(layout.to_map(xy)), 0.3)) for pen, xy in on_plane]
-    crack_map = CrackMap(surface.id, layout, surface.records, frame, lines)
-    plain = folder.root / crack_map.plain_path
-    key = _digest(
-        (surface.records[at].content_mark, frame.to_pixels(outline_xy).round(1).tolist())
-        for at, outline_xy in layout.outlines_xy.items()
-    )
-    _refresh(plain, key, lambda: Image.fromarray(stitch(layout, frame, folder)))
-    drawn = [(pen, points_xy.tobytes()) for pen, points_xy in lines]
-    key = _digest([key, units, layout.is_scaled and frame, *drawn])
-    _refresh(folder.root / crack_map.path, key, lambda: _draw(crack_map, plain, units))
-    return crack_map
-
-
-def remove_other_maps(folder: ResultsFolder, kept: Collection[CrackMap]) -> None:
+def write_maps(kept: Collection[CrackMap], folder: ResultsFolder, units: Units) -> None:
+    """Write each one's two pictures, unless they already show this, and remove all others."""
+    for one in kept:
+        plain, drawn = folder.root / one.plain_path, [(pen, xy.tobytes()) for pen, xy in one.lines]
+        _refresh(plain, one.key, partial(_stitch_picture, one, folder))
+        key = _digest([one.key, units, one.layout.is_scaled and one.frame, *drawn])
+        _refresh(folder.root / one.path, key, partial(_draw, one, plain, units))
     wanted = {folder.root / path for one in kept for path in (one.path, one.plain_path)}
     for pattern in ("map-*.jpg", "surface-*.jpg"):
         for path in set((folder.root / REPORT_FILES).glob(pattern)) - wanted:
             if _read_comment(path).startswith(_MARK):
                 path.unlink()
+
+
+def _stitch_picture(crack_map: CrackMap, folder: ResultsFolder) -> Image.Image:
+    return Image.fromarray(stitch(crack_map.layout, crack_map.frame, folder))
 
 
 def _digest(parts: Iterable[object]) -> bytes:
@@ -99,8 +109,8 @@ def _digest(parts: Iterable[object]) -> bytes:
 
 def _refresh(path: Path, key: bytes, make: Callable[[], Image.Image]) -> None:
     if _read_comment(path) != key:
-        with write_atomically(path) as partial:
-            make().save(partial, quality=88, subsampling=0, comment=key)
+        with write_atomically(path) as written:
+            make().save(written, quality=88, subsampling=0, comment=key)
 
 
 def _read_comment(path: Path) -> bytes:

@@ -3,27 +3,23 @@
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import partial
 
-from cracktrace.export.maps import remove_other_maps, write_map
-from cracktrace.export.report import TruthTable, write_report
+from cracktrace.export.blocks import TruthTable
+from cracktrace.export.maps import write_maps
 from cracktrace.export.tables import write_tables
 from cracktrace.export.text_tables import csv_writer, is_formula
 from cracktrace.export.totals import Totals
 from cracktrace.export.units import Units
+from cracktrace.export.web import write_report
 from cracktrace.files.writing import write_atomically
-from cracktrace.results.folder import (
-    ELEMENT_CRACKS_CSV,
-    ELEMENTS_CSV,
-    GRADES_CSV,
-    REVIEW_TABLES,
-    SECTIONS_CSV,
-)
+from cracktrace.results.folder import BILL_CSV, GRADES_CSV, OPTIONAL_TABLES, SECTIONS_CSV
 from cracktrace.results.reading import Results
 from cracktrace.results.rows import Cells
 from cracktrace.results.run_info import RunInfo
 from cracktrace.results.summaries import settings_key_of, summarise_photos
 from cracktrace.results.surface import Surface
+from cracktrace.survey.numbering import Numbering
+from cracktrace.survey.rows import defect_cells
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,30 +29,32 @@ class Outputs:
         tables: Which of the optional ones were written.
         elements: Each one's row and maps, by its name.
         photos: Each one's summary, its scale and its record's id.
+        listed: The register's rows, by their defects' keys.
     """
 
     totals: Totals
     tables: list[str]
     elements: dict[str, object]
     photos: list[tuple[str, float | None, int]]
+    numbering: Numbering
+    listed: dict[str, Cells]
 
 
 def optional_tables(run: RunInfo) -> list[str]:
     """Return those that this run may write, but an earlier one in its folder may not have."""
-    wanted = {GRADES_CSV: run.standard, SECTIONS_CSV: run.section_m}
-    always = ELEMENTS_CSV, ELEMENT_CRACKS_CSV, *REVIEW_TABLES
-    return [*always, *(name for name, given in wanted.items() if given)]
+    wanted = {GRADES_CSV: run.standard, SECTIONS_CSV: run.section_m, BILL_CSV: run.repairs}
+    return [name for name in OPTIONAL_TABLES if wanted.get(name, True)]
 
 
 def write_outputs(results: Results, comparison: TruthTable | None = None) -> Outputs:
     run, folder, written = results.run, results.folder, []
     settings_key, photos = settings_key_of(run), list[tuple[str, float | None, int]]()
-    folder.remove_outputs(run.tables)
+    locked: list[str] = []
     with ExitStack() as stack:
 
         def open_table(name: str, columns: Sequence[str]) -> Callable[[Cells], None]:
             written.append(name)
-            path = stack.enter_context(write_atomically(folder.root / name))
+            path = stack.enter_context(write_atomically(folder.root / name, locked))
             write = stack.enter_context(csv_writer(path, columns))
             return lambda cells: write(_disarm_path(cells))
 
@@ -66,16 +64,22 @@ def write_outputs(results: Results, comparison: TruthTable | None = None) -> Out
                 summary = made[surface.records[key].image_id]
                 photos.append((summary.dump(), view.scale.mm_per_px if view.scale else None, key))
 
-        draw = partial(write_map, folder=folder, units=Units(run.shown_units))
-        found = write_tables(results, open_table, draw, summarise)
-    remove_other_maps(folder, [one for own in found.maps.values() for one in own])
-    write_report(results, found, comparison)
+        found = write_tables(results, open_table, summarise)
+    found.totals.locked += locked
+    write_maps([one for own in found.maps.values() for one in own], folder, Units(run.shown_units))
+    pages = write_report(results, found, comparison)
+    folder.remove_outputs(run.tables, kept=[*written, *pages])
     summaries: dict[str, object] = {
         name: {"row": row, "maps": [one.summarise() for one in found.maps[name]]}
         for name, row in found.element_rows.items()
     }
     return Outputs(
-        found.totals, [n for n in optional_tables(run) if n in written], summaries, photos
+        found.totals,
+        [n for n in optional_tables(run) if n in written],
+        summaries,
+        photos,
+        found.registrar.numbering,
+        {one.key: defect_cells(one) | {"origin": one.origin} for one in found.totals.defects},
     )
 
 

@@ -31,6 +31,10 @@ def inline_jpeg(jpeg: bytes) -> str:
 
 
 def inline_thumbnail(rgb: Rgb, longest_px: int) -> str:
+    return inline_jpeg(encode_thumbnail(rgb, longest_px))
+
+
+def encode_thumbnail(rgb: Rgb, longest_px: int) -> bytes:
     image, file = Image.fromarray(shrink(rgb, longest_px / max(rgb.shape[:2]))), io.BytesIO()
     image.save(file, "JPEG", quality=80)
-    return inline_jpeg(file.getvalue())
+    return file.getvalue()

@@ -2,17 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from cracktrace.core.cracks import Crack, GaugeReading
-from cracktrace.core.errors import ImageError
 from cracktrace.core.findings import Finding
-from cracktrace.export.overlay import list_points
-from cracktrace.export.pages import inline_thumbnail
 from cracktrace.results import folder, rows
 from cracktrace.results.photo import Photo
 from cracktrace.survey.counted import SurfaceSurvey
@@ -35,7 +31,6 @@ _COLUMNS = {
 
 # The report lists this many of each kind. The tables have them all.
 _MOST_LISTED = 200
-_FINDING_PX = 160
 
 
 class Listed(NamedTuple):
@@ -46,24 +41,13 @@ class Listed(NamedTuple):
     crack: Crack | None
 
 
-class ListedFinding(NamedTuple):
-    """``picture`` is the part of the photo within ``box``: its left, top, width and height."""
-
-    image_id: int
-    name: str
-    finding: Finding
-    picture: str | None
-    box: list[int]
-    points: str
-
-
 @dataclass(slots=True)
 class ReviewLog:
     """
     Attributes:
         photos: How many of each element's were marked as seen whole.
         verdicts: How many of its cracks are "accepted", "added", "rejected" or "open".
-        counts: Of all "gauged", "overridden", "rejected" and "findings", listed or not.
+        counts: Of all "gauged", "overridden" and "rejected", listed or not.
     """
 
     photos: Counter[str] = field(default_factory=Counter)
@@ -72,7 +56,6 @@ class ReviewLog:
     gauged: list[tuple[Listed, GaugeReading]] = field(default_factory=list)
     overridden: list[Listed] = field(default_factory=list)
     rejected: list[Listed] = field(default_factory=list)
-    findings: dict[str, list[ListedFinding]] = field(default_factory=lambda: defaultdict(list))
     is_begun: bool = False
 
     def add(self, survey: SurfaceSurvey) -> None:
@@ -92,9 +75,6 @@ class ReviewLog:
         for photo, gauged, reading in survey.gauge_readings:
             if self._has_room("gauged"):
                 self.gauged.append((Listed(photo.id, photo.name, gauged), reading))
-        for photo, finding in survey.findings:
-            if self._has_room("findings"):
-                self.findings[element].append(_picture_finding(photo, finding))
 
     def _has_room(self, kind: str) -> bool:
         self.counts[kind] += 1
@@ -162,17 +142,3 @@ def _finding_cells(finding: Finding) -> rows.Cells:
         "y_px": y,
         "outline_px": " ".join(f"{x:.0f},{y:.0f}" for x, y in finding.outline_xy),
     }
-
-
-def _picture_finding(photo: Photo, finding: Finding) -> ListedFinding:
-    outline_xy, picture = np.array(finding.outline_xy), None
-    middle_xy = (outline_xy.min(axis=0) + outline_xy.max(axis=0)) / 2
-    side_px = max(1.4 * np.ptp(outline_xy, axis=0).max(), max(photo.size_px) / 20)
-    left, top = middle_xy - side_px / 2
-    with suppress(ImageError):
-        preview = photo.read_preview().convert("RGB")
-        zoom = preview.width / photo.size_px[0]
-        cut = preview.crop(tuple(zoom * at for at in (left, top, left + side_px, top + side_px)))
-        picture = inline_thumbnail(np.asarray(cut), _FINDING_PX)
-    box = [round(px) for px in (left, top, side_px, side_px)]
-    return ListedFinding(photo.id, photo.name, finding, picture, box, list_points(outline_xy))

@@ -9,6 +9,7 @@ from cracktrace.results.records import PhotoRecord, Status
 from cracktrace.survey.counted import SurfaceSurvey, size_rank
 from cracktrace.survey.elements import Element, keep_greatest
 from cracktrace.survey.quantities import Quantities
+from cracktrace.survey.register import Defect
 
 _FAILURES_KEPT = 100
 # As many as fill two pages. The tables flag all.
@@ -27,6 +28,7 @@ class Totals:
         to_check: How many cracks have a doubt that matters.
         notes: For each flag, how many photos have it, and the first one's name and sentence.
         mm_per_px: The finest and the coarsest scale.
+        locked: The outputs that another program holds open, and that are out of date.
     """
 
     quantities: Quantities
@@ -48,7 +50,7 @@ class Totals:
     first_failures: list[PhotoRecord] = field(default_factory=list)
     notes: dict[PhotoFlag, tuple[int, str, str]] = field(default_factory=dict)
     mm_per_px: tuple[float, float] | None = None
-    flags: set[Flag] = field(default_factory=set)
+    locked: list[str] = field(default_factory=list)
     scale_sources: set[str] = field(default_factory=set)
     _worst: list[tuple[tuple[float, ...], int]] = field(default_factory=list)
     _doubts: list[tuple[tuple[float, ...], int, int]] = field(default_factory=list)
@@ -62,6 +64,10 @@ class Totals:
     def awaiting_review(self) -> int:
         """How many cracks decide a grade and have no verdict, and so make a report a draft."""
         return sum(len(element.awaiting_review) for element in self.elements.values())
+
+    @property
+    def defects(self) -> list[Defect]:
+        return [defect for element in self.elements.values() for defect in element.defects]
 
     @property
     def is_draft(self) -> bool:
@@ -102,15 +108,21 @@ class Totals:
             self.mm_per_px = min(scales), max(scales)
             self.scale_sources.add(result.scale.source)
         self.cracks += len(result.cracks)
-        self.flags.update(flag for crack in result.cracks for flag in crack.flags)
         urgency = self._count_photo(photo)
-        if result.cracks or record.sequence <= MOST_PICTURED:  # Only these have a preview.
+        if (
+            result.cracks or result.findings or record.sequence <= MOST_PICTURED
+        ):  # Only these have a preview.
             size = *size_rank(result.width_max), record.length_px or 0
-            key = urgency, result.worst_rank, *size, -record.sequence
+            key = (
+                max(urgency, 3 * bool(result.findings)),
+                result.worst_rank,
+                *size,
+                -record.sequence,
+            )
             keep_greatest(self._worst, (key, record.image_id), MOST_PICTURED)
 
-    def add_survey(self, survey: SurfaceSurvey) -> None:
-        self.elements[survey.surface.element].add(survey)
+    def add_survey(self, survey: SurfaceSurvey) -> list[Defect]:
+        """Return the surface's lines of the register."""
         self.rejected += len(survey.surface.all_cracks) - len(survey.cracks)
         for counted in survey.cracks:
             self.quantities.add(counted)
@@ -120,6 +132,7 @@ class Totals:
                 doubt = self._rank_doubt(photo, crack), photo.id, crack.number
                 self.to_check += 1
                 keep_greatest(self._doubts, doubt, _DOUBTS_SHOWN)
+        return self.elements[survey.surface.element].add(survey)
 
     def _count_photo(self, photo: Photo) -> int:
         """Count it under one head, and return how far forward that puts it in the report."""

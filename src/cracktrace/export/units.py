@@ -13,7 +13,7 @@ class Units:
     """A size is in millimetres if it comes with a scale, and in pixels if not.
 
     Attributes:
-        is_long: Lengths are in metres or feet. None leaves that to each length.
+        is_long: Lengths are in metres. None leaves that to each. Beside inches, all are in feet.
     """
 
     name: Literal["mm", "in"] = "mm"
@@ -22,6 +22,10 @@ class Units:
     def fit_lengths(self, longest_mm: float) -> "Units":
         """Return units that give all lengths up to this one alike, as a column needs."""
         return Units(self.name, longest_mm >= 10 * self._long_unit[0])
+
+    def find_length_step_mm(self) -> float:
+        """Return what a sum of lengths is rounded to."""
+        return self._long_unit[0] / 100 if self.is_long or self.name == "in" else 1
 
     @property
     def mm(self) -> float:
@@ -33,11 +37,18 @@ class Units:
 
     def length(self, size: float, mm_per_px: float | None) -> str:
         per_unit, unit = self._long_unit
-        if mm_per_px is not None and self.is_long:
+        if mm_per_px is not None and (self.is_long or self.name == "in"):
             return f"{size / per_unit:,.2f} {unit}"
         if mm_per_px is not None and self.is_long is None and size >= 10 * per_unit:
             return f"{size / per_unit:,.1f} {unit}"
         return " ".join(self._parts(size, mm_per_px, step_px=15))
+
+    def convert_quantity(self, unit: str) -> tuple[str, float]:
+        """Take a unit of the AASHTO manual. Return what is shown for it, and the factor to that."""
+        power = {"each": 0, "ft": 1, "ft2": 2}[unit]
+        if self.name == "in":
+            return ("each", "ft", "sq ft")[power], 1
+        return ("each", "m", "m²")[power], (MM_PER_FOOT / 1000) ** power
 
     def gauge(self, width_mm: float) -> str:
         """Give a width that was read on site as it was read."""
@@ -78,6 +89,11 @@ class Units:
 
     def class_ranges(self, standard: Standard) -> list[str]:
         """Return each class's widths in words, such as 'over 6 to 19 mm'."""
+        if standard.least_class is not None:
+            return [
+                "any width" if name == standard.least_class else "by review"
+                for name in standard.names
+            ]
         limits = [f"{limit_mm / self.mm:.3g}" for limit_mm in standard.limits_mm]
         bounded = list(zip(standard.classes, limits, strict=False))
         starts = ["", *(f"{'from' if one.below else 'over'} {limit}" for one, limit in bounded)]

@@ -1,30 +1,53 @@
 """The quantities and the tables as one Excel workbook. Whatever a cell holds stays a value."""
 
+import io
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 
-from cracktrace.core.wording import counted
+from cracktrace.core.wording import counted, keep_to_xml
 from cracktrace.export.tables import write_tables
 from cracktrace.export.totals import Totals
 from cracktrace.results import folder, rows
 from cracktrace.results.reading import Results
 from cracktrace.results.run_info import RunInfo
+from cracktrace.survey.condition_states import STATES
 
 _TITLES = {
     folder.ELEMENT_CRACKS_CSV: "Cracks",
     folder.IMAGES_CSV: "Photos",
     folder.CRACKS_CSV: "Cracks by photo",
 }
+_FIRST_SHEETS = "Defects", "Elements", "Bill"
 _MAX_ROWS, _MAX_LETTERS = 1_048_576, 32_767
-_WIDE_COLUMNS = {"element", "image", "widest_in", "crack_id", "flags", "widths", "item", "mask"}
-_TEXT_COLUMNS = {"error", "note", "notes", "overlap_notes", "findings", "recommendations", "value"}
+_WIDE_COLUMNS = {
+    "element",
+    "image",
+    "widest_in",
+    "crack_id",
+    "flags",
+    "widths",
+    "item",
+    "mask",
+    "action",
+    "treatment",
+}
+_TEXT_COLUMNS = {
+    "error",
+    "note",
+    "notes",
+    "overlap_notes",
+    "findings",
+    "recommendations",
+    "value",
+    "location",
+    "decision",
+}
 
 
 class _Table:
@@ -65,7 +88,7 @@ class _Table:
             return value
         if not value:
             return None
-        cell = WriteOnlyCell(self._sheet, ILLEGAL_CHARACTERS_RE.sub("?", value)[:_MAX_LETTERS])
+        cell = WriteOnlyCell(self._sheet, keep_to_xml(value)[:_MAX_LETTERS])
         cell.data_type = "s"  # Or text that starts with = would be a formula.
         return cell
 
@@ -76,15 +99,34 @@ def write_workbook(results: Results, path: Path) -> int:
 
     def open_table(name: str, columns: Sequence[str]) -> Callable[[rows.Cells], None]:
         title = _TITLES.get(name) or Path(name).stem.replace("_", " ").capitalize()
-        return _Table(book, title, columns).add
+        lead = [one for one in _list_lead_columns(results.run) if one in columns]
+        is_led = name in (folder.ELEMENTS_CSV, folder.DEFECTS_CSV)
+        return _Table(book, title, [*dict.fromkeys([*lead * is_led, *columns])]).add
 
     totals = write_tables(results, open_table).totals
+    for title in reversed(_FIRST_SHEETS):
+        if title in book.sheetnames:
+            book.move_sheet(title, -book.sheetnames.index(title))
     about = _Table(book, "About", ("item", "value"))
     for item, value in _describe(results.run, totals).items():
         about.add({"item": item, "value": value})
-    book.save(path)
+    book.save(content := io.BytesIO())  # On a full disk, it would leave its archive open.
+    path.write_bytes(content.getbuffer())
     amounts = totals.quantities.open, totals.quantities.sealed, totals.quantities.doubtful
     return sum(amount.cracks for amount in amounts)
+
+
+def _list_lead_columns(run: RunInfo) -> list[str]:
+    """Return those that people use, in the report's units."""
+    sizes = ["length_mm", "width_max_mm", "area_mm2"]
+    if run.shown_units == "in":
+        sizes = ["length_ft", "width_max_in", "area_ft2"]
+    return [
+        *("defect", "element", "kind", "location", "defects", *sizes, "grade", "action"),
+        *("priority", "status", "image", "note", "total", "unit"),
+        *(f"quantity_{name}" for name in STATES),
+        *(f"{sizes[0]}_{name}" for name in (run.standard.names if run.standard else ())),
+    ]
 
 
 def _describe(run: RunInfo, totals: Totals) -> dict[str, object]:

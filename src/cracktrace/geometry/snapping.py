@@ -88,7 +88,9 @@ def _rate_valleys(strip: Grey, reach_px: int) -> Floats:
         )
         depth = np.minimum(left, right) - middle
         sample = depth[::4, ::3]
-        texture = np.median(np.append(sample[sample > 0], 0)) + _LEAST_TEXTURE + width_px / 30
+        texture = (
+            np.median(np.append(sample[sample > 0], np.float32(0))) + _LEAST_TEXTURE + width_px / 30
+        )
         # A narrow valley counts for more, or a streak of dirt would outweigh a hairline.
         total += np.square(depth[:, within].clip(0) / texture) * (_WIDTHS_PX[0] / width_px) ** 0.5
     return np.asarray(total / (total + _CLEAR_DEPTH**2))

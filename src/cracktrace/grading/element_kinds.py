@@ -6,22 +6,36 @@ from typing import Literal, TypeAlias
 from cracktrace.core.settings import Settings
 
 QuantityUnit: TypeAlias = Literal["ft", "ft2", "each"]
+Material: TypeAlias = Literal["reinforced", "prestressed", "steel"]
 
-# The manual's numbers for concrete elements. In a name, the first kind that fits is taken, so a
+_BEAMS = 102, 104, 105, 107, 109, 110, 113, 115, 116, 120, 141, 143, 144, 152, 154, 155
+# The manual's numbers for concrete and steel. In a name, the first kind that fits is taken, so a
 # pier cap is a cap, and a deck girder is a girder.
 _KINDS: dict[str, tuple[QuantityUnit, str, tuple[int, ...]]] = {
-    "railing": ("ft", "rail(ing)?|parapet|barrier", (331,)),
+    "railing": ("ft", "rail(ing)?|parapet|barrier", (330, 331)),
     "footing": ("ft", "footing|pile ?cap", (220,)),
-    "cap": ("ft", "(pier|bent)?cap|crosshead", (233, 234)),
-    "beam": ("ft", "beam|girder|stringer|arch", (104, 105, 109, 110, 115, 116, 143, 144, 154, 155)),
+    "cap": ("ft", "(pier|bent)?cap|crosshead", (231, 233, 234)),
+    "beam": ("ft", "beam|girder|stringer|arch", _BEAMS),
     "wall": ("ft", "(pier|wing|back)?wall", (210,)),
-    "abutment": ("ft", "abutment", (215,)),
-    "culvert": ("ft", "culvert", (241, 245)),
-    "column": ("each", "column|pile", (204, 205, 226, 227)),
+    "abutment": ("ft", "abutment", (215, 219)),
+    "culvert": ("ft", "culvert", (240, 241, 245)),
+    "column": ("each", "column|pile", (202, 204, 205, 225, 226, 227)),
     "slab": ("ft2", "slab", (38, 320, 321)),
-    "deck": ("ft2", "deck|flange", (12, 13, 15, 16)),
+    "deck": ("ft2", "deck|flange", (12, 13, 15, 16, 28, 29, 30)),
 }
 KINDS = tuple(_KINDS)
+# Of the numbers above, the rest are reinforced concrete.
+_MATERIALS: dict[Material, tuple[str, tuple[int, ...]]] = {
+    "prestressed": (
+        "pre ?stressed|p(re|ost) ?tensioned|psc",
+        (13, 15, 104, 109, 115, 143, 154, 204, 226, 233, 245, 320),
+    ),
+    "reinforced": ("reinforced|rc", ()),
+    "steel": (
+        "steel|metal",
+        (28, 29, 30, 102, 107, 113, 120, 141, 152, 202, 219, 225, 231, 240, 330),
+    ),
+}
 
 
 class ElementSpec(Settings):
@@ -39,6 +53,7 @@ class ElementSpec(Settings):
     total: float | None = None
     unit: QuantityUnit | None = None
     axis_deg: float | None = None
+    material: Material | None = None
 
 
 def find_unit(kind: str | None) -> QuantityUnit | None:
@@ -48,9 +63,23 @@ def find_unit(kind: str | None) -> QuantityUnit | None:
 
 def find_kind(number: str | None, words: str) -> str | None:
     """Return the kind that has this number in the manual, or else the one that the words name."""
-    plain = re.sub(r"[\W\d_]+", " ", re.sub("(?<=[a-z])(?=[A-Z])", " ", words)).lower()
+    plain = _part_words(words)
     numbered = (
         kind for kind, (*_, numbers) in _KINDS.items() if (number or words) in [*map(str, numbers)]
     )
     named = (kind for kind, (_, word, _) in _KINDS.items() if re.search(rf"\b({word})s?\b", plain))
     return next(numbered, None) or next(named, None)
+
+
+def find_material(number: str | None, words: str) -> Material | None:
+    """Return that of this number in the manual, or else the one that the words name."""
+    if number and number.isdecimal() and find_kind(number, ""):
+        return next((m for m, (_, own) in _MATERIALS.items() if int(number) in own), "reinforced")
+    plain = _part_words(words)
+    return next(
+        (m for m, (word, _) in _MATERIALS.items() if re.search(rf"\b({word})\b", plain)), None
+    )
+
+
+def _part_words(words: str) -> str:
+    return re.sub(r"[\W\d_]+", " ", re.sub("(?<=[a-z])(?=[A-Z])", " ", words)).lower()

@@ -15,6 +15,7 @@ UNGRADED = "#ff2f4e"
 DOUBTFUL = "#ff5cf4"
 SEALED = "#2f9e44"
 FINDING = "#19e3a5"
+STRUCTURAL = "#5c0011"
 _UNKNOWN_WIDTH = "#d5dce3"
 # Beside graded cracks, red would pass for the worst grade.
 _WITHOUT_SCALE = "#8a4bff"

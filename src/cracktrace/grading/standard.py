@@ -16,12 +16,14 @@ from cracktrace.core.errors import UsageError, did_you_mean
 from cracktrace.core.numbers import typed_number
 from cracktrace.core.settings import Settings
 from cracktrace.files.settings import read_table, validated
+from cracktrace.grading.element_kinds import Material
 
 MM_PER_INCH = 25.4
 MM_PER_FOOT = 12 * MM_PER_INCH
 
 _BUILT_IN = Path(__file__).with_name("standards.toml")
 _SECONDARY = "These classes were read in secondary sources: check the edition that binds you."
+_BY_MATERIAL = {"reinforced": "mbei-rc", "prestressed": "mbei-psc", "steel": "mbei-steel"}
 _UNITS = {"inch": "in", "inches": "in"}
 
 _Word = BeforeValidator(lambda text: _UNITS.get(word := str(text).strip().lower(), word))
@@ -51,6 +53,8 @@ class Standard(Settings):
         width: Which of a crack's widths gives its grade.
         transverse_share: If set, a transverse crack takes the worst class that this share of its
             length reaches instead.
+        least_class: No crack is milder, whatever its width.
+        spacings: From the worst class down, the spacing of map cracks below which each holds.
     """
 
     name: str
@@ -59,6 +63,8 @@ class Standard(Settings):
     width: Annotated[Literal["greatest", "mean"], _Word] = "greatest"
     transverse_share: Annotated[_Limit, Field(le=1)] | None = None
     classes: tuple[WidthClass, ...] = Field(min_length=2, max_length=12)
+    least_class: str | None = None
+    spacings: tuple[_Limit, ...] = ()
     note: str = ""
 
     @model_validator(mode="after")
@@ -70,6 +76,8 @@ class Standard(Settings):
             raise ValueError("list the classes from the narrowest to the widest")
         if len(set(self.names)) < len(self.classes):
             raise ValueError("two classes have the same name")
+        if self.least_class not in (None, *self.names) or len(self.spacings) >= len(self.names):
+            raise ValueError("least_class and spacings must go by its classes")
         return self
 
     @property
@@ -85,6 +93,14 @@ class Standard(Settings):
     def has_condition_states(self) -> bool:
         """Its classes are the AASHTO manual's, in which elements have quantities."""
         return self.names == ["CS1", "CS2", "CS3"]
+
+    def find_least_rank(self, spacing_mm: float | None) -> int:
+        """Return the mildest class that a crack can have. Only map cracking has a spacing."""
+        spacing = (spacing_mm or np.inf) / (MM_PER_INCH if self.unit == "in" else 1)
+        ranks = [
+            len(self.names) - at for at, limit in enumerate(self.spacings, 1) if spacing < limit
+        ]
+        return max([*ranks, self.names.index(self.least_class or self.names[0])])
 
     def rank_of(self, width_mm: float) -> int:
         """Return the number of a width's class, from 0."""
@@ -109,6 +125,14 @@ def built_in_standards() -> dict[str, Standard]:
         for key, table in read_table(_BUILT_IN).items()
         for name in key.split()
     }
+
+
+@cache
+def suit_material(standard: Standard, material: Material | None) -> Standard:
+    """Return the AASHTO manual's limits for a material. Reviewers' grades go by the same name."""
+    if material is None or standard.name not in _BY_MATERIAL.values():
+        return standard
+    return built_in_standards()[_BY_MATERIAL[material]].model_copy(update={"name": standard.name})
 
 
 def load_standard(name_or_path: str | os.PathLike[str]) -> Standard:

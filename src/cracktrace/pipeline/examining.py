@@ -60,7 +60,7 @@ def examine(
         faint_lines=detection.faint_lines,
         findings=detection.findings,
     )
-    if with_features and grey.size >= MIN_PIXELS:
+    if with_features and grey.size >= MIN_PIXELS and not facts.is_panorama:
         return replace(found, features=find_features(grey, cards).to_bytes())
     return found
 

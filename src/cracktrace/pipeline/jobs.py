@@ -58,7 +58,7 @@ class Failure:
 
 @dataclass(frozen=True, slots=True)
 class Examiner:
-    """What is the same for all items of a run. Without a model or a detector, each job brings a mask."""
+    """What all items of a run share. Without a model or a detector, each job brings a mask."""
 
     model: Model | None
     region: Region | None = None

@@ -16,12 +16,13 @@ from cracktrace.core.homography import faces, frame_corners
 from cracktrace.core.lens import Barrel, middle_xy
 from cracktrace.core.placement import Placement
 from cracktrace.registration.bundle import Bundle
+from cracktrace.registration.corners import find_corner_photos
 from cracktrace.registration.pairs import Registration
 from cracktrace.registration.squaring import fit_square_view
 
 Pair: TypeAlias = tuple[int, int]
 
-_TIES_PER_PAIR = 40
+_TIES_PER_PAIR = 120
 # In half diagonals of a photo.
 _UNEVEN_MISS, _FALSE_MISS = 2.5e-3, 1.5e-2
 
@@ -30,10 +31,11 @@ def place_photos(pairs: Mapping[Pair, Registration]) -> list[dict[int, Placement
     """Return the groups that these pairs connect, each with its photos' placements by their ids.
 
     A pair that the others contradict is dropped, and its photos are then not flat. A photo that
-    sees the plane too obliquely is in no group.
+    sees the plane too obliquely, or two faces of a corner, is in no group.
     """
     uneven = {photo for pair, one in pairs.items() if not one.is_flat for photo in pair}
-    groups, waiting = [], split_groups(pairs)
+    corners = find_corner_photos(pairs)
+    groups, waiting = [], split_groups([pair for pair in pairs if corners.isdisjoint(pair)])
     while waiting:
         own = waiting.pop()
         group = _Group({pair: pairs[pair] for pair in own})

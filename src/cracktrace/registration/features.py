@@ -13,8 +13,8 @@ from cracktrace.core.homography import resizing, transform
 from cracktrace.core.polylines import pixels_under
 from cracktrace.core.resizing import shrink
 
-MIN_PIXELS = 1_000_000
-"""Smaller pictures are crops or frames, and are not searched for overlaps."""
+MIN_PIXELS = 640 * 480
+"""Smaller pictures are crops, and are not searched for overlaps."""
 
 _TEXTURE_PIXELS = 1_100_000
 # SIFT doubles what it is given. Three times as many took three times as long, for few more pairs.

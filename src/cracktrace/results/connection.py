@@ -3,10 +3,12 @@
 One run at a time may write. Any number of programs may read meanwhile, and a review may edit.
 """
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
 from filelock import FileLock, Timeout
 
@@ -25,8 +27,8 @@ def connect_to_read(path: Path) -> sqlite3.Connection:
     """Change nothing. An earlier version's file is upgraded in a temporary copy."""
     with _explain_errors(path):
         # Not "ro": after a kill, the first reader must roll back the write that was cut short.
-        uri = f"{path.absolute().as_uri()}?mode=rw"
-        connection = sqlite3.connect(uri, _BUSY_WAIT_S, uri=True, check_same_thread=False)
+        uri = f"{to_sqlite_uri(path.absolute())}?mode=rw"
+        connection = sqlite3.connect(uri, timeout=_BUSY_WAIT_S, uri=True, check_same_thread=False)
         try:
             if _read_version(connection, path) < FORMAT_VERSION:
                 with closing(connection) as stored:
@@ -42,14 +44,14 @@ def connect_to_read(path: Path) -> sqlite3.Connection:
 
 def is_current(path: Path) -> bool:
     """Say whether the file has this version's format."""
-    with _explain_errors(path), closing(sqlite3.connect(path, _BUSY_WAIT_S)) as connection:
+    with _explain_errors(path), _connect(path) as connection:
         return _read_version(connection, path) == FORMAT_VERSION
 
 
 @contextmanager
 def connect_to_write(path: Path) -> Iterator[sqlite3.Connection]:
     """Open or create the file, and keep other writers out until the block ends."""
-    with _explain_errors(path), closing(sqlite3.connect(path, _BUSY_WAIT_S)) as connection:
+    with _explain_errors(path), _connect(path) as connection:
         _read_version(connection, path)  # Leave no lock file beside someone else's.
         with FileLock(path.with_name(LOCK_FILE), WRITER_WAIT_S):
             connection.execute(f"PRAGMA cache_spill = {_UNSPILLED_PAGES}")
@@ -63,11 +65,21 @@ def connect_to_write(path: Path) -> Iterator[sqlite3.Connection]:
 @contextmanager
 def connect_to_edit(path: Path) -> Iterator[sqlite3.Connection]:
     """Make one short transaction between those of a run, and commit it if the block ends well."""
-    with _explain_errors(path), closing(sqlite3.connect(path, _BUSY_WAIT_S)) as connection:
+    with _explain_errors(path), _connect(path) as connection:
         _upgrade(connection, path)
         with connection:
             connection.execute("BEGIN IMMEDIATE")
             yield connection
+
+
+def to_sqlite_uri(path: PurePath) -> str:
+    """SQLite takes no host, so a Windows share's goes into the path: file:////nas/jobs."""
+    text = quote(os.fsencode(path.as_posix()), safe="/:")
+    return f"file://{text}" if text.startswith("/") else f"file:///{text}"
+
+
+def _connect(path: Path) -> closing[sqlite3.Connection]:
+    return closing(sqlite3.connect(path, timeout=_BUSY_WAIT_S))
 
 
 @contextmanager

@@ -116,8 +116,14 @@ class Database:
         """Return those that a detector has found."""
         rows = self._query("SELECT kind, outline FROM areas WHERE image = ?", (record_id,))
         return [
-            Finding(0, kind, tuple(map(tuple, json.loads(outline))), source="model")
-            for kind, outline in rows
+            Finding(
+                0,
+                kind,
+                tuple(map(tuple, json.loads(outline))),
+                source="model",
+                id=f"{record_id}-{at}",
+            )
+            for at, (kind, outline) in enumerate(rows)
         ]
 
     def read_merge(self, key: str) -> list[Tracing] | None:
@@ -126,13 +132,13 @@ class Database:
             rows = self._query("SELECT group_id FROM merges WHERE key = ?", (key,))
             return select_tracings(self._connection, -rows[0][0]) if rows else None
 
-    def list_marks(self, record_ids: Sequence[int]) -> list[int]:
+    def list_marks(self, record_ids: Sequence[int], *, but: str = "") -> list[int]:
         """Return the keys of the marks on these photos that stand, in the order of their making."""
         rows = self._query(
             "SELECT key FROM marks JOIN steps ON step = number WHERE NOT is_undone AND key IN"
             " (SELECT mark FROM marked WHERE image IN (SELECT value FROM json_each(?)))"
-            " ORDER BY marks.rowid",
-            (json.dumps(record_ids),),
+            " AND kind != ? ORDER BY marks.rowid",
+            (json.dumps(record_ids), but),
         )
         return [key for (key,) in rows]
 
@@ -179,11 +185,28 @@ class Database:
     def find_step(self, *, is_undone: bool) -> Step | None:
         """Return the edit that would be undone next, or redone next. A removed photo's wait."""
         rows = self._query(
-            "SELECT number, about FROM steps WHERE is_undone = ? AND image IN (SELECT id FROM images)"
+            "SELECT number, about FROM steps WHERE is_undone = ?"
+            " AND image IN (SELECT id FROM images)"
             f" ORDER BY number {'ASC' if is_undone else 'DESC'} LIMIT 1",
             (is_undone,),
         )
         return Step.load(*rows[0]) if rows else None
+
+    def list_steps(self) -> list[Step]:
+        """Return the edits that stand, in order."""
+        query = "SELECT number, about FROM steps WHERE number AND NOT is_undone ORDER BY number"
+        return [Step.load(*row) for row in self._query(query)]
+
+    def read_documents(self, kind: str, keys: Sequence[str] | None) -> list[tuple[str, str]]:
+        query = "SELECT key, content FROM documents WHERE kind = ?"
+        if keys is None:
+            return self._query(f"{query} ORDER BY rowid", (kind,))
+        query += " AND key IN (SELECT value FROM json_each(?))"
+        return self._query(query, (kind, json.dumps(keys)))
+
+    def read_attachment(self, key: str) -> bytes | None:
+        rows = self._query("SELECT content FROM attachments WHERE key = ?", (key,))
+        return rows[0][0] if rows else None
 
     def element_notes(self) -> dict[str, ElementNotes]:
         rows = self._query("SELECT name, findings, recommendations FROM elements")

@@ -1,7 +1,7 @@
 """The results folder: which files are ours, and leaving all others alone."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count, takewhile
@@ -22,7 +22,14 @@ SECTIONS_CSV = "sections.csv"
 GAUGE_READINGS_CSV = "gauge_readings.csv"
 FINDINGS_CSV = "findings.csv"
 REJECTED_CSV = "rejected.csv"
-REVIEW_TABLES = GAUGE_READINGS_CSV, FINDINGS_CSV, REJECTED_CSV
+DEFECTS_CSV = "defects.csv"
+BILL_CSV = "bill.csv"
+DECISIONS_CSV = "decisions.csv"
+OPTIONAL_TABLES = (
+    *(ELEMENTS_CSV, ELEMENT_CRACKS_CSV, DEFECTS_CSV, GRADES_CSV, SECTIONS_CSV, BILL_CSV),
+    *(GAUGE_READINGS_CSV, FINDINGS_CSV, REJECTED_CSV, DECISIONS_CSV),
+)
+ISSUED = "issued"
 MASKS = "masks"
 REPORT_FILES = "report"
 INDEX_PAGE = "all-photos.html"
@@ -42,7 +49,7 @@ def page_name(number: int) -> str:
 
 def is_our_output(folder: Path) -> bool:
     """Say whether a folder holds some run's masks or previews, which are not photos."""
-    return folder.name in (MASKS, REPORT_FILES) and folder.with_name(DATABASE).is_file()
+    return folder.name in (MASKS, REPORT_FILES, ISSUED) and folder.with_name(DATABASE).is_file()
 
 
 def _is_our_page(path: Path) -> bool:
@@ -80,18 +87,32 @@ class ResultsFolder:
                     "Move it, or choose another `out`."
                 )
 
-    def remove_outputs(self, tables: Sequence[str]) -> None:
-        """Delete the report and the tables, which no longer match the database."""
+    def remove_outputs(self, tables: Sequence[str], kept: Collection[str] = ()) -> None:
+        """Delete the pages and tables that no longer match the database, unless they are locked."""
         pages = self.root / REPORT_FILES
-        optional = {ELEMENTS_CSV, ELEMENT_CRACKS_CSV, GRADES_CSV, SECTIONS_CSV, *REVIEW_TABLES}
-        names = [REPORT, IMAGES_CSV, CRACKS_CSV, *(optional & set(tables))]
+        names = [REPORT, IMAGES_CSV, CRACKS_CSV, *(set(OPTIONAL_TABLES) & set(tables))]
         numbered = takewhile(_is_our_page, (pages / page_name(number) for number in count(2)))
         for path in (
             *(self.root / name for name in names),
             pages / INDEX_PAGE,
             *reversed([*numbered]),
         ):
-            path.unlink(missing_ok=True)
+            with suppress(PermissionError):
+                if path.name not in kept:
+                    path.unlink(missing_ok=True)
+
+    def list_report_files(self, tables: Sequence[str]) -> list[Path]:
+        """Return its pages, their pictures and its tables. A link leads to none of ours."""
+        names = (
+            REPORT,
+            IMAGES_CSV,
+            CRACKS_CSV,
+            *(name for name in OPTIONAL_TABLES if name in tables),
+        )
+        paths = [*(self.root / name for name in names), *(self.root / REPORT_FILES).iterdir()]
+        return [p for p in paths if p.is_file() and p.resolve().is_relative_to(self.root.resolve())]
+
+    def make_folders(self) -> None:
         for name in (MASKS, REPORT_FILES):
             (self.root / name).mkdir(exist_ok=True)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cracktrace.assessment.assessor import Assessor
-from cracktrace.calibration.scale import Scale
+from cracktrace.calibration.scale import Scale, find_lean
 from cracktrace.core.arrays import Floats
 from cracktrace.core.homography import (
     faces,
@@ -164,7 +164,7 @@ def _square_plane(anchors: Sequence[_Anchor], placements: Sequence[Placement]) -
         return to_mm
     # The least turn that makes the rectangle's sides level and upright.
     first_xy, second_xy, *_ = transform(to_mm, anchors[0].quad.plane_xy)
-    return np.asarray(rotation(-np.angle(((second_xy - first_xy) @ (1, 1j)) ** 4) / 4) @ to_mm)
+    return np.asarray(rotation(-find_lean(np.angle((second_xy - first_xy) @ (1, 1j)))) @ to_mm)
 
 
 def _carry(

@@ -203,6 +203,8 @@ INSERT INTO elements SELECT NULL, element, '', '' FROM images GROUP BY 2 ORDER B
 INSERT INTO elements SELECT NULL, element, findings, recommendations FROM element_notes WHERE 1
     ON CONFLICT (name) DO UPDATE
     SET findings = excluded.findings, recommendations = excluded.recommendations;
+CREATE TABLE documents (kind TEXT, key TEXT, content TEXT, PRIMARY KEY (kind, key));
+CREATE TABLE attachments (key TEXT PRIMARY KEY, content BLOB);
 CREATE TABLE revision AS SELECT 1 AS stored, 0 AS published;
 DROP TABLE element_notes;
 INSERT OR IGNORE INTO run SELECT 'overlaps', 'false' FROM images LIMIT 1;
@@ -211,6 +213,7 @@ ALTER TABLE images DROP linked_revision;
 ALTER TABLE images ADD relative_path BLOB;
 ALTER TABLE images ADD element_id INTEGER;
 ALTER TABLE images ADD chosen_element TEXT;
+ALTER TABLE images ADD material TEXT;
 ALTER TABLE images ADD is_excluded INTEGER NOT NULL DEFAULT 0;
 UPDATE images SET
     summary = NULL,

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from cracktrace.calibration.plane import Plane
 from cracktrace.core.placement import Placement
 from cracktrace.core.review import ElementNotes
+from cracktrace.grading.element_kinds import ElementSpec
 from cracktrace.registration import Registration
 from cracktrace.results.records import PLACEMENT, PLANE
 from cracktrace.results.writer import Writer
@@ -34,6 +35,12 @@ class OverlapWriter:
         rows.sort(key=lambda row: row[0] is None)
         self._sql.executemany("INSERT INTO elements VALUES (?, ?, ?, ?)", rows)
 
+    def add_elements(self, names: Iterable[str]) -> dict[str, int]:
+        """Return all elements' ids, with these among them."""
+        rows = [(name,) for name in names if name not in self._writer.element_ids()]
+        self._sql.executemany("INSERT OR IGNORE INTO elements VALUES (NULL, ?, '', '')", rows)
+        return self._writer.element_ids()
+
     def move_photos(self, elements: Mapping[int, str]) -> None:
         """Give photos their elements, by their records' ids. One that moves is searched again."""
         self._sql.executemany(
@@ -45,11 +52,11 @@ class OverlapWriter:
             "UPDATE images SET element_id = (SELECT id FROM elements WHERE name = element)"
         )
 
-    def set_axes(self, axes_deg: Mapping[str, float | None]) -> None:
+    def set_specs(self, specs: Iterable[ElementSpec]) -> None:
         self._sql.executemany(
-            "UPDATE images SET axis_deg = ?2, summary = NULL"
-            " WHERE element = ?1 AND axis_deg IS NOT ?2",
-            axes_deg.items(),
+            "UPDATE images SET axis_deg = ?2, material = ?3, summary = NULL"
+            " WHERE element = ?1 AND (axis_deg, material) IS NOT (?2, ?3)",
+            [(spec.name, spec.axis_deg, spec.material) for spec in specs],
         )
 
     def set_planes(self, planes: Mapping[int, Plane]) -> None:

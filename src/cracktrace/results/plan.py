@@ -50,6 +50,7 @@ def adopt_plan(
     writer.commit()
     earlier = writer.read_run()
     writer.folder.remove_outputs(earlier.tables)
+    writer.folder.make_folders()
     scaling = SCALING.dump_json(earlier.assessor.scaling).decode()
     writer.begin()
     writer.note_change()

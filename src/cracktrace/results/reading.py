@@ -74,7 +74,8 @@ class Results:
         """Return what changes with any of its figures, but not when it is moved or copied."""
         digest = hashlib.sha256(settings_key_of(self.run).encode())
         for record in self.database.records():
-            state = record.status, record.element, record.revision, record.describe_geometry()
+            marks = record.review and self.database.list_marks([record.id], but="note")
+            state = record.status, record.element, marks or None, record.describe_geometry()
             digest.update(repr(state).encode())
         return digest.hexdigest()[:16]
 

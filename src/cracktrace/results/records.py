@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self, TypedDict
 
+import numpy as np
 from pydantic import TypeAdapter
 
 from cracktrace.assessment.assessor import UNJUDGEABLE, Assessor
@@ -18,6 +19,8 @@ from cracktrace.core.cracks import PhotoFlag
 from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.core.placement import Placement
 from cracktrace.core.review import UNREVIEWED, PhotoReview
+from cracktrace.grading.element_kinds import Material
+from cracktrace.grading.standard import suit_material
 from cracktrace.sources.originals import Kind, PictureSource
 
 PENDING_ERROR = "The run stopped before this photo was inspected."
@@ -52,7 +55,7 @@ class PhotoRecord:
         revision: Counts the edits of its surface, undoing among them.
         is_kept: The latest run would have replaced or dropped it, but for its review.
         own_scaling: For a kept photo that is not among the inputs, how it was scaled when it was.
-        axis_deg: Its element's axis, where that is not the run's.
+        axis_deg, material: Its element's, where the user has said them.
         plane: A rectangle that was given for this photo alone.
         is_matched: It has been compared with the other photos of its element.
         group_key: Tells which pairs it was placed by; None if it overlaps no other photo.
@@ -102,6 +105,7 @@ class PhotoRecord:
     placement: str | None
     element_id: int | None
     chosen_element: str | None
+    material: Material | None
     is_excluded: bool
     root: Path
 
@@ -112,7 +116,7 @@ class PhotoRecord:
 
     @property
     def files(self) -> list[Path]:
-        """Where it may be: as it lay from the results folder, which may have moved, or as it was."""
+        """Where it may be: beside the results folder, which may have moved, or where it was."""
         stored = Path(os.fsdecode(self.path))
         if self.relative_path is None:
             return [stored]
@@ -154,7 +158,14 @@ class PhotoRecord:
 
     def describe_geometry(self) -> tuple[object, ...]:
         """Return all of it that its sightings, their places and their millimetres depend on."""
-        scales = self.listed_mm_per_px, self.plane, self.own_scaling, self.read_review().scale
+        review = self.read_review()
+        scales = (
+            self.listed_mm_per_px,
+            self.plane,
+            self.own_scaling,
+            review.scale,
+            review.last_scale,
+        )
         result = self.id, self.name, self.content_mark, self.method, self.length_px, self.facts
         return *result, self.is_occluded, self.placement, *scales
 
@@ -171,14 +182,19 @@ class PhotoRecord:
         if (placement := self.read_placement()) is not None and placement.is_flat:
             scaling = replace(scaling, measured_lens=placement.lens)
         axis_deg = assessor.axis_deg if self.axis_deg is None else self.axis_deg
-        return replace(assessor, scaling=scaling, axis_deg=axis_deg)
+        standard = assessor.standard and suit_material(assessor.standard, self.material)
+        return replace(assessor, scaling=scaling, axis_deg=axis_deg, standard=standard)
 
     def find_scale(self, assessor: Assessor) -> Scale | str:
         """Return its own scale, or a sentence on why it has none. A reviewer's comes first."""
         if (clicked := self.read_review().scale) is not None:
             return Scale("reviewer", *clicked)
         scaling = self.adapt(assessor).scaling
-        return scaling.scale_of(self.read_facts(), self.size_px, self.listed_mm_per_px)
+        own = scaling.scale_of(self.read_facts(), self.size_px, self.listed_mm_per_px)
+        if isinstance(own, str) and (last := self.read_review().last_scale) is not None:
+            to_mm = np.array(last.to_mm)
+            return Scale("carried", last.mm_per_px, last.margin, to_mm, origin=last.origin)
+        return own
 
     def read_placement(self) -> Placement | None:
         return None if self.placement is None else PLACEMENT.validate_json(self.placement)

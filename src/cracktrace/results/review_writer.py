@@ -1,6 +1,6 @@
 """Storing a reviewer's edits, each as a step of one or more marks that can be undone and redone."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ from cracktrace.defects.marks import Mark, PhotoMark
 from cracktrace.results.connection import connect_to_edit
 from cracktrace.results.folder import DATABASE, ResultsFolder
 from cracktrace.results.records import PhotoRecord
-from cracktrace.results.steps import Step, insert_step
+from cracktrace.results.steps import Step, insert_step, read_clock
 from cracktrace.results.tracings import insert_tracings
 from cracktrace.results.writer import Writer
 from cracktrace.sources.originals import content_mark
@@ -30,7 +30,7 @@ class ReviewWriter(Writer):
         """Store an edit with its marks by their keys. What was undone cannot then be redone."""
         number = self._query("SELECT coalesce(max(number), 0) + 1 FROM steps")[0][0]
         self._connection.execute("DELETE FROM steps WHERE is_undone")
-        step = replace(step, number=number)
+        step = replace(step, number=number, at=read_clock())
         insert_step(self._connection, step, record.id, marks)
         self._follow_step(step)
         return step
@@ -79,7 +79,9 @@ def _sum_up_marks(marks: Iterable[Mark]) -> PhotoReview:
     review = PhotoReview()
     for mark in (one for one in marks if isinstance(one, PhotoMark)):
         review = PhotoReview(
-            scale=mark.scale or review.scale, is_done=mark.is_done or review.is_done
+            scale=mark.scale or review.scale,
+            is_done=mark.is_done or review.is_done,
+            last_scale=mark.last_scale or review.last_scale,
         )
     return review
 
@@ -92,14 +94,15 @@ def open_review_writer(folder: ResultsFolder) -> Iterator[ReviewWriter]:
 
 
 @contextmanager
-def mark_published(writer: Writer) -> Iterator[None]:
+def mark_published(writer: Writer, locked: Sequence[str]) -> Iterator[None]:
     """Note that the outputs which this block writes show all changes that were made before it.
 
-    That comes last, so that after a kill the next command knows that they are behind.
+    That comes last, so that after a kill the next command knows that they are behind. So it does
+    if the block leaves names in ``locked``.
     """
     sql, revision = writer.connection, writer.read_revision()
     photos = sql.execute("SELECT id, revision FROM images WHERE mask_is_stale").fetchall()
     yield
     sql.executemany("UPDATE images SET mask_is_stale = 0 WHERE id = ? AND revision = ?", photos)
-    writer.set_published(revision)
+    writer.set_published(0 if locked else revision)
     writer.commit()

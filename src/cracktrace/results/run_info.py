@@ -11,6 +11,7 @@ from cracktrace.core.lens import Lens
 from cracktrace.core.region import Region
 from cracktrace.grading.element_kinds import ElementSpec
 from cracktrace.grading.grades import DEFAULT_AXIS_DEG
+from cracktrace.grading.repairs import Repair
 from cracktrace.grading.standard import Standard
 from cracktrace.segment.card import DEFAULT_SENSITIVITY
 
@@ -23,7 +24,7 @@ class RunInfo(BaseModel):
         per_photo: A table gave each photo its scale.
         camera: The user's calibration.
         plane: The rectangle in every photo and frame. Some may have their own instead.
-        elements: The user's table of them.
+        elements, repairs: The user's tables of them.
         section_m: Set for a road survey.
         tables: The optional tables that this folder's runs have written, and so may replace.
         last_image_id: The highest that was ever given, so that none is given twice.
@@ -48,6 +49,7 @@ class RunInfo(BaseModel):
     plane: Plane | None = None
     has_photo_planes: bool = False
     elements: tuple[ElementSpec, ...] = ()
+    repairs: tuple[Repair, ...] = ()
     overlaps: bool = True
     standard: Standard | None = None
     units: Literal["mm", "in"] | None = None
@@ -72,12 +74,16 @@ class RunInfo(BaseModel):
             self.plane,
             self.has_photo_planes,
         )
-        return Assessor(scaling, self.standard, self.axis_deg)
+        return Assessor(scaling, self.standard, self.axis_deg, self.shown_units)
 
     @property
     def finds_overlaps(self) -> bool:
         """A road's frames are weighted by distance instead."""
         return self.overlaps and self.section_m is None
+
+    @property
+    def shown_date(self) -> str:
+        return self.date or self.started[:10]
 
     @property
     def shown_units(self) -> Literal["mm", "in"]:

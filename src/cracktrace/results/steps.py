@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Self
 
 from cracktrace.defects.marks import MARK, Mark
@@ -17,6 +18,7 @@ class Step:
         image_id, cracks, xy: The photo, the cracks' numbers and the place where it was done.
         remark: Anything about its result that the reviewer may not expect.
         number: Counts the steps of a results folder.
+        by, at: Who made it, and when. Versions before 0.4 kept neither.
     """
 
     description: str
@@ -25,14 +27,20 @@ class Step:
     xy: tuple[float, float] | None = None
     remark: str = ""
     number: int = 0
+    by: str = ""
+    at: str = ""
 
     def dump(self) -> str:
-        return json.dumps([self.description, self.image_id, self.cracks, self.xy])
+        return json.dumps([self.description, self.image_id, self.cracks, self.xy, self.by, self.at])
 
     @classmethod
     def load(cls, number: int, text: str) -> Self:
-        description, image_id, cracks, xy = json.loads(text)
-        return cls(description, image_id, tuple(cracks), xy and tuple(xy), number=number)
+        description, image_id, cracks, xy, *signed = json.loads(text)
+        return cls(description, image_id, tuple(cracks), xy and tuple(xy), "", number, *signed)
+
+
+def read_clock() -> str:
+    return datetime.now().astimezone().isoformat(timespec="seconds")
 
 
 def insert_step(

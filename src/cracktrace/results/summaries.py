@@ -9,7 +9,10 @@ from cracktrace.core.cracks import Crack, find_widest
 from cracktrace.results.run_info import RunInfo
 from cracktrace.results.surface import Surface
 
-_CHANGES_NO_FIGURE = {"title", "project", "inspector", "date", "tables", "last_image_id", "started"}
+_CHANGES_NO_FIGURE = {
+    *("title", "project", "inspector", "date", "started"),
+    *("tables", "last_image_id", "repairs"),
+}
 
 
 class Question(NamedTuple):

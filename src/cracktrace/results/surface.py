@@ -174,7 +174,7 @@ class Surface:
         notes = self.assessor.explain(found, record.read_facts(), record.size_px, record.flags)
         if not self.graph.is_group:
             return Assessment(
-                view.scale, self.all_cracks, notes, self.run.standard, (*self.findings,)
+                view.scale, self.all_cracks, notes, self.assessor.standard, (*self.findings,)
             )
         own = LineIndex.of(database.sightings(record))
         return replace(self.assess_view(view, self.shown_in[record.id], own), notes=notes)
@@ -188,7 +188,7 @@ class Surface:
             if (part := project_crack(whole, self.graph, view, own)) is not None:
                 cracks.append(self.assessor.assess_part(part, whole, exact))
         areas = (measure_finding(one, exact) for one in project_areas(self.defects.areas, view))
-        return Assessment(view.scale, tuple(cracks), {}, self.run.standard, tuple(areas))
+        return Assessment(view.scale, tuple(cracks), {}, self.assessor.standard, tuple(areas))
 
 
 class SurfaceCache:

@@ -83,7 +83,8 @@ def _hold(width_px: Floats) -> Floats:
 def turn_reviews_into_marks(sql: sqlite3.Connection) -> None:
     """Each photo had a review of its own, and each step kept the ones that it replaced."""
     rows = sql.execute("SELECT step, image, other_review, about, is_undone FROM edits").fetchall()
-    query = "SELECT id, group_id, review FROM images WHERE review NOT NULL OR id IN (SELECT image FROM edits)"
+    query = """SELECT id, group_id, review FROM images
+        WHERE review NOT NULL OR id IN (SELECT image FROM edits)"""
     photos = {image: _OldPhoto(sql, image, *rest) for image, *rest in sql.execute(query).fetchall()}
     after = {}
     for step, image, other, _, is_undone in sorted(rows, reverse=True):

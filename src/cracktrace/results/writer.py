@@ -61,6 +61,9 @@ class Writer(Database):
         rows = [(key, json.dumps(value)) for key, value in run.model_dump(mode="json").items()]
         self._connection.executemany("REPLACE INTO run VALUES (?, ?)", rows)
 
+    def set_attachment(self, key: str, content: bytes | None) -> None:
+        self._connection.execute("REPLACE INTO attachments VALUES (?, ?)", (key, content))
+
     def set_listed_scales(self, scales: Iterable[tuple[int, float | None]]) -> None:
         """Replace what the user's table says. Photos that have left the inputs keep theirs."""
         self._connection.execute(

@@ -1,16 +1,13 @@
-"""What a reviewer adds from the site: notes, gauge readings, grades, other findings and a scale."""
+"""What a reviewer adds from the site: notes, gauge readings, grades and a scale."""
 
-import cv2
 import numpy as np
 
 from cracktrace.calibration.scale import MM_PER_PX_RANGE
-from cracktrace.core.arrays import Floats
 from cracktrace.core.cracks import GradeOverride
 from cracktrace.core.errors import UsageError
 from cracktrace.core.numbers import checked_number
-from cracktrace.core.polylines import enclosed_area, length_px
+from cracktrace.core.polylines import length_px
 from cracktrace.defects import marks
-from cracktrace.defects.strokes import to_polyline
 from cracktrace.files.lengths import typed_length_mm
 from cracktrace.results.steps import Step
 from cracktrace.review import edits
@@ -18,10 +15,9 @@ from cracktrace.review.draft import Draft
 from cracktrace.review.verdicts import accept_cracks
 
 _GAUGE_MM_RANGE, _DISTANCE_MM_RANGE = (0.01, 500), (0.01, 1e7)
-_MIN_APART_PX, _MIN_AREA_PX2 = 10, 25
+_MIN_APART_PX = 10
 # A click's error, and a tape's.
 _CLICK_PX, _TAPE_MARGIN = 2, 0.01
-_OUTLINE_GRID_PX = 1500
 
 
 def note(draft: Draft, edit: edits.Note) -> Step:
@@ -78,33 +74,6 @@ def override_grade(draft: Draft, edit: edits.OverrideGrade) -> Step:
     return draft.describe(f"Graded crack {numbers[0]} as {edit.grade}", numbers)
 
 
-def outline_finding(draft: Draft, edit: edits.OutlineFinding) -> Step:
-    ring_xy = _untangle(np.clip(edit.points_xy, 0, np.subtract(draft.photo.size_px, 1)))
-    if enclosed_area(ring_xy) < _MIN_AREA_PX2:
-        raise UsageError("That outline encloses nothing of the photo. Drag all round the area.")
-    before, corners = draft.surface.defects.areas, [(x, y) for x, y in ring_xy.round(1).tolist()]
-    draft.add(
-        marks.AreaMark(strokes={draft.view.id: [corners]}, finding=edit.finding, note=edit.note)
-    )
-    after = draft.surface.defects.areas
-    number = next(one.number for one in after if not any(one is old for old in before))
-    remark = (
-        "" if len(after) > len(before) else "It overlaps an earlier outline, and is one with it."
-    )
-    middle_xy = draft.view.to_plane(ring_xy).mean(axis=0)
-    return draft.describe(f"Outlined finding {number} ({edit.finding})", (), middle_xy, remark)
-
-
-def remove_finding(draft: Draft, edit: edits.RemoveFinding) -> Step:
-    findings = {finding.number: finding for finding in draft.photo.assessment.findings}
-    if (gone := findings.get(edit.number)) is None:
-        raise UsageError(f"This photo has no finding {edit.number}.")
-    outline_xy = np.array(gone.outline_xy)
-    draft.add(marks.AreaMark(strokes={draft.view.id: [to_polyline(outline_xy)]}, finding=None))
-    middle_xy = draft.view.to_plane(outline_xy).mean(axis=0)
-    return draft.describe(f"Removed finding {gone.number} ({gone.kind})", (), middle_xy)
-
-
 def set_scale(draft: Draft, edit: edits.SetScale) -> Step:
     points_xy = np.array(edit.points_xy)
     if (points_xy < -0.5).any() or (points_xy > np.subtract(draft.photo.size_px, 0.5)).any():
@@ -122,12 +91,3 @@ def _read_length_mm(draft: Draft, text: str, what: str, limits_mm: tuple[float, 
     """Under a standard in inches, people measure in either unit."""
     bare_unit = "mm" if draft.surface.run.shown_units == "mm" else None
     return typed_length_mm(text, what, limits_mm, bare_unit=bare_unit)
-
-
-def _untangle(ring_xy: Floats) -> Floats:
-    """Return the outer edge of all that a hand-drawn loop encloses, though it cross itself."""
-    first_xy, zoom = ring_xy.min(axis=0), _OUTLINE_GRID_PX / max(np.ptp(ring_xy, axis=0).max(), 1)
-    corners = np.rint((ring_xy - first_xy) * zoom).astype(np.int32)
-    canvas = cv2.fillPoly(np.zeros(corners.max(axis=0)[::-1] + 1, np.uint8), [corners], 1)
-    edge = max(cv2.findContours(canvas, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], key=len)
-    return np.asarray(cv2.approxPolyDP(edge, 1, True)[:, 0] / zoom + first_xy)

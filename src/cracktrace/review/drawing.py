@@ -1,4 +1,4 @@
-"""From a reviewer's rough line to a sighting of their own, which is one with all that it touches."""
+"""From a reviewer's rough line to their own sighting, which is one with all that it touches."""
 
 from collections.abc import Sequence
 from dataclasses import replace

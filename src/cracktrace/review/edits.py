@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from cracktrace.core.findings import FindingKind
+from cracktrace.core.findings import FindingKind, Severity
 from cracktrace.core.settings import Settings
 
 _Coordinate = Annotated[float, Field(gt=-1e7, lt=1e7)]
@@ -115,10 +115,22 @@ class OverrideGrade(Settings):
 
 
 class OutlineFinding(Settings):
+    """One point pins it, without a size. With ``snap``, an outline moves to the defect's edge."""
+
     kind: Literal["finding"] = "finding"
     finding: FindingKind
     points_xy: _Stroke
     note: _Text = ""
+    severity: Severity | None = None
+    snap: bool = False
+
+
+class ChangeFinding(Settings):
+    kind: Literal["change_finding"] = "change_finding"
+    number: int
+    finding: FindingKind
+    note: _Text = ""
+    severity: Severity | None = None
 
 
 class RemoveFinding(Settings):
@@ -149,6 +161,7 @@ Edit = Annotated[
     | RemoveGauge
     | OverrideGrade
     | OutlineFinding
+    | ChangeFinding
     | RemoveFinding
     | SetScale,
     Field(discriminator="kind"),

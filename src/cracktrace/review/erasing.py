@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from cracktrace.core.arrays import Floats, Mask
+from cracktrace.core.arrays import Floats, Ints, Mask
 from cracktrace.core.errors import UsageError
 from cracktrace.core.polylines import find_runs, resample
 from cracktrace.core.readings import join_points, split_values
@@ -101,6 +101,7 @@ def _brush(
     )
     followed = np.bincount(index.find_nearest(stroke_xy), minlength=index.points.count)
     from_end_px = np.minimum(stations, len(stroke_xy) - stations)
+    is_past = _lies_past_ends(index.points.points_xy, stroke_xy, stations)
     nodes, brushed, first = find_nodes(index.branches), [], 0
     for branch in index.branches:
         is_free = [len(nodes[end]) == 1 for end in list_ends(branch)]
@@ -109,6 +110,12 @@ def _brush(
             has_tip = (is_free[0] and own.start == 0) or (is_free[1] and own.stop == branch.count)
             is_clear = has_tip or from_end_px[run].max() > _END_REACHES * reach_px
             count, is_spur = int(followed[run].sum()), has_tip and size == branch.count
+            # The brush's round ends take only what would be left as a stub.
+            if len(along := np.flatnonzero(~is_past[run])):
+                start = run.start + (along[0] if own.start else 0)
+                run = slice(
+                    start, run.start + along[-1] + 1 if own.stop < branch.count else run.stop
+                )
             brushed.append(_Brushed(run, count, is_spur or (is_clear and 2 * count > size)))
         first += branch.count
     is_hit = np.zeros(index.points.count, bool)
@@ -117,3 +124,12 @@ def _brush(
     return {
         lines[at]: is_hit[index.owners == at] for at in np.unique(index.owners[is_hit]).tolist()
     }
+
+
+def _lies_past_ends(points_xy: Floats, stroke_xy: Floats, stations: Ints) -> Mask:
+    """``stations`` are the stroke's points that are nearest to each."""
+    is_past = np.zeros(len(points_xy), bool)
+    for end, inner in ((0, 1), (len(stroke_xy) - 1, -2)) if len(stroke_xy) > 1 else ():
+        outwards = (points_xy - stroke_xy[end]) @ (stroke_xy[end] - stroke_xy[inner])
+        is_past |= (stations == end) & (outwards > 0)
+    return is_past

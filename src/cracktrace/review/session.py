@@ -4,16 +4,21 @@ It is opened to write only for the length of an edit, so a run or another comman
 meanwhile.
 """
 
+import getpass
 import os
+import warnings
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 from cracktrace.batch.publishing import publish
 from cracktrace.core.errors import CracktraceError, UsageError
 from cracktrace.core.review import ElementNotes
+from cracktrace.files.writing import describe_lock
 from cracktrace.results.connection import is_current
+from cracktrace.results.documents import TEMPLATE
 from cracktrace.results.folder import DATABASE
 from cracktrace.results.originals import find_original
 from cracktrace.results.reading import Results, open_results
@@ -21,11 +26,13 @@ from cracktrace.results.records import PhotoRecord, Status
 from cracktrace.results.review_writer import ReviewWriter, open_review_writer
 from cracktrace.results.steps import Step
 from cracktrace.results.writer import open_writer
-from cracktrace.review import annotations, drawing, edits, erasing, verdicts
+from cracktrace.review import annotations, drawing, edits, erasing, findings, verdicts
 from cracktrace.review.draft import Draft
 from cracktrace.review.index import ReviewIndex
 from cracktrace.review.maps import SurfaceMap
 from cracktrace.review.originals import RecentOriginals
+from cracktrace.review.register import RegisterEditor
+from cracktrace.review.sheets import DrawingEditor
 from cracktrace.sources.originals import Original
 
 _HANDLERS: dict[type, Callable[[Draft, Any], Step]] = {
@@ -42,8 +49,9 @@ _HANDLERS: dict[type, Callable[[Draft, Any], Step]] = {
     edits.EnterGauge: annotations.enter_gauge,
     edits.RemoveGauge: annotations.remove_gauge,
     edits.OverrideGrade: annotations.override_grade,
-    edits.OutlineFinding: annotations.outline_finding,
-    edits.RemoveFinding: annotations.remove_finding,
+    edits.OutlineFinding: findings.outline_finding,
+    edits.ChangeFinding: findings.change_finding,
+    edits.RemoveFinding: findings.remove_finding,
     edits.SetScale: annotations.set_scale,
 }
 
@@ -64,8 +72,8 @@ class ReviewSession:
         photos: The folder that holds the photos now, if they have moved.
     """
 
-    def __init__(self, results: Results, photos: Path | None = None) -> None:
-        self._results, self.photos = results, photos
+    def __init__(self, results: Results, photos: Path | None = None, reviewer: str = "") -> None:
+        self._results, self.photos, self._reviewer = results, photos, reviewer
         self._index, self._originals = ReviewIndex(), RecentOriginals()
 
     @property
@@ -87,13 +95,42 @@ class ReviewSession:
             UsageError: The edit makes no sense there. Nothing was changed.
         """
         record = self.find_record(photo)
-        with self._write() as writer:
-            stored = Results(writer, writer.folder, self.results.cache)
-            seen = stored.photo(record.image_id, with_rejected=True)
-            if seen.status != Status.OK or revision not in (None, seen.record.state):
-                raise StaleError(_STALE)
-            draft = Draft(writer, seen, self.open_original)
-            return writer.add_step(_HANDLERS[type(edit)](draft, edit), seen.record, draft.marks)
+        with self.write() as writer:
+            return self.edit_within(writer, record.image_id, edit, revision)
+
+    def edit_within(
+        self, writer: ReviewWriter, image_id: int, edit: edits.Edit, revision: str | None = None
+    ) -> Step:
+        """Make one of several edits that are stored all together, or not at all."""
+        seen = Results(writer, writer.folder, self.results.cache).photo(
+            image_id, with_rejected=True
+        )
+        if seen.status != Status.OK or revision not in (None, seen.record.state):
+            raise StaleError(_STALE)
+        draft = Draft(writer, seen, self.open_original)
+        step = replace(_HANDLERS[type(edit)](draft, edit), by=self.reviewer)
+        return writer.add_step(step, seen.record, draft.marks)
+
+    @property
+    def reviewer(self) -> str:
+        """Who decisions are recorded under: as given, the report's inspector, or the login name."""
+        return self._reviewer or self.results.run.inspector or getpass.getuser()
+
+    @property
+    def register(self) -> RegisterEditor:
+        return RegisterEditor(self)
+
+    @property
+    def drawings(self) -> DrawingEditor:
+        return DrawingEditor(self)
+
+    def set_template(self, path: str | os.PathLike[str] | None) -> None:
+        """Keep the firm's Word file for this report, and for the next visit's. None drops it."""
+        from cracktrace.export.word_template import read_template  # Slow to import.
+
+        content = None if path is None else read_template(Path(path))
+        with self.write() as writer:
+            writer.set_attachment(TEMPLATE, content)
 
     def edit_map(self, photo: int | str, edit: edits.Edit, *, revision: str | None = None) -> Step:
         """Make an edit whose points are pixels of the map that this photo is a part of."""
@@ -121,7 +158,7 @@ class ReviewSession:
     def write_notes(self, element: str, *, findings: str = "", recommendations: str = "") -> None:
         """Replace what the report says of an element in the inspector's own words."""
         notes = ElementNotes(findings=findings, recommendations=recommendations)
-        with self._write() as writer:
+        with self.write() as writer:
             writer.set_element_notes(element, notes)
 
     def read_index(self, budget_s: float | None = None) -> ReviewIndex:
@@ -156,23 +193,21 @@ class ReviewSession:
         """Whether the masks, the tables and the report show every change."""
         return self.results.database.is_published()
 
-    def publish(self, *, always: bool = False) -> None:
-        """Write them again if they do not, or ``always``."""
-        if always or not self.is_published:
-            publish_folder(self.results.folder.root)
+    def publish(self, *, always: bool = False) -> list[str]:
+        """Write them again if they do not, or ``always``. Return the files that were locked."""
+        return publish_folder(self.results.folder.root) if always or not self.is_published else []
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
         with self.results:
-            if (
-                not self.results.database.is_copy
-            ):  # Looking at an earlier version's changes nothing.
-                self.publish()
+            # Looking at an earlier version's changes nothing.
+            if not self.results.database.is_copy and (locked := self.publish()):
+                warnings.warn(describe_lock(", ".join(locked)), stacklevel=2)
 
     def _swap(self, number: int | None, *, is_undone: bool) -> Step:
-        with self._write() as writer:
+        with self.write() as writer:
             if (step := writer.find_step(is_undone=is_undone)) is None:
                 raise UsageError(f"There is nothing to {'redo' if is_undone else 'undo'}.")
             if number not in (None, step.number):
@@ -180,23 +215,28 @@ class ReviewSession:
             writer.swap_step(step)
             return step
 
-    def _write(self) -> AbstractContextManager[ReviewWriter]:
+    def write(self) -> AbstractContextManager[ReviewWriter]:
+        """Open one transaction."""
         return open_review_writer(self.results.folder)
 
 
 def open_review(
-    folder: str | os.PathLike[str], *, photos: str | os.PathLike[str] | None = None
+    folder: str | os.PathLike[str],
+    *,
+    photos: str | os.PathLike[str] | None = None,
+    reviewer: str = "",
 ) -> ReviewSession:
     """Open a results folder to correct it. Nothing in it changes until the first edit.
 
     Args:
         photos: The folder that holds the photos now, if they have moved.
+        reviewer: Whose decisions these are. By default, the report's inspector's.
     """
     if photos is not None and not Path(photos).is_dir():
         raise UsageError(f"{os.fspath(photos)} is not a folder.")
-    return ReviewSession(open_results(folder), None if photos is None else Path(photos))
+    return ReviewSession(open_results(folder), None if photos is None else Path(photos), reviewer)
 
 
-def publish_folder(root: Path) -> None:
+def publish_folder(root: Path) -> list[str]:
     with open_results(root) as results, open_writer(results.folder) as writer:
-        publish(writer)
+        return publish(writer).locked

@@ -44,10 +44,6 @@ class CountedCrack:
         width = seen.width_max and replace(seen.width_max, mm=own.mm, interval_mm=own.interval_mm)
         return replace(self.whole, width_max=width or own)
 
-    @property
-    def length_mm_by_grade(self) -> dict[str, float]:
-        return self.whole.length_mm_by_grade
-
 
 @dataclass(frozen=True, eq=False)
 class SurfaceSurvey:
@@ -63,17 +59,22 @@ class SurfaceSurvey:
 
     @property
     def findings(self) -> list[tuple[Photo, Finding]]:
-        """Each one as its best photo shows it, but with its whole area."""
+        """Each one as the photo in which it was outlined shows it, but with its whole area."""
         found = []
         for whole in self.surface.findings:
-            photo = self.photos[self.surface.graph.find_best_view(np.array(whole.outline_xy)).id]
+            photo = self.photos[whole.photo_id]
             seen = (one for one in photo.assessment.findings if one.number == whole.number)
-            found.append((photo, replace(next(seen, whole), area_mm2=whole.area_mm2)))
+            found.append(
+                (
+                    photo,
+                    replace(next(seen, whole), area_mm2=whole.area_mm2, across_mm=whole.across_mm),
+                )
+            )
         return found
 
     @property
     def gauge_readings(self) -> Iterator[tuple[Photo, Crack | None, GaugeReading]]:
-        """Each one at its place in the photo in which it was entered, with its crack if it has one."""
+        """Each at its place in the photo in which it was entered, with its crack if it has one."""
         on_cracks = [(crack, one) for crack in self.surface.cracks for one in crack.gauge_readings]
         apart = [(None, one) for one in self.surface.gauge_readings.get(None, ())]
         for crack, reading in (*on_cracks, *apart):

@@ -11,12 +11,18 @@ from cracktrace.core.errors import UsageError
 from cracktrace.core.numbers import checked_number
 from cracktrace.files.spreadsheet import Columns, Row, plain_words, read_rows
 from cracktrace.files.units import LENGTH_UNIT, figures_with_units, length_in_mm, unit_column
-from cracktrace.grading.element_kinds import ElementSpec, QuantityUnit, find_kind, find_unit
+from cracktrace.grading.element_kinds import (
+    ElementSpec,
+    QuantityUnit,
+    find_kind,
+    find_material,
+    find_unit,
+)
 from cracktrace.grading.grades import checked_axis_deg
 from cracktrace.grading.standard import MM_PER_FOOT
 
 ElementsLike: TypeAlias = str | os.PathLike[str] | Sequence[Mapping[str, object]]
-"""A table's file, or its rows: element, number, kind, total, unit and axis_deg."""
+"""A table's file, or its rows: element, number, kind, total, unit, material and axis_deg."""
 
 _TOTAL = "(?:total)?(?:quantity|qty|length|area)|total"
 _UNIT = rf"(?:sq|square|lin|linear)?{LENGTH_UNIT}[2]?|[sl]f|ea|each|pcs"
@@ -30,6 +36,7 @@ _COLUMNS: Columns = {
     "kind": ("(element)?(kind|type)", "(element)?description"),
     "total": (f"total(quantity|qty)?(in)?({_UNIT})?", f"({_TOTAL})(in)?({_UNIT})?"),
     "unit": unit_column(_TOTAL),
+    "material": "material",
     "axis_deg": "(axis|direction|orientation)(in)?(deg|degrees)?",
 }
 _AXES_DEG = {"horizontal": 0.0, "level": 0.0, "vertical": 90.0, "upright": 90.0}
@@ -49,7 +56,7 @@ def read_element_table(given: ElementsLike) -> tuple[ElementSpec, ...]:
             Path(given),
             _COLUMNS,
             is_header=lambda found: "element" in found and len(found) > 1,
-            expected="the column element, and any of number, kind, total, unit and axis_deg",
+            expected="the column element, and any of number, kind, total, unit, material and axis_deg",
         )
     else:
         rows = [_to_row(cells, number) for number, cells in enumerate(given, start=1)]
@@ -98,8 +105,15 @@ def _read_spec(name: str, row: Row, figure: str, typed: _Unit | None) -> Element
             row.parse_number(figure), f"{row.where}: the total", (0.01, 1e9), "units"
         )
         total = round(total * (typed.factor if typed else 1), 6)
+    material = find_material(None, row.text("material"))
     return ElementSpec(
-        name=name, number=number, kind=kind, total=total, unit=unit, axis_deg=_read_axis(row)
+        name=name,
+        number=number,
+        kind=kind,
+        total=total,
+        unit=unit,
+        axis_deg=_read_axis(row),
+        material=material,
     )
 
 

@@ -10,13 +10,16 @@ from typing import Any
 from cracktrace.core.review import ElementNotes
 from cracktrace.core.wording import counted, first_few
 from cracktrace.grading.element_kinds import ElementSpec
+from cracktrace.grading.standard import Standard, suit_material
 from cracktrace.results.photo import Photo
 from cracktrace.results.reading import Results
 from cracktrace.results.run_info import RunInfo
 from cracktrace.results.surface import Surface
+from cracktrace.results.writer import Writer
 from cracktrace.survey.condition_states import ConditionStates
 from cracktrace.survey.counted import CountedCrack, SurfaceSurvey, read_surveys, size_rank
 from cracktrace.survey.quantities import Quantities
+from cracktrace.survey.register import Defect, Registrar
 from cracktrace.survey.sorting import match_specs
 
 WORST_KEPT = 8
@@ -42,7 +45,7 @@ class Apart(StrEnum):
 _WHY_APART = {
     Apart.NOT_SEARCHED: "Not searched for overlaps",
     Apart.NO_OVERLAP: "Not placed, as no overlap was found",
-    Apart.NOT_PLACED: "Not placed, as too oblique or at odds with the other photos",
+    Apart.NOT_PLACED: "Not placed, as too oblique, round a corner or at odds with the others",
 }
 
 
@@ -72,12 +75,13 @@ class Element:
         id: It stays the element's under another name.
         is_road: It is seen in frames, which overlap in unknown ways, so lengths have no total.
         condition_states: Under an AASHTO standard, for an element of a known kind with a scale.
+        defects: Its lines of the register. A road has none.
         apart: How many photos are in no group, by the reason.
         awaiting_review: The ids of the cracks that make a report a draft.
     """
 
     spec: ElementSpec
-    run: RunInfo = field(repr=False)
+    registrar: Registrar = field(repr=False)
     quantities: Quantities
     notes: ElementNotes
     photos: int
@@ -87,6 +91,7 @@ class Element:
     unscaled: int = 0
     is_road: bool = False
     groups: list[Group] = field(default_factory=list)
+    defects: list[Defect] = field(default_factory=list, repr=False)
     condition_states: ConditionStates | None = None
     apart: Counter[Apart] = field(default_factory=Counter)
     awaiting_review: set[str | None] = field(default_factory=set, repr=False)
@@ -100,14 +105,33 @@ class Element:
         return self.spec.name
 
     @property
+    def run(self) -> RunInfo:
+        return self.registrar.run
+
+    @property
+    def standard(self) -> Standard | None:
+        """With the limits for its material."""
+        return self.run.standard and suit_material(self.run.standard, self.spec.material)
+
+    @property
+    def grade(self) -> str | None:
+        """The worst of its cracks' or, among condition states, of all its defects'."""
+        if self.is_road or not (self.standard and self.standard.has_condition_states):
+            return self.quantities.grade
+        return max(
+            (one.grade for one in self.defects if one.grade and one.is_standing), default=None
+        )
+
+    @property
     def worst(self) -> list[CountedCrack]:
         """Its worst open cracks: by grade, then by width, then by length."""
         return [entry[-1] for entry in sorted(self._worst, reverse=True)]
 
     @property
     def severity(self) -> tuple[float, ...]:
-        """Orders elements by their worst cracks."""
-        return max(self._worst)[:-2] if self._worst else ()
+        """Orders elements by their most urgent defects, and then by their worst cracks."""
+        urgency = max((one.urgency[:2] for one in self.defects), default=(False, 0))
+        return *urgency, *(max(self._worst)[:-2] if self._worst else ())
 
     @property
     def may_count_twice(self) -> bool:
@@ -138,7 +162,8 @@ class Element:
                     "the others take it."
                 )
 
-    def add(self, survey: SurfaceSurvey) -> None:
+    def add(self, survey: SurfaceSurvey) -> list[Defect]:
+        """Return the surface's lines of the register."""
         surface = survey.surface
         for photo in survey.photos.values():
             self._add_photo(photo)
@@ -152,8 +177,21 @@ class Element:
                 keep_greatest(self._worst, (*self._rank(crack), crack), WORST_KEPT)
         if self.is_road:
             self.condition_states = None
-        else:
-            self._add_states(surface)
+            return []
+        self.defects += (entered := list(self.registrar.enter_surface(survey, self.spec)))
+        if (surface.layout.is_scaled or any(one.grade for one in entered)) and (
+            states := self._open_states()
+        ):
+            states.add(surface, entered)
+        return entered
+
+    def finish(self) -> None:
+        """Add the defects that lie on none of its surfaces."""
+        for defect in self.registrar.enter_rest(self.spec):
+            self.defects.append(defect)
+            if defect.is_standing and (states := self._open_states()):
+                states.add_unplaced(defect)
+        self.defects.sort(key=lambda one: (len(one.number), one.number))
 
     def _add_photo(self, photo: Photo) -> None:
         self.inspected += 1
@@ -169,17 +207,18 @@ class Element:
                     photo.name.removeprefix(f"{self.name}/")
                 )
 
-    def _add_states(self, surface: Surface) -> None:
+    def _open_states(self) -> ConditionStates | None:
         standard, spec = self.run.standard, self.spec
-        if standard is None or not standard.has_condition_states or spec.unit is None:
-            return
-        if not surface.layout.is_scaled:
-            return
-        if self.condition_states is None:
+        if (
+            self.condition_states is None
+            and standard
+            and standard.has_condition_states
+            and spec.unit
+        ):
             total = 1 if spec.unit == "each" and spec.total is None else spec.total
-            axis_deg = surface.assessor.axis_deg
-            self.condition_states = ConditionStates(standard, spec.unit, axis_deg, total)
-        self.condition_states.add(surface)
+            axis_deg = self.run.axis_deg if spec.axis_deg is None else spec.axis_deg
+            self.condition_states = ConditionStates(spec.unit, axis_deg, total)
+        return self.condition_states
 
     def _rank(self, counted: CountedCrack) -> tuple[float, ...]:
         crack, names = counted.whole, self.run.standard.names if self.run.standard else []
@@ -187,31 +226,43 @@ class Element:
         return grade, *size_rank(crack.width_max), crack.length_px, -self.quantities.open.cracks
 
 
-def list_elements(results: Results) -> dict[str, Element]:
+def list_elements(results: Results, registrar: Registrar) -> dict[str, Element]:
     """Return a folder's elements in the order of their photos, with no surface added yet."""
     run, database = results.run, results.database
     notes, ids = database.element_notes(), database.element_ids()
     return {
         name: Element(
             spec,
-            run,
+            registrar,
             Quantities(run.standard),
             notes.get(name, ElementNotes()),
             database.count(element=name),
             ids.get(name),
             is_road=run.section_m is not None,
         )
-        for name, spec in match_specs(run, database.element_names()).items()
+        for name, spec in match_specs(
+            run, [*database.element_names(), *registrar.list_elements()]
+        ).items()
     }
 
 
 def read_elements(results: Results) -> list[Element]:
     """Return each element's quantities and worst cracks, under the review as it now stands."""
-    elements = list_elements(results)
+    elements = list_elements(results, Registrar(results.database))
     for survey in read_surveys(results):
         if survey.surface.element in elements:  # A run may add others meanwhile.
             elements[survey.surface.element].add(survey)
+    for element in elements.values():
+        element.finish()
     return list(elements.values())
+
+
+def read_defects(results: Results, writer: Writer | None = None) -> list[Defect]:
+    """Return the register, element by element. With a ``writer``, new numbers are stored."""
+    elements = read_elements(results)
+    if writer is not None and elements:
+        elements[0].registrar.numbering.store(writer)
+    return [defect for element in elements for defect in element.defects]
 
 
 def keep_greatest(heap: list[Any], item: object, most: int) -> None:

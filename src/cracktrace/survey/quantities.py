@@ -1,15 +1,11 @@
 """What cracks add up to. Open, sealed and doubtful ones are never added to each other."""
 
-import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from cracktrace.core.cracks import UNKNOWN, Crack, Flag, Width
 from cracktrace.grading.standard import Standard
 from cracktrace.survey.counted import CountedCrack, size_rank
-
-# Widths are counted in steps of 1%, and gathered into bars once their range is known.
-WIDTH_STEPS_PER_E = 100
 
 
 @dataclass(slots=True)
@@ -39,7 +35,6 @@ class Quantities:
     Attributes:
         by_grade: The open cracks of each grade, and the length of all stretches in it. Those
             without a scale are under None.
-        widths: Open cracks by whether they have a scale, their width's step and their grade.
         widest: The widest with a scale, or else in pixels.
     """
 
@@ -49,7 +44,6 @@ class Quantities:
     doubtful: Amount = field(default_factory=Amount)
     by_grade: dict[str | None, Amount] = field(default_factory=lambda: defaultdict(Amount))
     by_type: dict[str | None, Amount] = field(default_factory=lambda: defaultdict(Amount))
-    widths: Counter[tuple[bool, int, str | None]] = field(default_factory=Counter)
     widest: CountedCrack | None = None
 
     @property
@@ -73,11 +67,9 @@ class Quantities:
             self.by_grade[None].add(crack)
         else:
             self.by_grade[crack.grade or UNKNOWN].count(crack)
-            for grade, length_mm in counted.length_mm_by_grade.items():
+            for grade, length_mm in (
+                crack.length_mm_by_grade if self.standard else {UNKNOWN: crack.length_mm}
+            ).items():
                 self.by_grade[grade].length_mm += length_mm
-        is_mean = self.standard is not None and self.standard.width == "mean"
-        if width := crack.width_mean if is_mean else crack.width_max:
-            step = round(WIDTH_STEPS_PER_E * math.log(max(width.size, 1e-6)))
-            self.widths[width.mm is not None, step, crack.grade] += 1
         if size_rank(crack.width_max) > size_rank(self.width_max):
             self.widest = counted

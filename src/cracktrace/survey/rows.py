@@ -1,22 +1,25 @@
-"""The columns and rows of elements.csv and element_cracks.csv."""
+"""The columns and rows of elements.csv, element_cracks.csv and defects.csv."""
 
 from collections.abc import Iterator, Sequence
 
 from cracktrace.core.cracks import UNKNOWN
+from cracktrace.grading.standard import MM_PER_FOOT, MM_PER_INCH
 from cracktrace.results import rows
 from cracktrace.results.reading import Results
 from cracktrace.results.rows import Cells, round_size
 from cracktrace.results.run_info import RunInfo
-from cracktrace.survey.condition_states import STRUCTURAL_REVIEW
+from cracktrace.survey.condition_states import STATES
 from cracktrace.survey.counted import CountedCrack
 from cracktrace.survey.elements import Element, read_elements
 from cracktrace.survey.quantities import Amount
+from cracktrace.survey.register import Defect
 
 
 def element_columns(run: RunInfo) -> list[str]:
     standard, states = run.standard, []
+    in_feet = [name.replace("_mm_", "_ft_", 1) for name in rows.class_columns(standard)]
     if standard is not None and standard.has_condition_states:
-        states = [f"quantity_{name}" for name in (*standard.names, STRUCTURAL_REVIEW, "unrated")]
+        states = [f"quantity_{name}" for name in (*STATES, *_OF_THE_REST)]
     return [
         *("element", "number", "kind", "photos", "cracks", "length_mm"),
         *rows.class_columns(standard),
@@ -25,8 +28,8 @@ def element_columns(run: RunInfo) -> list[str]:
         *(f"{kind}_{what}" for kind in ("sealed", "doubtful") for what in _AMOUNT_COLUMNS),
         *("groups", "unplaced_photos", "may_count_twice", "overlap_notes"),
         *("failed_photos", "unsurveyed_photos", "unscaled_photos", "awaiting_review"),
-        *("maps", "findings", "recommendations", "element_id"),
-        *(("length_ft", "width_max_in") if run.shown_units == "in" else ()),
+        *("maps", "findings", "recommendations", "defects", "material", "lasting_id"),
+        *(("length_ft", "width_max_in", *in_feet) if run.shown_units == "in" else ()),
     ]
 
 
@@ -37,11 +40,16 @@ def counted_columns(run: RunInfo) -> list[str]:
         *("grade", "grade_low", "grade_high", "type", "direction_deg", "flags", "review", "note"),
         *("image_id", "image", "crack", "widest_x_px", "widest_y_px"),
         *("length_px", "width_mean_px", "width_max_px"),
-        *("gauge_mm", "grade_measured", "grade_reason"),
+        *("gauge_mm", "grade_measured", "grade_reason", "defect"),
         *(("length_ft", "width_mean_in", "width_max_in") if run.shown_units == "in" else ()),
     ]
 
 
+_AS_THEY_ARE = (
+    *("element", "kind", "location", "grade", "action", "priority", "status", "image", "note"),
+    *("type", "severity", "reason", "change", "image_id"),
+)
+_OF_THE_REST = "unrated", "found_sound", "not_photographed"
 _AMOUNT_COLUMNS = ("cracks", "length_mm", "length_px")
 
 
@@ -50,7 +58,7 @@ def element_cells(element: Element, maps: Sequence[str] = ()) -> Cells:
     spec, quantities, widest = element.spec, element.quantities, element.quantities.widest
     cells: Cells = {
         "element": element.name,
-        "element_id": element.id,
+        "lasting_id": element.id,
         "number": spec.number,
         "kind": spec.kind,
         "total": spec.total and round_size(spec.total),
@@ -59,7 +67,9 @@ def element_cells(element: Element, maps: Sequence[str] = ()) -> Cells:
         "photos": element.photos,
         **rows.width_cells("width_max", quantities.width_max),
         "widest_in": widest and widest.photo.name,
-        "grade": quantities.grade,
+        "grade": element.grade,
+        "defects": sum(one.is_standing for one in element.defects),
+        "material": spec.material,
         "failed_photos": element.photos - element.inspected,
         "unsurveyed_photos": element.unsurveyed,
         "unscaled_photos": element.unscaled,
@@ -67,6 +77,10 @@ def element_cells(element: Element, maps: Sequence[str] = ()) -> Cells:
         "maps": " ".join(maps),
         **element.notes.model_dump(),
     }
+    if (states := element.condition_states) is not None:
+        found = states.quantities | {name: getattr(states, name) for name in _OF_THE_REST}
+        cells |= {f"quantity_{name}": size and round_size(size) for name, size in found.items()}
+        cells["total"] = states.total and round_size(states.total)
     if element.is_road or not element.inspected:
         return cells
     cells |= {
@@ -83,10 +97,7 @@ def element_cells(element: Element, maps: Sequence[str] = ()) -> Cells:
             name: quantities.by_grade[name].length_mm for name in (*standard.names, UNKNOWN)
         }
         cells |= rows.class_cells(lengths_mm, standard)
-    if (states := element.condition_states) is not None:
-        found = states.quantities | {STRUCTURAL_REVIEW: 0, "unrated": states.unrated}
-        cells |= {f"quantity_{name}": size and round_size(size) for name, size in found.items()}
-        cells["total"] = states.total and round_size(states.total)
+        cells |= {f"length_ft_{k}": round_size(mm / MM_PER_FOOT) for k, mm in lengths_mm.items()}
     return cells
 
 
@@ -98,6 +109,40 @@ def counted_cells(counted: CountedCrack) -> Cells:
         "photos": len(counted.seen_in),
         "widest_x_px": round(x),
         "widest_y_px": round(y),
+    }
+
+
+def defect_columns(run: RunInfo) -> list[str]:
+    sizes = "length_mm", "width_max_mm", "area_mm2"
+    return [
+        *("defect", "element", "kind", "location", *sizes, "grade", "action", "priority"),
+        *("status", "image", "note", "type", "severity", "reason", "change", "gauge_readings_mm"),
+        *("width_max_low_mm", "width_max_high_mm", "image_id", "crack", "crack_id", "finding"),
+        *(("length_ft", "width_max_in", "area_ft2") if run.shown_units == "in" else ()),
+    ]
+
+
+def defect_cells(defect: Defect) -> Cells:
+    is_traced, width_mm = defect.origin == "traced", defect.width_max_mm
+    low_mm, high_mm = (defect.width and defect.width.interval_mm) or (None, None)
+    sizes = {
+        "length_mm": defect.length_mm,
+        "length_ft": defect.length_mm and defect.length_mm / MM_PER_FOOT,
+        "width_max_mm": width_mm,
+        "width_max_in": width_mm and width_mm / MM_PER_INCH,
+        "width_max_low_mm": low_mm,
+        "width_max_high_mm": high_mm,
+        "area_mm2": defect.area_mm2,
+        "area_ft2": defect.area_mm2 and defect.area_mm2 / MM_PER_FOOT**2,
+    }
+    return {
+        "defect": defect.number,
+        **{name: getattr(defect, name) for name in _AS_THEY_ARE},
+        **{name: size and round_size(size) for name, size in sizes.items()},
+        "gauge_readings_mm": "; ".join(f"{date}: {mm:.3g}" for date, mm in defect.gauges),
+        "crack": defect.shape if is_traced else None,
+        "crack_id": defect.key if is_traced else None,
+        "finding": None if is_traced else defect.shape,
     }
 
 

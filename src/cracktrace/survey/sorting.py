@@ -8,8 +8,9 @@ from cracktrace.core.names import element_of, fold_case
 from cracktrace.core.review import ElementNotes
 from cracktrace.core.wording import first_few
 from cracktrace.files.spreadsheet import plain_words
-from cracktrace.grading.element_kinds import ElementSpec, find_kind, find_unit
+from cracktrace.grading.element_kinds import ElementSpec, find_kind, find_material, find_unit
 from cracktrace.grading.grades import DEFAULT_AXIS_DEG
+from cracktrace.results.documents import DETAILS
 from cracktrace.results.overlaps import OverlapWriter
 from cracktrace.results.run_info import RunInfo
 from cracktrace.results.writer import Writer
@@ -41,6 +42,15 @@ def sort_photos(writer: Writer, *, renames_specs: bool) -> None:
     elements |= {name: (None, ElementNotes()) for name in after.values() if name not in elements}
     store, run = OverlapWriter(writer), writer.read_run()
     store.set_elements(elements)
+    heir_ids = {ids[old]: elements[new][0] for old, new in heirs.items()}
+    typed = {key: one for key, one in DETAILS.read(writer).items() if one.element_id in heir_ids}
+    DETAILS.write(
+        writer,
+        {
+            k: o.model_copy(update={"element_id": heir_ids[o.element_id or 0]})
+            for k, o in typed.items()
+        },
+    )
     store.move_photos(after)
     if renames_specs:
         listed = {spec.name: name for name, spec in _find_listed(run, list(ids)).items()}
@@ -69,10 +79,10 @@ def rename_entries(entries: Mapping[str, Entry], heirs: Mapping[str, str]) -> di
 
 
 def apply_specs(writer: Writer, warn: Callable[[str], None] | None) -> None:
-    """Give each element's photos its axis, and name the listed elements that have no photo."""
+    """Give each element's photos its axis and material, and name the listed elements that have no photo."""
     run, names = writer.read_run(), writer.element_names()
     specs = match_specs(run, names)
-    OverlapWriter(writer).set_axes({name: spec.axis_deg for name, spec in specs.items()})
+    OverlapWriter(writer).set_specs(specs.values())
     used = set(map(_plain, names))
     if warn and (unused := [one.name for one in run.elements if _plain(one.name) not in used]):
         warn(
@@ -83,7 +93,7 @@ def apply_specs(writer: Writer, warn: Callable[[str], None] | None) -> None:
 
 def match_specs(run: RunInfo, names: list[str]) -> dict[str, ElementSpec]:
     """Return what is known of each element: from the user's table, and else from its name."""
-    listed = _find_listed(run, names)
+    listed = _find_listed(run, names := list(dict.fromkeys(names)))
     return {name: _complete(name, listed.get(name), run) for name in names}
 
 
@@ -104,7 +114,9 @@ def _complete(name: str, listed: ElementSpec | None, run: RunInfo) -> ElementSpe
     # A beam or a wall runs level, where the default axis is that of a road.
     if axis_deg is None and unit == "ft" and run.axis_deg == DEFAULT_AXIS_DEG:
         axis_deg = 0.0
-    return spec.model_copy(update={"name": name, "kind": kind, "unit": unit, "axis_deg": axis_deg})
+    material = spec.material or find_material(spec.number, f"{spec.kind or ''} {name}")
+    known = {"kind": kind, "unit": unit, "axis_deg": axis_deg, "material": material}
+    return spec.model_copy(update={"name": name, **known})
 
 
 def _plain(name: str) -> str:

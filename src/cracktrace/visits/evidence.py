@@ -72,7 +72,7 @@ class Evidence:
 
     @property
     def is_wider(self) -> Mask:
-        return np.asarray(self.look.is_wider & self.line.is_counted)
+        return np.asarray(self.look.is_wider & self.line.is_counted & (not self.line.is_sealed))
 
     def measure(self, is_chosen: Mask) -> Length:
         mm = None if self._steps_mm is None else float(self._steps_mm[is_chosen].sum())

@@ -10,8 +10,8 @@ import numpy as np
 
 from cracktrace.core.arrays import Floats
 from cracktrace.core.polylines import enclosed_area, resample
-from cracktrace.export.overlay import Figure, place_labels, trace_paths
-from cracktrace.export.pages import inline_thumbnail
+from cracktrace.export.overlay import Figure, place_labels
+from cracktrace.export.pages import encode_thumbnail
 from cracktrace.export.stitching import MapFrame, stitch
 from cracktrace.export.units import Units
 from cracktrace.grading.palette import Pen
@@ -79,7 +79,7 @@ def _draw_map(
         lines.append((PENS[mark.kind], line_xy))
         by_number[number].append((mark.is_change, line_xy))
     anchors = {
-        number: _find_anchors(own) for number, own in islice(by_number.items(), _MOST_LABELS)
+        str(number): _find_anchors(own) for number, own in islice(by_number.items(), _MOST_LABELS)
     }
     changes = (comparison.changes[number - 1] for number in by_number)
     own = [one for one in changes if one.photo.visit == first.visit and one.photo.image_id in views]
@@ -88,14 +88,9 @@ def _draw_map(
         width_mm = frame.size_px[0] * frame.units_per_px * mm_per_unit
         label, length_mm = Units(comparison.units).scale_bar(width_mm)
         scale_bar = label if is_scaled else f"about {label}", length_mm / width_mm
-    figure = Figure(
-        inline_thumbnail(stitch(layout, frame, results.folder), max(frame.size_px)),
-        frame.size_px,
-        trace_paths(lines, frame.size_px),
-        place_labels(anchors, [xy for _, xy in lines], frame.size_px, max(frame.size_px) / 65),
-        [],
-        scale_bar,
-    )
+    jpeg = encode_thumbnail(stitch(layout, frame, results.folder), max(frame.size_px))
+    labels = place_labels(anchors, (xy for _, xy in lines), frame.size_px, max(frame.size_px) / 42)
+    figure = Figure(lambda: jpeg, frame.size_px, lines, labels, scale_bar=scale_bar)
     return ChangeMap(
         first.visit, surface.element, [r.name for r in surface.records.values()], figure
     )

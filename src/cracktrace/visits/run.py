@@ -1,7 +1,6 @@
 """Results folders of two or more visits in; what has changed between them out."""
 
 import os
-import tempfile
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -23,7 +22,7 @@ from cracktrace.visits.dates import find_dates
 from cracktrace.visits.identity import Identities
 from cracktrace.visits.outputs import check_usable, write_outputs
 from cracktrace.visits.overlaps import find_overlaps
-from cracktrace.visits.pairing import FeatureStore, PhotoPair
+from cracktrace.visits.pairing import PhotoPair
 from cracktrace.visits.scales import carry_scales
 from cracktrace.visits.values import Change, VisitInfo
 from cracktrace.visits.visit import Visit, load_visit
@@ -74,10 +73,9 @@ def compare(
         ]
         days = find_dates(loaded, dates, warn)
         work = Work(loaded, workers, watch)
-        with tempfile.TemporaryDirectory(prefix="cracktrace-") as scratch:
-            pairs = work.find_pairs(FeatureStore(loaded, Path(scratch)))
+        pairs = work.find_pairs()
         _check_paired(loaded, pairs)
-        changes, left_out = _find_changes(work, pairs, days)
+        changes, left_out = find_changes(work, pairs, days)
         run = opened[-1].run
         comparison = Comparison(
             folder=folder,
@@ -95,7 +93,7 @@ def compare(
     return comparison
 
 
-def _find_changes(
+def find_changes(
     work: Work, pairs: list[PhotoPair], dates: list[date | None]
 ) -> tuple[list[Change], int]:
     """Return the changes in order, and how many doubtful or rejected lines were left out."""

@@ -15,7 +15,7 @@ from cracktrace.visits.pairing import PhotoPair
 from cracktrace.visits.photos import VisitPhoto
 
 # What two lenses that distort add to a scale's margin.
-_CARRYING_MARGIN = 0.02
+CARRYING_MARGIN = 0.02
 
 
 class _Way(NamedTuple):
@@ -70,7 +70,7 @@ def _carry(scale: Scale, homography: Floats) -> Scale:
         )
     return replace(
         carried,
-        margin=float(np.hypot(scale.margin, _CARRYING_MARGIN)),
+        margin=float(np.hypot(scale.margin, CARRYING_MARGIN)),
         worst_case=scale.worst_case and _carry(scale.worst_case, homography),
     )
 

@@ -1,10 +1,12 @@
 """The three passes of a comparison, each spread over worker processes."""
 
+import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import psutil
@@ -48,7 +50,11 @@ class Work:
     watch: Callable[[int, int, str], None]
     _done: int = 0
 
-    def find_pairs(self, store: FeatureStore) -> list[PhotoPair]:
+    def find_pairs(self) -> list[PhotoPair]:
+        with tempfile.TemporaryDirectory(prefix="cracktrace-") as scratch:
+            return self._find_pairs(FeatureStore(self.visits, Path(scratch)))
+
+    def _find_pairs(self, store: FeatureStore) -> list[PhotoPair]:
         photos = [photo for visit in self.visits for photo in visit.readable]
         undescribed = list(filter(store.lacks, photos))
         self._done += len(photos) - len(undescribed)

@@ -10,7 +10,7 @@ from cracktrace.app.workspaces import Open
 from cracktrace.core.cracks import UNKNOWN
 from cracktrace.core.review import ElementNotes
 from cracktrace.export.units import Units
-from cracktrace.grading.palette import SEALED, grade_colours
+from cracktrace.grading.palette import SEALED, STRUCTURAL, grade_colours
 from cracktrace.results.records import Status
 from cracktrace.results.run_info import RunInfo
 
@@ -28,7 +28,11 @@ def list_elements(workspace: Open) -> list[PageData]:
     colours = grade_colours(results.run.standard)
     rows = (summary["row"] for summary in results.database.element_summaries().values())
     return [
-        {"name": row["element"], "grade": row["grade"], "colour": colours.get(row["grade"])}
+        {
+            "name": row["element"],
+            "grade": row["grade"],
+            "colour": colours.get(row["grade"], STRUCTURAL),
+        }
         for row in rows
     ]
 
@@ -58,6 +62,7 @@ def write_notes(
     seen: ElementNotes | None = None,
 ) -> ElementNotes:
     """What another tab has written since the page had ``seen`` the notes is kept too."""
+    workspace.settle()
     stored = workspace.session.results.database.element_notes().get(name, ElementNotes())
     texts = stored.model_dump()
     for key, typed in notes.model_dump(exclude_unset=True).items():
@@ -94,13 +99,16 @@ def _word_row(row: dict[str, Any], run: RunInfo) -> PageData:
     }
     names = [*run.standard.names, UNKNOWN] if run.standard else []
     classes = [(name, colours[name], length("", f"_{name}")) for name in names]
-    unit = {"ft2": "sq ft"}.get(row["unit"], row["unit"])
+    unit, factor = units.convert_quantity(row["unit"] or "each")
     twice = "Some cracks may be counted twice. " if row.get("may_count_twice") == "yes" else ""
     return {
         "figures": [[name, text] for name, text in figures.items() if text],
         "classes": [one for one in (*classes, ("sealed", SEALED, length("sealed_"))) if one[2]],
         "states": [
-            [key.removeprefix(_QUANTITY), f"{round(quantity, 1):,.10g} {unit}"]
+            [
+                key.removeprefix(_QUANTITY).replace("_", " "),
+                f"{round(quantity * factor, 1):,.10g} {unit}",
+            ]
             for key, quantity in row.items()
             if key.startswith(_QUANTITY) and quantity
         ],

@@ -20,6 +20,7 @@ from cracktrace.demo.visit import run_second_visit
 from cracktrace.export.marker_card import Paper, write_marker_pdf
 from cracktrace.export.units import Units
 from cracktrace.files.lengths import typed_length_mm
+from cracktrace.grading.defect_kinds import SEVERITIES
 from cracktrace.grading.standard import built_in_standards
 from cracktrace.results.folder import DATABASE, MASKS, REPORT_FILES
 from cracktrace.sources.discovery import printable
@@ -57,12 +58,13 @@ def show_home(workspaces: AllOpen) -> PageData:
         "version": __version__,
         "folder": printable(workspaces.library.home),
         "can_browse": folder_chooser.find_command(workspaces.library.home) is not None,
-        "suffixes": sorted(uploads.SUFFIXES),
+        "suffixes": sorted(uploads.SUFFIXES | uploads.SIDECARS),
         "own_names": {
             "project": PROJECT_FILE,
             "database": DATABASE,
             "pictures": [MASKS, REPORT_FILES],
         },
+        "severities": SEVERITIES,
         "largest_bytes": uploads.LARGEST_BYTES,
         "most_files": uploads.MOST_FILES,
         "standards": [

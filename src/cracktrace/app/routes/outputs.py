@@ -13,9 +13,10 @@ import cracktrace
 from cracktrace.app.guards import REPORT_HEADERS
 from cracktrace.app.routes.visits import is_outdated
 from cracktrace.app.views import PageData
-from cracktrace.app.workspace import Workspace
 from cracktrace.app.workspaces import Open
-from cracktrace.results.folder import REPORT, REPORT_FILES
+from cracktrace.files.writing import describe_lock
+from cracktrace.results.documents import ISSUES, TEMPLATE
+from cracktrace.results.folder import ISSUED, REPORT, REPORT_FILES
 from cracktrace.visits.report import mark_outdated
 
 router = APIRouter()
@@ -31,8 +32,37 @@ def publish(workspace: Open) -> PageData:
     with workspace.publisher.lock:  # Meanwhile it may be gone, to be written again.
         workspace.list_new_files(warn=lambda _: None)
         is_lacking = not report.is_file()
-    workspace.publisher.publish_now(session, always=is_lacking)
-    return {"version": str(report.stat().st_mtime_ns)}
+    locked = workspace.publisher.publish_now(session, always=is_lacking)
+    database = session.results.database
+    return {
+        "version": str(report.stat().st_mtime_ns),
+        "warning": describe_lock(", ".join(locked)) if locked else None,
+        "has_template": database.read_attachment(TEMPLATE) is not None,
+        "issues": list(ISSUES.read(database)),
+    }
+
+
+@router.post("/issues")
+def issue_report(workspace: Open) -> str:
+    publish(workspace)
+    with workspace.publisher.lock:
+        return cracktrace.issue_report(workspace.project.results).name
+
+
+@router.get("/issues/{name}")
+def download_issue(workspace: Open, name: str) -> Response:
+    root = workspace.project.results
+    if name not in ISSUES.read(workspace.session.results.database):
+        raise HTTPException(404, "This report has no such issue.")
+    scratch, folder = TemporaryDirectory(), root / ISSUED / name
+    _pack(
+        path := Path(scratch.name, "issue.zip"),
+        folder,
+        [p for p in folder.rglob("*") if _is_own_file(p, root)],
+    )
+    return FileResponse(
+        path, headers={"X-Suffix": ".zip"}, background=BackgroundTask(scratch.cleanup)
+    )
 
 
 @router.get("/files/{token}/{folder}/{name:path}")
@@ -48,14 +78,17 @@ def show_file(workspace: Open, folder: Literal["results", "comparison"], name: s
 
 
 @router.get("/exports/{kind}")
-def download(workspace: Open, kind: Literal["zip", "xlsx", "dxf", "geojson", "gpkg"]) -> Response:
+def download(
+    workspace: Open, kind: Literal["zip", "docx", "xlsx", "dxf", "geojson", "gpkg"]
+) -> Response:
     publish(workspace)
+    results = workspace.session.results
     scratch = TemporaryDirectory()
     path, left_out = Path(scratch.name, f"cracks.{kind}"), 0
     if kind == "zip":
-        _pack(path, workspace.project.results, _list_report_files(workspace))
+        _pack(path, workspace.project.results, results.folder.list_report_files(results.run.tables))
     else:
-        left_out = cracktrace.export_results(workspace.session.results, path, format=kind).left_out
+        left_out = cracktrace.export_results(results, path, format=kind).left_out
         if (
             len(files := sorted(filter(Path.is_file, path.parent.rglob("*")))) > 1
         ):  # A drawing and its pictures.
@@ -69,12 +102,6 @@ def download(workspace: Open, kind: Literal["zip", "xlsx", "dxf", "geojson", "gp
 def _is_own_file(path: Path, root: Path) -> bool:
     """A link in a results folder must not lead the app to any other."""
     return path.is_file() and path.resolve().is_relative_to(root.resolve())
-
-
-def _list_report_files(workspace: Workspace) -> list[Path]:
-    root = workspace.project.results
-    paths = [root / REPORT, *root.glob("*.csv"), *(root / REPORT_FILES).iterdir()]
-    return [path for path in paths if _is_own_file(path, root)]
 
 
 def _pack(target: Path, root: Path, files: list[Path]) -> None:

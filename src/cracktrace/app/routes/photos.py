@@ -16,6 +16,7 @@ from cracktrace.app.workspace import Workspace
 from cracktrace.app.workspaces import Open
 from cracktrace.core.errors import UsageError
 from cracktrace.core.names import element_of
+from cracktrace.results.documents import CAPTIONS
 from cracktrace.results.records import PhotoRecord
 from cracktrace.sources.originals import Original
 from cracktrace.survey.sorting import find_heirs, rename_entries
@@ -63,6 +64,20 @@ def remove_sources(workspace: Open, names: list[str]) -> None:
 @router.post("/restore")
 def restore_sources(workspace: Open, names: list[str]) -> None:
     workspace.start("Restoring", partial(workspace.report_again, restore=names))
+
+
+@router.post("/show")
+def show_as_general_views(
+    workspace: Open, names: list[str], caption: Annotated[Text, Body()]
+) -> None:
+    views = dict.fromkeys(names, caption)
+    workspace.start("Updating", partial(workspace.report_again, general_views=views))
+
+
+@router.get("/views")
+def list_general_views(workspace: Open) -> dict[str, str]:
+    has_results = workspace.project.has_results
+    return CAPTIONS.read(workspace.session.results.database) if has_results else {}
 
 
 @router.post("/move")

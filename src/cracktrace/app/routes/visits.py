@@ -30,7 +30,10 @@ _COLOURS[ChangeStatus.GROWN] = _COLOURS["widened"]
 
 @router.post("")
 def start_comparing(
-    workspace: Open, workspaces: AllOpen, earlier: Annotated[str, Body(embed=True)]
+    workspace: Open,
+    workspaces: AllOpen,
+    earlier: Annotated[str, Body()],
+    starts_from_it: Annotated[bool, Body()] = False,
 ) -> PageData:
     other = workspaces.find(earlier)
     if other is workspace:
@@ -41,6 +44,8 @@ def start_comparing(
     def work(job: Job) -> None:
         for one in (one for one in (other, workspace) if not one.is_applied):
             one.report_again(job)
+        if starts_from_it:
+            workspace.report_again(job, previous=other.project.results)
         workspace.session.publish()  # If that came later, it would pass for a change.
         cracktrace.compare(
             other.project.results,

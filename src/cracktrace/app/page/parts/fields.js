@@ -58,3 +58,15 @@ export const PhotoSearch = ({ onSearch, ...input }) => html`
 `;
 
 export const Options = ({ options }) => options.map(([value, label]) => html`<option value=${value}>${label}</option>`);
+
+export const Select = ({ label, options, value, ...select }) => html`
+  <label class="field">
+    <span>${label}</span>
+    <select ...${select}>
+      ${options.map(([own, text]) => html`<option key=${own} value=${own} defaultSelected=${own === value}>${text}</option>`)}
+    </select>
+  </label>
+`;
+
+export const Suggestions = ({ id, values }) =>
+  html`<datalist id=${id}>${values.map((value) => html`<option value=${value} />`)}</datalist>`;

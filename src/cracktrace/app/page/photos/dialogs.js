@@ -3,10 +3,7 @@
 import { html } from "../lib/ui.js";
 import { counted } from "../lib/words.js";
 import { Dialog } from "../parts/dialog.js";
-import { Field } from "../parts/fields.js";
-
-const Suggestions = ({ id, values }) =>
-  html`<datalist id=${id}>${values.map((value) => html`<option value=${value} />`)}</datalist>`;
+import { Field, Suggestions } from "../parts/fields.js";
 
 export const MoveDialog = ({ count, elements, onMove }) => html`
   <${Dialog}
@@ -32,6 +29,12 @@ export const RemoveDialog = ({ count, onRemove }) => html`
   <//>
 `;
 
+export const ViewDialog = ({ count, onShow }) => html`
+  <${Dialog} title="Show ${counted(count, "photo")} as a general view" onSubmit=${({ caption }) => onShow(caption)}>
+    <${Field} label="Caption" name="caption" hint="The report shows it, and nothing in it is measured." autofocus />
+  <//>
+`;
+
 export const ElementDialog = ({ element, spec = {}, onSave }) => html`
   <${Dialog} title="Element" onSubmit=${({ name, ...typed }) => onSave(name.trim(), typed)}>
     <${Field} label="Name" name="name" value=${element} required autofocus />
@@ -41,6 +44,8 @@ export const ElementDialog = ({ element, spec = {}, onSave }) => html`
       <${Field} label="Total quantity" name="total" value=${spec.total} hint="For the share that is sound" />
       <${Field} label="Its unit" name="unit" value=${spec.unit} list="units" />
     </div>
+    <${Field} label="Material" name="material" value=${spec.material} list="materials" hint="It sets the AASHTO limits. A number implies it." />
+    <${Suggestions} id="materials" values=${["reinforced", "prestressed", "steel"]} />
     <${Field}
       label="Axis, in degrees"
       name="axis_deg"

@@ -9,7 +9,7 @@ import { Empty, PhotoSearch } from "../parts/fields.js";
 import { reporting } from "../parts/toast.js";
 import { current, inProject, refreshProject } from "../project/state.js";
 import { ChooseButtons, DropZone, Invitation } from "./choosing.js";
-import { ElementDialog, MoveDialog, RemoveDialog } from "./dialogs.js";
+import { ElementDialog, MoveDialog, RemoveDialog, ViewDialog } from "./dialogs.js";
 import { Element } from "./element.js";
 import { upload, uploads } from "./uploading.js";
 
@@ -18,15 +18,15 @@ const REMOVED_SHOWN = 200;
 
 const addPhotos = (chosen) => upload(current.project.id, chosen);
 
-function Removed({ names, onRestore }) {
+function Removed({ names, views, onRestore }) {
   if (!names.length) return null;
   const renderRow = (name) => html`
-    <p class="listed"><bdi>${name}</bdi><button class="link" onClick=${() => onRestore([name])}>Restore</button></p>
+    <p class="listed"><bdi>${name}${name in views && ` (general view: ${views[name]})`}</bdi><button class="link" onClick=${() => onRestore([name])}>Restore</button></p>
   `;
   return html`
     <section id="removed" class="card stack">
       <header>
-        <h2>Removed</h2>
+        <h2>${Object.keys(views).length ? "Not measured" : "Removed"}</h2>
         <small>${counted(names.length, "photo")}, in no figure. Their reviews are kept.</small>
         <button class="link" onClick=${() => onRestore(names)}>Restore all</button>
       </header>
@@ -43,7 +43,9 @@ export function Photos() {
   const [sought, setSought] = useState("");
   const [shown, setShown] = useState(ELEMENTS_AT_ONCE);
   const [removed, setRemoved] = useState([]);
+  const [views, setViews] = useState({});
   async function load() {
+    setViews(await get(inProject("sources/views")));
     const [kept, out] = await Promise.all([get(inProject("sources")), get(inProject("sources/removed"))]);
     setSources(kept);
     setRemoved(out);
@@ -79,6 +81,7 @@ export function Photos() {
   const count = selection.length;
   const askToMove = () => openDialog(MoveDialog, { count, elements: [...elements.keys()], onMove: move });
   const askToRemove = () => openDialog(RemoveDialog, { count, onRemove: () => change("remove", selection) });
+  const askToShow = () => openDialog(ViewDialog, { count, onShow: (caption) => change("show", { names: selection, caption }) });
   const askToDescribe = (element) =>
     openDialog(ElementDialog, {
       element,
@@ -91,6 +94,7 @@ export function Photos() {
       <div class="bar">
         ${project.takes_uploads && html`<${ChooseButtons} onChoose=${addPhotos} />`}
         <button disabled=${!count} onClick=${askToMove}>Move to element…</button>
+        <button disabled=${!count} onClick=${askToShow}>General view…</button>
         <button disabled=${!count} onClick=${askToRemove}>Remove…</button>
         <small>${count ? `${count.toLocaleString("en")} selected` : inAll}</small>
         <${PhotoSearch} class="push" onSearch=${setSought} />
@@ -111,7 +115,7 @@ export function Photos() {
           `,
         )}
         ${matching.length > shown && html`<button onClick=${() => setShown(4 * shown)}>Show more elements</button>`}
-        <${Removed} names=${removed} onRestore=${reporting((names) => change("restore", names))} />
+        <${Removed} names=${removed} views=${views} onRestore=${reporting((names) => change("restore", names))} />
       </main>
     <//>
   `;

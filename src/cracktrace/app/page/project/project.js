@@ -7,6 +7,7 @@ import { Dialog, openDialog } from "../parts/dialog.js";
 import { Empty, Field, Waiting } from "../parts/fields.js";
 import { say } from "../parts/toast.js";
 import { Photos } from "../photos/photos.js";
+import { Register } from "../register/register.js";
 import { Report } from "../report/report.js";
 import { Review } from "../review/review.js";
 import { Setup } from "../setup/setup.js";
@@ -20,6 +21,7 @@ const STEPS = {
   setup: { label: "Set up", Screen: Setup },
   review: { label: "Review", Screen: Review, needsResults: true },
   elements: { label: "Elements", Screen: Elements, needsResults: true },
+  defects: { label: "Defects", Screen: Register, needsResults: true },
   compare: { label: "Compare", Screen: Visits, needsResults: true },
   report: { label: "Report", Screen: Report, needsResults: true },
 };

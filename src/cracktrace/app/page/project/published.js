@@ -10,6 +10,7 @@ import { changeProject, current, inProject, isBusy } from "./state.js";
 export function usePublished() {
   const { project } = current.use();
   const [state, setState] = useState({});
+  const [rounds, setRounds] = useState(0);
   const [tried, plan] = [useRef(), JSON.stringify(project.plan)];
 
   async function publish() {
@@ -32,12 +33,12 @@ export function usePublished() {
         (error) => isWanted && setState({ error }),
       );
     return () => (isWanted = false);
-  }, [isBusy(project), plan]);
+  }, [isBusy(project), plan, rounds]);
   if (state.error)
     return {
       placeholder: html`<${Empty} title="The report could not be written"><p role="alert">${state.error.message}</p><//>`,
     };
-  if (state.version && state.plan === plan && !isBusy(project)) return state;
+  if (state.version && state.plan === plan && !isBusy(project)) return { ...state, refresh: () => setRounds(rounds + 1) };
   const cause = isBusy(project) ? `${project.job.title}. This follows when that is done.` : "Updating the report…";
   return { placeholder: html`<${Waiting}>${cause}<//>` };
 }

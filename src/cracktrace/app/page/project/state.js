@@ -1,6 +1,6 @@
 // The open project, as the server last described it.
 
-import { get, post } from "../lib/api.js";
+import { get, post, put } from "../lib/api.js";
 import { app } from "../lib/app.js";
 import { createStore } from "../lib/ui.js";
 
@@ -27,6 +27,10 @@ export async function changeProject(path, body) {
   const project = await post(inProject(path), body);
   await take(project);
 }
+
+/** Send a drawing, a table or a template. */
+export const sendFile = (kind, file, query = {}) =>
+  put(`${inProject(`uploads/${kind}`)}?${new URLSearchParams({ name: file.name, ...query })}`, file);
 
 export const isBusy = (project) => Boolean(project.job?.is_running);
 

@@ -1,20 +1,22 @@
 // The last step: the report, and all that can be downloaded.
 
-import { download, fileUrl } from "../lib/api.js";
+import { download, fileUrl, post } from "../lib/api.js";
 import { linkTo } from "../lib/app.js";
 import { html, useEffect, useRef, useState } from "../lib/ui.js";
 import { counted } from "../lib/words.js";
+import { closeDialog, Dialog, openDialog } from "../parts/dialog.js";
 import { Field } from "../parts/fields.js";
 import { Icon } from "../parts/icons.js";
 import { reporting, say } from "../parts/toast.js";
 import { nameRun } from "../project/progress.js";
 import { usePublished } from "../project/published.js";
-import { changeProject, current, inProject, isBusy, isRunDue } from "../project/state.js";
+import { changeProject, current, inProject, isBusy, isRunDue, sendFile } from "../project/state.js";
 import { HEADING } from "../setup/setup.js";
 
 const DOWNLOADS = [
-  ["xlsx", "Excel", "Quantities, cracks and findings"],
-  ["dxf", "DXF", "Crack maps at true size, for CAD"],
+  ["docx", "Word", "The whole report, to edit"],
+  ["xlsx", "Excel", "The register, quantities and bill"],
+  ["dxf", "DXF", "Marked drawings and maps, for CAD"],
   ["gpkg", "GeoPackage", "For a GIS; needs positions"],
   ["geojson", "GeoJSON", "For web maps; needs positions"],
   ["zip", "Report and tables", "HTML and CSV in one ZIP"],
@@ -55,9 +57,25 @@ function Download({ format: [kind, title, about], isReady }) {
   `;
 }
 
+function TemplateDialog({ hasTemplate, refresh }) {
+  const remove = reporting(() => post(inProject("template/remove")).then(refresh).then(closeDialog));
+  const extra = hasTemplate && html`<button type="button" class="link" onClick=${remove}>Use none</button>`;
+  return html`
+    <${Dialog} title="Your firm's Word file" extra=${extra} onSubmit=${({ file }) => sendFile("template", file).then(refresh)}>
+      <${Field} label="A .docx or .dotx" name="file" type="file" hint="The report keeps its styles, header, footer and logo." required />
+    <//>
+  `;
+}
+
+const IssueDialog = ({ refresh }) => html`
+  <${Dialog} title="Issue this report?" confirm="Issue" onSubmit=${() => post(inProject("issues")).then(refresh)}>
+    <p>A dated copy of it is kept, as web pages, in Word and in Excel. Later edits do not change that copy.</p>
+  <//>
+`;
+
 export function Report() {
   const { project } = current.use();
-  const { version, placeholder } = usePublished();
+  const { version, placeholder, refresh, warning, issues = [], has_template: hasTemplate } = usePublished();
   const frame = useRef();
   const { setup } = project.plan;
   const [isSigning, setSigning] = useState(false);
@@ -81,6 +99,7 @@ export function Report() {
       ${placeholder ?? html`<iframe ref=${frame} title="The report" src=${address} onLoad=${() => setLoaded(version)} />`}
       <aside class="side stack">
         <${Standing} project=${project} />
+        ${warning && html`<p class="notice error" role="alert">${warning}</p>`}
         <div class="columns signing">
           <${Field} name="inspector" label=${HEADING.inspector} value=${setup.inspector} onChange=${sign} />
           <${Field} name="date" label=${HEADING.date} value=${setup.date} onChange=${sign} />
@@ -91,6 +110,11 @@ export function Report() {
         <div class="downloads">
           ${DOWNLOADS.map((one) => html`<${Download} format=${one} isReady=${isReady} />`)}
         </div>
+        <button class="link" onClick=${() => openDialog(TemplateDialog, { hasTemplate, refresh })}>
+          ${hasTemplate ? "Change your firm's Word file…" : "Use your firm's Word file…"}
+        </button>
+        <button disabled=${!isReady} onClick=${() => openDialog(IssueDialog, { refresh })}>Issue this report…</button>
+        ${issues.map((name) => html`<button class="link" onClick=${reporting(() => download(inProject(`issues/${encodeURIComponent(name)}`), name))}>${name}</button>`)}
       </aside>
     </div>
   `;

@@ -1,13 +1,13 @@
 // The edits that need something typed. Each keeps its points until it is saved or cancelled.
 
+import { app } from "../lib/app.js";
 import { html, useLayoutEffect, useRef, useState } from "../lib/ui.js";
 import { capitalised } from "../lib/words.js";
 import { Dialog } from "../parts/dialog.js";
-import { Choices, Field } from "../parts/fields.js";
+import { Choices, Field, Select } from "../parts/fields.js";
+import { listSeverities } from "../parts/findings.js";
 import { edit, reshape, writeNote } from "./editing.js";
 import { chosenCrack, inTurn, review, sketch } from "./state.js";
-
-const FINDINGS = ["spall", "exposed bar", "rust", "efflorescence", "other"].map((kind) => [kind, capitalised(kind)]);
 
 const save = (change, how = edit) => inTurn(() => how(change)).then(() => review.set({ tool: "select" }));
 
@@ -47,15 +47,23 @@ export function GaugeDialog({ xy, reachPx, crack }) {
   `;
 }
 
-export const FindingDialog = ({ points }) => html`
-  <${EditDialog}
-    title="What is this?"
-    onSubmit=${({ finding, note }) => save({ kind: "finding", finding, note, points_xy: points })}
-  >
-    <${Choices} name="finding" options=${FINDINGS} value="spall" />
-    <${Field} label="Note" name="note" maxlength="2000" autofocus />
-  <//>
-`;
+/** It takes the `points` of a new one, or the `finding` that is to change. */
+export function FindingDialog({ points, finding: old }) {
+  const [kind, setKind] = useState(old?.kind ?? "spall");
+  function submit({ finding, note, severity, snap }) {
+    const where = old ? { kind: "change_finding", number: old.number } : { kind: "finding", points_xy: points, snap: Boolean(snap) };
+    return save({ ...where, finding, note, severity: severity || null });
+  }
+  const kinds = Object.keys(app.home.severities).map((one) => [one, capitalised(one)]);
+  return html`
+    <${EditDialog} title="What is this?" onSubmit=${submit}>
+      <div onChange=${({ target }) => setKind(target.value)}><${Choices} name="finding" options=${kinds} value=${kind} /></div>
+      <${Select} label="Severity" name="severity" value=${old?.severity ?? ""} options=${[["", "By its kind and size"], ...listSeverities(kind)]} />
+      <${Field} label="Note" name="note" value=${old?.note} maxlength="2000" autofocus />
+      ${points?.length > 1 && html`<label class="check"><input type="checkbox" name="snap" defaultChecked />Snap to its edge</label>`}
+    <//>
+  `;
+}
 
 export function GradeDialog({ crack }) {
   const options = [...review.photo.grades.map((grade) => [grade, grade]), ["", "As measured"]];

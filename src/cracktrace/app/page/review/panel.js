@@ -2,10 +2,12 @@
 
 import { html } from "../lib/ui.js";
 import { capitalised, counted } from "../lib/words.js";
+import { openDialog } from "../parts/dialog.js";
 import { Figures } from "../parts/fields.js";
 import { findMovedPhotos } from "../project/progress.js";
 import { Command } from "./commands.js";
 import { CrackCard } from "./crack_card.js";
+import { FindingDialog } from "./dialogs.js";
 import { act, edit } from "./editing.js";
 import { chosenCrack, review } from "./state.js";
 
@@ -17,9 +19,10 @@ const SeveralCard = ({ count }) => html`
 `;
 
 const FindingCard = ({ finding }) => html`
-  <h2>${capitalised(finding.kind)}</h2>
+  <h2>${capitalised(finding.kind)}${finding.defect && html`<small> ${finding.defect}</small>`}</h2>
   <${Figures} rows=${[["Area", finding.area]]} />
   ${finding.note && html`<p class="note">${finding.note}</p>`}
+  <button onClick=${() => openDialog(FindingDialog, { finding })}>Change its kind, severity or note</button>
   <button onClick=${() => act(() => edit({ kind: "remove_finding", number: finding.number }))}>
     Remove this finding
   </button>

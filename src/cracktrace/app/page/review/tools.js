@@ -105,7 +105,8 @@ export const TOOLS = {
   finding: {
     label: "Outline",
     key: "O",
-    hint: "Drag all round a spall, an exposed bar, rust or efflorescence.",
+    hint: "Drag all round a spall, a patch, rust or any other defect. Or click, to pin it.",
+    onClick: (point) => openDialog(FindingDialog, { points: [point] }),
     onStroke: (points) => openDialog(FindingDialog, { points }),
   },
   scale: { label: "Scale", key: "S", hint: "Click two points whose distance you know.", onClick: addScalePoint },

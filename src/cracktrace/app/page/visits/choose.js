@@ -10,7 +10,8 @@ import { useLoaded } from "../parts/loading.js";
 import { reporting } from "../parts/toast.js";
 import { changeProject } from "../project/state.js";
 
-const compareWith = (earlier) => changeProject("comparison", { earlier });
+const compareWith = (earlier) =>
+  changeProject("comparison", { earlier, starts_from_it: document.getElementById("start-from").checked });
 
 const askForFolder = () =>
   openDialog(FolderDialog, {
@@ -28,6 +29,9 @@ export function ChooseVisit({ onBack }) {
         <p class="quiet">
           Photos are paired by what they show, whatever their names or cameras. You then see which cracks are new, longer or wider.
         </p>
+        <label class="check">
+          <input type="checkbox" id="start-from" defaultChecked=${!onBack} />Start from it: take over its numbers, set-up, scales, rejected lines and drawings
+        </label>
         ${others?.map(
           (one) => html`
             <button class="start" onClick=${reporting(() => compareWith(one.id))}>
