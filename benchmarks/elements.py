@@ -33,7 +33,7 @@ from cracktrace.research.synthetic import surfaces
 from cracktrace.research.synthetic.camera import photograph
 from cracktrace.research.synthetic.tilted_view import aim_at
 from cracktrace.sources.photo import read_photo
-from cracktrace.survey.sheets import Sheet, read_sheets
+from cracktrace.survey.counted import SurfaceSurvey, read_surveys
 
 MM_PER_PX = 0.1
 # Each photo of 3 MP and more, and the rows and columns of views that are cut from it.
@@ -106,7 +106,7 @@ def views(data: Path, scratch: Path) -> None:
             summary = cracktrace.inspect_files(folder / "photos", folder / out, **options)
             errors.append(summary.totals.quantities.open.length_mm / true_mm - 1)
         results = cracktrace.open_results(folder / out)
-        sheet = max(read_sheets(results), key=lambda one: len(one.photos))
+        sheet = max(read_surveys(results), key=lambda one: len(one.photos))
         off_px = KDTree(place_lines(sheet, rectangle_xy)).query(shapely.get_coordinates(lines))[0]
         print(
             f"| {name} | {len(sheet.photos)} of {len(outlines_xy)} | {true_mm:.0f} "
@@ -139,15 +139,11 @@ def save_views(uncut: cracktrace.Photo, grid: tuple[int, int], seed: int, folder
     return outlines_xy, f"00.jpg: {corners} {width_mm:.2f}x{height_mm:.2f}mm", rectangle_xy
 
 
-def place_lines(sheet: Sheet, rectangle_xy: np.ndarray) -> np.ndarray:
+def place_lines(survey: SurfaceSurvey, rectangle_xy: np.ndarray) -> np.ndarray:
     """Return a map's lines in the uncut photo, going by the first view's rectangle alone."""
-    views, first = sheet.surface.views, sheet.photos[0]
-    on_map_xy = views[first.record.id].to_surface(first.assessment.scale.known_xy)
-    lines_xy = [
-        views[photo.record.id].to_surface(join_points(part.branches))
-        for crack in sheet.cracks
-        for photo, part in crack.parts
-    ]
+    layout, first = survey.surface.layout, next(iter(survey.photos.values()))
+    on_map_xy = layout.to_map(first.assessment.scale.known_xy, first.record.id)
+    lines_xy = [layout.to_map(join_points(crack.branches)) for crack in survey.surface.cracks]
     return transform(cv2.findHomography(on_map_xy, rectangle_xy)[0], np.concatenate(lines_xy))
 
 

@@ -199,7 +199,7 @@ def test_wrong_calls_are_told_so(tmp_path, photos):
         photo = results.photo(1)
     with pytest.raises(cracktrace.UsageError, match="closed"):
         photo.mask.any()
-    with pytest.raises(cracktrace.UsageError, match="one of geojson"):
+    with pytest.raises(cracktrace.UsageError, match="one of docx"):
         cracktrace.export_results(tmp_path / "out", tmp_path / "a.svg", format="svg")
 
 

@@ -6,7 +6,7 @@ import pytest
 from fixtures import bar, save, shaded
 
 import cracktrace
-from cracktrace.export import report
+from cracktrace.export import web
 from cracktrace.export.units import Units
 
 
@@ -20,8 +20,8 @@ class Page(HTMLParser):
         values = dict(attributes)
         self.links += [values[key] for key in ("href", "src") if key in values]
         self.ids.add(values.get("id"))
-        if values.get("alt"):
-            self.figures.append(values["alt"])
+        if re.search(r"png: \d", values.get("alt", "")):
+            self.figures.append(values["alt"].partition(":")[0])
 
 
 def survey(tmp_path, covers):
@@ -33,7 +33,7 @@ def survey(tmp_path, covers):
 
 
 def test_pages_run_from_worst_to_best_and_every_link_works_offline(tmp_path, monkeypatch):
-    monkeypatch.setattr(report, "PHOTOS_PER_PAGE", 2)
+    monkeypatch.setattr(web, "PHOTOS_PER_PAGE", 2)
     out = survey(tmp_path, {f"w{width}": bar(60, width) for width in (3, 12, 0, 5, 8)})
     pages = {
         path: Page(path) for path in sorted(out.rglob("*.html"), key=lambda p: (len(p.parts), p))
@@ -43,8 +43,8 @@ def test_pages_run_from_worst_to_best_and_every_link_works_offline(tmp_path, mon
         f"w{width}.png" for width in (12, 8, 5, 3)
     ]
     assert len(pages) == 4
-    # Two photos with a close-up each, and the close-ups of the element's four cracks.
-    assert sum(link.startswith("data:") for link in pages[out / "report.html"].links) == 8
+    # Two photos, and the close-ups of the element's four cracks.
+    assert sum(link.startswith("data:") for link in pages[out / "report.html"].links) == 6
     for path, page in pages.items():
         for link in (link for link in page.links if not link.startswith("data:")):
             name, _, anchor = link.partition("#")
@@ -53,16 +53,19 @@ def test_pages_run_from_worst_to_best_and_every_link_works_offline(tmp_path, mon
             assert not anchor or anchor in pages[target].ids
 
 
-def test_a_long_table_is_cut_but_keeps_the_widest_crack(tmp_path):
+def test_a_long_schedule_is_cut_but_keeps_the_widest_crack(tmp_path, monkeypatch):
+    monkeypatch.setattr(web, "_EXTENT", web.Extent(defects=30))
     cover = np.zeros((900, 120))
     cover[20:820:20, 10:110] = cover[21:820:20, 10:110] = 1
     cover[850:859, 10:50] = 1
-    page = (survey(tmp_path, {"many": cover}) / "report.html").read_text("utf-8")
+    out = tmp_path / "out"
+    cracktrace.report_again(survey(tmp_path, {"many": cover}), mm_per_px=0.1)
+    page = (out / "report.html").read_text("utf-8")
 
-    numbers = re.findall(r'<td class="rank">(\d+)</td>', page.partition("Appendix")[2])
+    numbers = re.findall(r">I-(\d+)</td>", page.partition("Schedule of defects")[2])
 
-    assert (numbers[:20], numbers[-1], len(numbers)) == ([*map(str, range(1, 21))], "41", 30)
-    assert "11 more cracks" in page
+    assert (numbers[-1], len(numbers)) == ("041", 30)
+    assert "list 11 more" in page
     assert str(tmp_path) not in page
 
 

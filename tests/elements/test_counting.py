@@ -76,7 +76,7 @@ def test_a_cards_scale_carries_with_a_wider_interval_and_its_source(covered, res
             true_mm, rel=0.03
         )
     assert margins[0] < margins[1] < margins[2]
-    assert "Scale carried from <bdi>wall/1.jpg</bdi>" in covered.report()
+    assert "Scale carried from wall/1.jpg" in covered.report()
 
 
 def test_a_verdict_in_one_photo_holds_in_all_and_ends_the_draft(covered, tmp_path):

@@ -16,7 +16,8 @@ from walls import LONG_MM, SHORT_MM
 
 import cracktrace
 from cracktrace.core.polylines import length_px
-from cracktrace.export import element_view, workbook
+from cracktrace.export import workbook
+from cracktrace.export.content import figures
 
 
 def test_the_drawing_is_in_true_millimetres_on_its_picture(covered, tmp_path):
@@ -36,7 +37,7 @@ def test_the_drawing_is_in_true_millimetres_on_its_picture(covered, tmp_path):
 
 
 def test_a_drawing_replaces_no_pictures_unasked(covered, tmp_path):
-    mine = save(tmp_path / "wall-pictures/map-1.jpg", np.zeros((4, 4), np.uint8))
+    mine = save(tmp_path / "wall_pictures/map_1.jpg", np.zeros((4, 4), np.uint8))
 
     with pytest.raises(cracktrace.UsageError, match="holds pictures"):
         cracktrace.export_results(covered.out, tmp_path / "wall.dxf", format="dxf")
@@ -132,14 +133,14 @@ def test_the_printed_report_is_short_legible_and_says_each_thing_once(covered, t
 def test_a_long_map_is_shown_in_strips_and_every_table_names_its_subject(
     covered, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(element_view, "_MAX_ASPECT", 1)
+    monkeypatch.setattr(figures, "_MAX_ASPECT", 1)
     survey = covered.copy(tmp_path)
 
     cracktrace.report_again(survey.out)
 
-    front = survey.report().partition("Appendix")[0]
-    assert re.findall(r"strip (\d) of 2", front) == ["1", "2"]
-    assert sorted(re.findall(r'class="number"[^>]*>(\d)', front)) == ["1", "2"]
+    front = survey.report().partition("Photo log")[0]
+    assert sorted(set(re.findall(r"strip (\d) of 2", front))) == ["1", "2"]
+    assert sorted(re.findall(r'class="number"[^>]*>W-00(\d)', front)) == ["1", "2"]
     assert front.count("<table") == front.count('<tr class="subject">')
 
 

@@ -181,7 +181,7 @@ def test_a_sealed_crack_has_a_length_of_its_own_and_nothing_else(inspect_beam, t
     assert (crack["type"], crack["width_max_mm"], crack["grade"]) == ("sealed", "", "")
     assert table(out / "grades.csv")[-1]["grade"] == "sealed"
     assert layers.count("CRACKS_SEALED") == 1
-    assert "and 1 sealed" in (out / "report.html").read_text("utf-8")
+    assert ">Sealed crack<" in (out / "report.html").read_text("utf-8")
 
 
 @pytest.mark.usefixtures("seal_longest")

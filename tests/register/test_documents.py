@@ -53,12 +53,26 @@ def test_the_word_report_keeps_the_firms_look_and_lists_everything(cli, review, 
     assert (run.status, document.styles["Heading 1"].font.name) == (0, "Garamond")
     assert [one.text for one in header.paragraphs] == ["The firm", "DRAFT: not yet reviewed"]
     assert len(header.part.rels) == 1
-    assert [text for style, text in styled if style == "Heading 1"] == ["Summary", "Elements", "Schedule of defects", "Review", "Method", "Photo log"]
+    assert [text for style, text in styled if style == "Heading 1"] == [
+        "Summary",
+        "Elements",
+        "Schedule of defects",
+        "Review",
+        "Method",
+        "Photo log",
+    ]
     assert any(style == "Caption" and "Defects of Wall 2" in text for style, text in styled)
     assert any(text.count("Inject it.") == 40 for _, text in styled)
-    assert [row[-1] for row in rows if row[0] == "W2-002" and len(row) == 7] == ["<w:p> & {{ 1 }} ?"]
+    assert ["", *["<w:p> & {{ 1 }} ?"] * 5] in rows
     assert not any(" px" in text or " mm" in text for row in rows for text in row)
-    lengths = [float(row[3].split()[0]) for row in rows if row[0] in ("Beam", "Wall 2", "All") and len(row) == 6 and "ft" in row[3]]
+    lengths = [
+        float(row[3].split()[0])
+        for row in rows
+        if row[0] in ("Beam", "Wall 2", "All")
+        and len(row) == 6
+        and "ft" in row[3]
+        and "long" not in row[3]
+    ]
     assert lengths[2] == pytest.approx(lengths[0] + lengths[1])
 
 
@@ -77,7 +91,9 @@ def test_a_template_is_read_as_a_dotx_too_and_refused_if_it_links_outside(out, t
 
     for name, cause in (("linked", "links to a picture"), ("cut", "damaged")):
         with pytest.raises(UsageError, match=cause):
-            cracktrace.export_results(out, written, template=tmp_path / f"{name}.docx", overwrite=True)
+            cracktrace.export_results(
+                out, written, template=tmp_path / f"{name}.docx", overwrite=True
+            )
     assert written.read_bytes() == before
 
 
@@ -93,8 +109,12 @@ def test_the_dxf_has_the_defects_on_the_drawings_own_coordinates(review, out, tm
 
     space = ezdxf.readfile(done.path).modelspace()
     points = np.vstack([one.get_points("xy") for one in space.query('LWPOLYLINE[layer!="0"]')])
-    spots = {one.get_xdata("CRACKTRACE")[0].value: one.dxf.location.vec2 for one in space.query("POINT")}
-    assert [*points.min(axis=0), *points.max(axis=0)] == pytest.approx([6200, 600, 6600, 1400], abs=10)
+    spots = {
+        one.get_xdata("CRACKTRACE")[0].value: one.dxf.location.vec2 for one in space.query("POINT")
+    }
+    assert [*points.min(axis=0), *points.max(axis=0)] == pytest.approx(
+        [6200, 600, 6600, 1400], abs=10
+    )
     assert tuple(spots["defect=B-001"]) == pytest.approx((7500, 1000))
     assert {one.dxf.text for one in space.query("TEXT")} == {"PIER", "B-001", "W2-001", "W2-002"}
     assert [path.name for path in done.others] == ["marked-maps.dxf"]
@@ -105,10 +125,16 @@ def test_a_photos_pin_puts_its_defects_on_a_pdf_or_a_picture(cli, out, tmp_path,
     Image.new("RGB", (600, 400), "white").save(tmp_path / f"sheet.{suffix}")
     (tmp_path / "pins.csv").write_text(f"Photo;X;Y\n{A};{place}\n")
 
-    run = cli("register", out, "--drawing", tmp_path / f"sheet.{suffix}", "--pins", tmp_path / "pins.csv")
+    run = cli(
+        "register", out, "--drawing", tmp_path / f"sheet.{suffix}", "--pins", tmp_path / "pins.csv"
+    )
 
     page = (out / "report.html").read_text("utf-8")
-    assert (run.status, "sheet, with 2 defects" in page, "On no drawing: B-001" in page) == (0, True, True)
+    assert (run.status, "sheet, with 2 defects" in page, "On no drawing: B-001" in page) == (
+        0,
+        True,
+        True,
+    )
     assert cracktrace.export_results(out, tmp_path / "a.dxf").pictures.name == "a_pictures"
 
 
@@ -141,8 +167,12 @@ def test_numbers_at_one_spot_do_not_collide_or_leave_the_sheet(count):
     labels = place_labels(anchors, [], (1200, 800), 30)
 
     size_px = labels[0].size_px
-    assert all((abs(a.centre_xy - b.centre_xy) >= size_px).any() for a, b in combinations(labels, 2))
-    assert all((abs(one.centre_xy - (600, 400)) + size_px / 2 <= (600, 400)).all() for one in labels)
+    assert all(
+        (abs(a.centre_xy - b.centre_xy) >= size_px).any() for a, b in combinations(labels, 2)
+    )
+    assert all(
+        (abs(one.centre_xy - (600, 400)) + size_px / 2 <= (600, 400)).all() for one in labels
+    )
 
 
 def test_an_issue_is_refused_for_a_draft_and_does_not_follow_later_edits(cli, review, out):
@@ -168,16 +198,27 @@ def test_the_workbook_leads_with_the_register_in_the_reports_units(review, out, 
     book = openpyxl.load_workbook(cracktrace.export_results(out, tmp_path / "a.xlsx").path)
 
     assert book.sheetnames[:2] == ["Defects", "Elements"]
-    assert next(book["Defects"].values)[:6] == ("defect", "element", "kind", "location", "length_ft", "width_max_in")
+    assert next(book["Defects"].values)[:6] == (
+        "defect",
+        "element",
+        "kind",
+        "location",
+        "length_ft",
+        "width_max_in",
+    )
 
 
 @pytest.mark.parametrize("refusals", [2, 99])
-def test_a_locked_table_costs_that_file_alone_and_a_brief_lock_nothing(cli, out, monkeypatch, refusals):
+def test_a_locked_table_costs_that_file_alone_and_a_brief_lock_nothing(
+    cli, out, monkeypatch, refusals
+):
     left = [refusals]
 
     def refuse(real):
         def guarded(*paths, **options):
-            if Path(paths[-1]).name == "cracks.csv" and (left.append(left.pop() - 1) or left[0] >= 0):
+            if Path(paths[-1]).name == "cracks.csv" and (
+                left.append(left.pop() - 1) or left[0] >= 0
+            ):
                 raise PermissionError(13, "The file is in use")
             return real(*paths, **options)
 

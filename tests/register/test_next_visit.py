@@ -17,7 +17,10 @@ NEW = [(350, 380), (560, 400)], 4
 def photograph_again(root, *lines):
     """The wall alone, a little turned and nearer, in a folder of another name."""
     view = cv2.getRotationMatrix2D((320, 240), 3, 1.08)
-    photo, mask = (cv2.warpAffine(one.astype(np.uint8), view, SHAPE[::-1], borderMode=cv2.BORDER_REPLICATE) for one in render(*lines, shape=SHAPE))
+    photo, mask = (
+        cv2.warpAffine(one.astype(np.uint8), view, SHAPE[::-1], borderMode=cv2.BORDER_REPLICATE)
+        for one in render(*lines, shape=SHAPE)
+    )
     save(root / "in/DCIM/b.png", photo)
     save(root / "masks/DCIM/b.png", mask > 0)
     return root
@@ -25,7 +28,12 @@ def photograph_again(root, *lines):
 
 def test_numbers_scales_findings_and_pins_carry_over_and_each_has_its_course(review, out, tmp_path):
     review.edit(A, edits.EnterGauge(xy=(300, 100), width="12 mm"))
-    review.edit(A, edits.OutlineFinding(finding="spall", points_xy=[(400, 200), (450, 200), (450, 250), (400, 250)]))
+    review.edit(
+        A,
+        edits.OutlineFinding(
+            finding="spall", points_xy=[(400, 200), (450, 200), (450, 250), (400, 250)]
+        ),
+    )
     review.register.edit("W2-002", location="Under the bearing")
     review.drawings.add(save(tmp_path / "plan.png", np.full((300, 400), 255, np.uint8)))
     review.drawings.pin("plan", (50, 50), photo=A)
@@ -42,11 +50,18 @@ def test_numbers_scales_findings_and_pins_carry_over_and_each_has_its_course(rev
 
     register, page = read_register(later / "out"), (later / "out/report.html").read_text("utf-8")
     assert {number: row["status"] for number, row in first.items()} == {
-        "W2-001": "unchanged", "W2-002": "grown", "W2-003": "to check", "W2-004": "new", "B-001": "not seen",
+        "W2-001": "unchanged",
+        "W2-002": "grown",
+        "W2-003": "to check",
+        "W2-004": "new",
+        "B-001": "not seen",
     }
     assert float(first["W2-002"]["length_mm"]) == pytest.approx(640, rel=0.03)
     assert float(first["W2-003"]["area_mm2"]) == pytest.approx(10_000, rel=0.05)
-    assert (first["W2-002"]["location"], first["W2-002"]["element"]) == ("Under the bearing", "Wall 2")
+    assert (first["W2-002"]["location"], first["W2-002"]["element"]) == (
+        "Under the bearing",
+        "Wall 2",
+    )
     assert (register["W2-001"]["status"], register["B-001"]["status"]) == ("grown", "repaired")
     assert register["W2-001"]["gauge_readings_mm"] == "2025-05-01: 12; 2026-05-01: 13"
     for text in ("Last visit, 2025-05-01", "the places of Beam/a.png", "plan, with 4 defects"):

@@ -60,7 +60,10 @@ def test_all_defects_feed_the_states_each_foot_once_and_the_unseen_is_apart(revi
     review.register.add("wall 2", "rust", length="500 mm")
     review.publish()
 
-    assert small == {"CS1": 16, "CS2": 2, "CS3": 2, "CS4": 0, "unrated": 0} | {"found_sound": 0.2, "not_photographed": 15.8}
+    assert small == {"CS1": 16, "CS2": 2, "CS3": 2, "CS4": 0, "unrated": 0} | {
+        "found_sound": 0.2,
+        "not_photographed": 15.8,
+    }
     assert [read_states(out)[f"CS{n}"] for n in (1, 2, 3, 4)] == [14, 1, 4, 1]
     assert read_register(out)["W2-003"]["priority"] == "urgent"
     assert table(out / "elements.csv")[1]["grade"] == "CS4"
@@ -76,7 +79,9 @@ def test_an_element_is_graded_by_its_material(out, number, grade):
 @pytest.mark.parametrize(("mm_per_px", "lines", "grade"), [(0.08, 4, "CS3"), (0.08, 1, "CS1")])
 def test_hairline_map_cracking_is_graded_by_its_spacing(mm_per_px, lines, grade):
     places = np.linspace(40, 260, lines + 2)[1:-1]
-    grid = [([(20, y), (280, y)], 2.5) for y in places] + [([(x, 20), (x, 280)], 2.5) for x in places]
+    grid = [([(20, y), (280, y)], 2.5) for y in places] + [
+        ([(x, 20), (x, 280)], 2.5) for x in places
+    ]
     photo, mask = render(*grid, shape=(300, 300))
 
     (crack,) = cracktrace.inspect(photo, mask=mask, mm_per_px=mm_per_px, standard="mbei-rc").cracks
@@ -90,7 +95,9 @@ def test_each_of_several_columns_is_rated(tmp_path):
         save(tmp_path / f"in/Columns/{seed}.png", photo)
         save(tmp_path / f"masks/Columns/{seed}.png", mask)
 
-    inspect_piers(tmp_path, mm_per_px=1, standard="mbei-rc", elements=[{"element": "Columns", "total": 6}])
+    inspect_piers(
+        tmp_path, mm_per_px=1, standard="mbei-rc", elements=[{"element": "Columns", "total": 6}]
+    )
 
     states = read_states(tmp_path / "out", "Columns")
     assert (states["CS3"], states["CS1"], states["not_photographed"]) == (3, 3, 3)
@@ -105,9 +112,14 @@ def test_a_bulk_edit_is_stored_whole_or_not_at_all_with_who_and_when(review, out
     review.publish()
 
     register, decisions = read_register(out), table(out / "decisions.csv")
-    assert {(register[n]["note"], register[n]["action"], register[n]["priority"]) for n in ("W2-001", "W2-003")} == {("'=Seen", "Watch", "low")}
+    assert {
+        (register[n]["note"], register[n]["action"], register[n]["priority"])
+        for n in ("W2-001", "W2-003")
+    } == {("'=Seen", "Watch", "low")}
     assert (register["W2-003"]["grade"], register["W2-003"]["length_mm"]) == ("CS3", "")
-    assert table(out / "findings.csv")[0]["note"] == table(out / "cracks.csv")[1]["note"] == "'=Seen"
+    assert (
+        table(out / "findings.csv")[0]["note"] == table(out / "cracks.csv")[1]["note"] == "'=Seen"
+    )
     assert {(row["by"], row["time"][:2]) for row in decisions} == {("Tester", "20")}
 
 
@@ -130,9 +142,17 @@ def test_the_bill_prices_each_band_by_element_and_adds_up(review, out, tmp_path)
     cracktrace.report_again(out, repairs=tmp_path / "rates.csv", units="mm")
 
     *items, total = table(out / "bill.csv")
-    amounts = {(row["element"], row["treatment"]): float(row["amount"]) for row in items if row["amount"]}
+    amounts = {
+        (row["element"], row["treatment"]): float(row["amount"]) for row in items if row["amount"]
+    }
     assert amounts == pytest.approx(
-        {("Beam", "Inject"): 20.2, ("Beam", "Patch"): 250, ("Wall 2", "Inject"): 20.2, ("Wall 2", "Rout and seal"): 16}, rel=0.03
+        {
+            ("Beam", "Inject"): 20.2,
+            ("Beam", "Patch"): 250,
+            ("Wall 2", "Inject"): 20.2,
+            ("Wall 2", "Rout and seal"): 16,
+        },
+        rel=0.03,
     )
     assert float(total["amount"]) == pytest.approx(sum(amounts.values()))
     assert f"at least €{sum(amounts.values()):.2f}" in (out / "report.html").read_text("utf-8")
@@ -183,6 +203,7 @@ def test_a_general_view_is_shown_and_not_measured_until_it_is_restored(out):
     page, listed = (out / "report.html").read_text("utf-8"), list(read_register(out))
     photos = len(table(out / "images.csv"))
     cracktrace.report_again(out, restore=[A])
+    inspect_piers(out.parent, mm_per_px=2)
 
     assert (listed, photos, "From &lt;the&gt; north" in page) == (["B-001"], 1, True)
     assert list(read_register(out)) == ["B-001", "W2-001", "W2-002"]

@@ -1,4 +1,5 @@
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 from fastapi.testclient import TestClient
 from fixtures import HOSTILE, cracked_concrete, save, sound_concrete
+from playwright.sync_api import sync_playwright
 
 import cracktrace
 from cracktrace.app.projects import Library
@@ -94,3 +96,31 @@ def serve():
     for process in processes:
         process.kill()
         process.communicate()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--no-proxy-server"])
+
+
+@pytest.fixture
+def visit(browser):
+    """Give a function that opens a tab. No tab may fail, run a user's text or leave the app."""
+    pages, faults = [], []
+
+    def open_tab(address):
+        page, own = browser.new_page(viewport={"width": 1366, "height": 650}), address.split("?")[0]
+        page.on("pageerror", faults.append)
+        page.on("request", lambda r: r.url.startswith((own, "blob:", "data:")) or faults.append(r))
+        page.goto(address)
+        pages.append(page)
+        return page
+
+    yield open_tab
+    for page in pages:
+        assert page.evaluate("window.ran") is None
+        page.close()
+    assert faults == []

@@ -165,7 +165,7 @@ def test_all_that_a_reviewer_adds_reaches_the_tables_the_workbook_and_the_report
     assert {"Gauge readings", "Findings", "Rejected"} < set(book.sheetnames)
     assert len(ezdxf.readfile(tmp_path / "a.dxf").query('LWPOLYLINE[layer=="FINDINGS"]')) == 1
     for text in (
-        *("1.15 mm, where the photo shows", "Rust &lt;runs&gt; from it", "2.00 cm²"),
+        *("1.15 mm by gauge", "In the photo", "Rust &lt;runs&gt; from it", "2.00 cm²"),
         *("A formwork line", "No movement.", "What is and is not reviewed", "This is a draft"),
     ):
         assert text in page

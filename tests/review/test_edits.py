@@ -1,3 +1,4 @@
+import re
 import shutil
 import time
 
@@ -55,10 +56,8 @@ def test_tables_masks_and_the_report_follow_the_edits(results, reviewed):
     ]
     assert not mask_of(out)[:160].any()
     assert (mask_of(out)[320:] & truth).sum() > 0.75 * (mask_of(out)[320:] | truth).sum()
-    assert all(
-        text in page
-        for text in ("1 crack rejected, 1 added", "Added by the reviewer", "&lt;script&gt;")
-    )
+    assert "&lt;script&gt;" in page
+    assert re.findall(r">(\d)</td>", page.partition("Not reviewed")[2])[:4] == ["1", "1", "1", "0"]
 
 
 def test_undoing_gives_the_models_own_result_back_and_redoing_the_review(results):

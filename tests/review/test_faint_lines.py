@@ -61,10 +61,10 @@ def test_a_long_line_that_just_fails_is_to_check_until_it_is_judged(tmp_path):
     session = inspect(tmp_path, ([(100, 30), (700, 30)], 0.95), ([(100, 110), (500, 110)], 0.6))
     out = tmp_path / "out"
 
-    assert 'id="to-check"' in (out / "report.html").read_text("utf-8")
+    assert "<h2>To check" in (out / "report.html").read_text("utf-8")
     assert [crack.needs_review for crack in session.results.photo("a.png").cracks] == [True, True]
     assert float(table(out / "elements.csv")[0]["length_mm"]) == pytest.approx(60, abs=1)
     session.edit("a.png", Accept(cracks=[2]))
     session.publish()
-    assert 'id="to-check"' not in (out / "report.html").read_text("utf-8")
+    assert "<h2>To check" not in (out / "report.html").read_text("utf-8")
     assert float(table(out / "elements.csv")[0]["length_mm"]) == pytest.approx(100, abs=1.5)

@@ -8,69 +8,13 @@ import numpy as np
 import pytest
 from fixtures import HOSTILE, cracked_concrete, save, table
 from judges import literal_model
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+from pointing import click, drag, on_screen, says
 
 import cracktrace
 from cracktrace.review.edits import AcceptRest
 
 pytestmark = pytest.mark.slow
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--no-proxy-server"])
-
-
-@pytest.fixture
-def visit(browser):
-    """Give a function that opens a tab. No tab may fail, run a user's text or leave the app."""
-    pages, faults = [], []
-
-    def open_tab(address):
-        page, own = browser.new_page(viewport={"width": 1366, "height": 650}), address.split("?")[0]
-        page.on("pageerror", faults.append)
-        page.on("request", lambda r: r.url.startswith((own, "blob:", "data:")) or faults.append(r))
-        page.goto(address)
-        pages.append(page)
-        return page
-
-    yield open_tab
-    for page in pages:
-        assert page.evaluate("window.ran") is None
-        page.close()
-    assert faults == []
-
-
-def on_screen(page, point_xy):
-    return page.evaluate(
-        """([x, y]) => {
-            const toScreen = document.querySelector(".viewer g").getScreenCTM();
-            const at = new DOMPoint(x, y).matrixTransform(toScreen);
-            return [at.x, at.y];
-        }""",
-        list(map(float, point_xy)),
-    )
-
-
-def click(page, point_xy):
-    page.mouse.click(*on_screen(page, point_xy))
-
-
-def drag(page, points_xy):
-    first, *rest = (on_screen(page, xy) for xy in points_xy)
-    page.mouse.move(*first)
-    page.mouse.down()
-    for point in rest:
-        page.mouse.move(*point, steps=2)
-    page.mouse.up()
-
-
-def says(page, text):
-    expect(page.locator("#toast")).to_contain_text(text)
 
 
 def test_every_correction_is_made_with_mouse_and_keys(results, serve, visit):

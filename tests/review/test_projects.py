@@ -66,7 +66,7 @@ def test_uploads_are_sorted_scaled_inspected_resumed_and_downloaded(app, home, m
     (crack_map,) = app.get(f"{project}/element?name=North wall")["maps"]
     assert app.client.get(f"{project}/files/secret/results/{crack_map['path']}").status_code == 200
     for kind, suffix, names in (
-        ("dxf", "-dxf.zip", {"cracks.dxf", "cracks-pictures/map-3.jpg"}),
+        ("dxf", "-dxf.zip", {"cracks.dxf", "cracks_pictures/map_3.jpg"}),
         ("zip", ".zip", {"report.html"}),
     ):
         reply = app.client.get(f"{project}/exports/{kind}")

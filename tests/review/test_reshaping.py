@@ -63,7 +63,7 @@ def test_erasing_a_middle_stretch_leaves_two_cracks_and_erasing_all_rejects(fork
     step = forked.edit(1, Erase(points_xy=[(130, 62), (190, 58)], reach_px=10))
     first, second = cracks_of(forked)
 
-    assert (first.length_px, second.length_px) == pytest.approx((400 + 180, 80), abs=10)
+    assert (first.length_px, second.length_px) == pytest.approx((400 + 190, 90), abs=4)
     assert (step.cracks, second.review, first.id != second.id) == ((1, 2), None, True)
     forked.edit(1, Erase(points_xy=[(60, 60)]))
     assert [crack.number for crack in forked.results.photo(1).rejected_cracks] == [2]

@@ -46,8 +46,9 @@ def test_each_stretch_counts_in_its_own_class_everywhere(cli, tmp_path):
             totals[name]["length_mm"],
         )
         assert [*map(float, lengths_mm), drawn[name.lower()]] == pytest.approx([30] * 4, rel=0.05)
-    for part in (out / "report.html").read_text("utf-8").split("Appendix"):
-        assert len(set(re.findall('<path class="crack" stroke="(.*?)"', part))) == 4
+    for part in (out / "report.html").read_text("utf-8").split("Photo log"):
+        colours = set(re.findall('<path class="crack" stroke="(.*?)"', part))
+        assert len(colours - {"#ffe600"}) == 4, "and the calipers' yellow"
 
 
 @pytest.mark.parametrize(
@@ -93,7 +94,7 @@ def test_doubt_is_listed_and_flagged_but_sets_no_figure(doubted):
     summary, out = doubted
     crack, band = table(out / "cracks.csv")
     a, b = table(out / "images.csv")
-    front = (out / "report.html").read_text("utf-8").partition("Appendix")[0]
+    front = (out / "report.html").read_text("utf-8").partition("Photo log")[0]
 
     assert summary.totals.quantities.width_max.mm == pytest.approx(0.2, abs=0.03)
     assert (a["grade"], a["length_mm_over limit"], a["to_check"]) == ("within limit", "0.0", "1")
@@ -105,7 +106,7 @@ def test_doubt_is_listed_and_flagged_but_sets_no_figure(doubted):
         assert Flag.TO_CHECK in row["flags"].split()
         assert float(row["width_doubtful_mm"]) == pytest.approx(0.9, abs=0.05)
         assert row["grade_if_accepted"] == "over limit"
-    assert front.partition('id="to-check"')[2].count("data:image/jpeg") == 2
+    assert front.partition("<h2>To check")[2].count("data:image/jpeg") == 2
 
 
 @pytest.mark.parametrize(
@@ -126,7 +127,7 @@ def test_only_a_verdict_on_a_doubtful_width_lets_it_count(doubted, edit, grades,
     assert [image["grade"] for image in images] == grades
     assert [image["to_check"] for image in images] == [to_check] * 2
     assert [float(image["length_mm"]) for image in images] == pytest.approx([90, band_mm], abs=1)
-    assert (out / "report.html").read_text("utf-8").count('class="close-up"') >= 2
+    assert (out / "report.html").read_text("utf-8").count('width="100" height="100"') >= 2
 
 
 def test_doubts_outlast_a_later_search_for_a_marker(doubted, tmp_path):

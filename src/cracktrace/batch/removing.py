@@ -11,9 +11,9 @@ from cracktrace.results.documents import CAPTIONS
 from cracktrace.results.originals import open_original
 from cracktrace.results.plan import set_aside
 from cracktrace.results.records import PhotoRecord, Status
-from cracktrace.sources.photo import read_photo
 from cracktrace.results.writer import Writer
 from cracktrace.sources.discovery import printable
+from cracktrace.sources.photo import read_photo
 
 
 def remove_photos(writer: Writer, names: Sequence[str]) -> None:
@@ -41,7 +41,11 @@ def keep_general_views(writer: Writer, captions: Mapping[str, str]) -> None:
         for record in _find_named(writer, "show", [name], [*writer.records(), *views]):
             if record.name not in shown:
                 is_read = record.status == Status.OK  # Until then, its size is not known.
-                rgb = open_original(record, None).read_overview() if is_read else read_photo(record.file)
+                rgb = (
+                    open_original(record, None).read_overview()
+                    if is_read
+                    else read_photo(record.file)
+                )
                 writer.set_attachment(f"view {record.name}", encode_preview(rgb))
                 set_aside(writer, record, is_excluded=True)
             CAPTIONS.write(writer, {record.name: printable(caption.strip())})

@@ -55,10 +55,13 @@ class Column(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Table:
+    """Each of the ``remarks`` that is not empty runs across the table, below its row."""
+
     caption: str
     columns: Sequence[Column]
     rows: Sequence[Sequence[str | Cell]]
     has_total: bool = False
+    remarks: Sequence[str] = ()
 
     @property
     def cells(self) -> list[list[Cell]]:

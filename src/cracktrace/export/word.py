@@ -42,6 +42,7 @@ from cracktrace.results.folder import PHOTOS_PER_PAGE
 from cracktrace.results.reading import Results
 
 _W = nsdecls("w")
+_SOFT = RGBColor(0x5B, 0x68, 0x75)
 _DPI, _TALLEST = 200, Inches(4.6)
 _RULES = "".join(
     f'<w:{side} w:val="single" w:sz="4" w:color="C5CED6"/>' for side in ("bottom", "insideH")
@@ -171,7 +172,7 @@ class _WordWriter:
         cells = "".join(
             f'<w:tc><w:tcPr><w:tcW w:w="{w}" w:type="dxa"/></w:tcPr></w:tc>' for w in twips
         )
-        margins = "".join(f'<w:{side} w:w="60" w:type="dxa"/>' for side in ("left", "right"))
+        margins = "".join(f'<w:{side} w:w="80" w:type="dxa"/>' for side in ("left", "right"))
         columns = "".join(f'<w:gridCol w:w="{width}"/>' for width in twips)
         table = parse_xml(
             f'<w:tbl {_W}><w:tblPr><w:tblW w:w="{sum(twips)}" w:type="dxa"/>'
@@ -203,14 +204,31 @@ class _WordWriter:
                 if at == 0:
                     paragraph.paragraph_format.keep_with_next = True
                     place.tcPr.append(parse_xml(f'<w:shd {_W} w:val="clear" w:fill="E8EEF3"/>'))
+        for row, remark in zip(rows[1:], table.remarks, strict=False):
+            if remark:
+                self._add_remark(row, remark)
+
+    def _add_remark(self, row: Any, text: str) -> None:
+        borders = '<w:tcBorders><w:top w:val="nil"/></w:tcBorders>'
+        below = parse_xml(
+            f"<w:tr {_W}><w:tc><w:tcPr>{borders}</w:tcPr><w:p/></w:tc><w:tc><w:tcPr>"
+            f'<w:gridSpan w:val="{len(row.tc_lst) - 1}"/>{borders}</w:tcPr></w:tc></w:tr>'
+        )
+        below.tc_lst[0].p_lst[0].style = self._styles["Table Text"]
+        self._add_paragraph("Table Text", text, below.tc_lst[1]).runs[0].italic = True
+        for place in row.tc_lst:
+            place.tcPr.append(parse_xml(f'<w:tcBorders {_W}><w:bottom w:val="nil"/></w:tcBorders>'))
+        row.addnext(below)
 
     def _fill_cell(self, place: Any, cell: Cell, *, is_bold: bool = False) -> Any:
         paragraph = self._add_paragraph("Table Text", cell=place)
         if cell.colour:
             _add_swatch(paragraph, cell.colour)
-        run = _add_run(paragraph, cell.text + (f"\n{cell.small}" if cell.small else ""))
+        run = _add_run(paragraph, cell.text)
         if is_bold:
             run.bold = True
+        if cell.small:
+            _add_run(paragraph, f"\n{cell.small}").font.color.rgb = _SOFT
         return paragraph
 
     def _add_gallery(self, plates: Sequence[Plate], per_row: int) -> None:
@@ -224,6 +242,8 @@ class _WordWriter:
                 self._add_paragraph("Table Text", plate.caption, place)
                 continue
             caption = self._add_caption("Figure", f"{plate.caption} ", place)
+            look = caption.paragraph_format
+            look.space_before, look.space_after = Pt(0), Pt(10)
             for pen in plate.figure.pens:
                 _add_swatch(caption, pen.colour)
                 _add_run(caption, f"{pen.label}  ").bold = False

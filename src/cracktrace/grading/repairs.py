@@ -19,7 +19,7 @@ Measure: TypeAlias = Literal["length", "area", "count"]
 EXAMPLE = Path(__file__).with_name("repairs.csv")
 MOST_ROWS = 500
 _KINDS = {plain_words(kind): kind for kind in ("crack", "sealed crack", *SEVERITIES)}
-_IN_UNIT = f"(?:in)?({LENGTH_UNIT})?"
+_IN_UNIT = f"(?:in(?=.))?({LENGTH_UNIT})?"
 _COLUMNS: Columns = {
     "kind": "(defect)?(kind|type)|defect",
     "from": f"(?:crack)?(?:width)?(?:from|min|minimum|over|above|lower)(?:width)?{_IN_UNIT}",

@@ -135,9 +135,7 @@ class DrawingEditor:
                     raise UsageError("A pin is of one photo, or of one defect.")
                 name, drawing = _find_drawing(writer, one.drawing)
                 sheet_xy = transform(drawing.to_sheet, np.array([one.xy], float))
-                if not lands_inside(np.eye(3), sheet_xy, drawing.size_px)[
-                    0
-                ]:
+                if not lands_inside(np.eye(3), sheet_xy, drawing.size_px)[0]:
                     corners = transform(
                         np.array(drawing.to_own), np.array([(0, 0), drawing.size_px], float)
                     )

@@ -58,19 +58,10 @@ class SurfaceSurvey:
         return list(map(self.count, self.surface.cracks))
 
     @property
-    def findings(self) -> list[tuple[Photo, Finding]]:
-        """Each one as the photo in which it was outlined shows it, but with its whole area."""
-        found = []
-        for whole in self.surface.findings:
-            photo = self.photos[whole.photo_id]
-            seen = (one for one in photo.assessment.findings if one.number == whole.number)
-            found.append(
-                (
-                    photo,
-                    replace(next(seen, whole), area_mm2=whole.area_mm2, across_mm=whole.across_mm),
-                )
-            )
-        return found
+    def findings(self) -> Iterator[tuple[Photo, Finding]]:
+        """Each one in every photo that shows it, and first in the one in which it was outlined."""
+        seen = [(photo, one) for photo in self.photos.values() for one in photo.assessment.findings]
+        yield from sorted(seen, key=lambda o: (o[1].number, o[1].photo_id != o[0].record.id))
 
     @property
     def gauge_readings(self) -> Iterator[tuple[Photo, Crack | None, GaugeReading]]:

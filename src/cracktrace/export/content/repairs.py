@@ -34,20 +34,14 @@ def describe_schedule(report: Report, most: int | None) -> Iterator[Block]:
             style="note",
         )
     has_last = report.found.registrar.last_visit is not None
-    columns = [
-        *(Column("No.", width=0.9), Column("Defect", width=1.2), Column("Location", width=1.9)),
-        *(
-            Column("Size", width=1.6),
-            Column("Grade"),
-            *[Column("Since last", width=1.3)] * has_last,
-        ),
-        *(Column("Action", width=1.3), Column("Note", width=1.6)),
-    ]
+    widths = {"No.": 1, "Defect": 1.45, "Location": 2.5, "Size": 2.1, "Grade": 1.45}
+    widths |= {"Since last": 1.3} if has_last else {}
+    columns = [Column(name, width=width) for name, width in (widths | {"Action": 1.9}).items()]
     for element in report.totals.rank_elements():
-        if rows := [
-            _list_cells(report, one, has_last) for one in element.defects if one.key in listed
-        ]:
-            yield Table(f"Defects of {element.name}", columns, rows)
+        if own := [one for one in element.defects if one.key in listed]:
+            rows = [_list_cells(report, one, has_last) for one in own]
+            remarks = [_remark_on(report, one) for one in own]
+            yield Table(f"Defects of {element.name}", columns, rows, remarks=remarks)
 
 
 def describe_sheets(report: Report) -> Iterator[Block]:
@@ -116,25 +110,22 @@ def _list_item(item: BillItem) -> list[str | Cell]:
 
 
 def _list_cells(report: Report, defect: Defect, has_last: bool) -> list[str | Cell]:
-    gauges = "; ".join(f"{date}: {report.units.gauge(mm)}" for date, mm in defect.gauges)
-    notes = defect.note, defect.reason and f"Graded by hand: {defect.reason}"
     photo = (defect.image or "").removeprefix(f"{defect.element}/")
-    may_be = f"may be {' or '.join(defect.other_grades)}" if defect.other_grades else ""
+    other_photo = "" if photo in defect.location else photo
+    may_be = f"or {' or '.join(defect.other_grades)}" if defect.other_grades else ""
     return [
         defect.number,
         Cell(defect.kind.capitalize(), defect.type or ""),
-        Cell(
-            defect.location or NONE,
-            "" if photo in defect.location else photo,
-            None,
-            defect.image_id,
-        ),
+        Cell(defect.location or NONE, other_photo, image_id=defect.image_id),
         report.word_size(defect),
         report.show_grade(defect.grade, "last visit" if defect.origin == "earlier" else may_be),
-        *[Cell((defect.status or NONE).capitalize(), defect.change)] * has_last,
+        *[(defect.status or NONE).capitalize()] * has_last,
         Cell(defect.action or NONE, f"{defect.priority} priority" if defect.priority else ""),
-        Cell(
-            " ".join(filter(None, notes)),
-            f"Gauge, {gauges}" if len(defect.gauges) > 1 or (gauges and has_last) else "",
-        ),
     ]
+
+
+def _remark_on(report: Report, defect: Defect) -> str:
+    gauges = "; ".join(f"{report.units.gauge(mm)} ({date})" for date, mm in defect.gauges)
+    reason = defect.reason and f"Graded by the reviewer: {defect.reason}"
+    parts = defect.note, reason, defect.change, gauges and f"Gauge: {gauges}."
+    return "\n".join(filter(None, parts))

@@ -159,9 +159,9 @@ def _list_urgent(report: Report) -> Iterator[Block]:
     if first:
         columns = [
             Column("No."),
-            Column("Defect"),
-            Column("Size", width=1.5),
-            Column("Grade"),
+            Column("Defect", width=1.4),
+            Column("Size", width=1.9),
+            Column("Grade", width=1.3),
             Column("Priority"),
             Column("Action", width=2),
         ]

@@ -47,7 +47,7 @@ export function DefectDialog({ register, defects, onChange }) {
         <div class="columns">
           <${Select} name="kind" label="Kind" value=${kind} options=${kinds} onChange=${({ target }) => setKind(target.value)} />
           ${select("severity", "Severity", listSeverities(kind))}
-          ${field("area", "Area, if no photo measures it", { placeholder: "such as 0.2 m2" })}
+          ${field("area", "Area, if not outlined", { placeholder: "such as 0.2 m2" })}
           ${field("length", "Or length", { placeholder: "such as 400 mm" })}
         </div>
       `}

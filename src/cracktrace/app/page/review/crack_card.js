@@ -44,7 +44,7 @@ export function CrackCard({ photo, crack }) {
   const fallback = reading?.is_doubtful ? crack.sound_reading : null;
   const dismissal = fallback ? `Not that width: keep ${fallback.text}` : "A crack, but not that width";
   return html`
-    <h2 id="crack-name">Crack ${crack.number}${crack.defect && html`<small> ${crack.defect}</small>`}${verdict && html`<span class="verdict ${verdict}">${verdict}</span>`}</h2>
+    <h2 id="crack-name">Crack ${crack.number}${verdict && html`<span class="verdict ${verdict}">${verdict}</span>`}</h2>
     ${crack.is_outdated && html`<p class="notice">This crack has changed since it was rejected or graded. Decide again.</p>`}
     <${Glances} photo=${photo} crack=${crack} fallback=${fallback} />
     <${Question} crack=${crack} />
@@ -57,7 +57,7 @@ export function CrackCard({ photo, crack }) {
     </div>
     ${crack.note && html`<p id="note" class="note">${crack.note}</p>`}
     ${crack.gauges.map((gauge) => html`<${Gauge} ...${gauge} />`)}
-    <${Figures} id="figures" rows=${crack.figures} />
+    <${Figures} id="figures" rows=${[...(crack.defect ? [["In the report", crack.defect]] : []), ...crack.figures]} />
     ${crack.plot && html`<${Plot} ...${crack.plot} />`}
   `;
 }
