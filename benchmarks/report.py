@@ -43,7 +43,9 @@ def inspect_photos(root: Path, count: int, *, is_one_place: bool) -> Path:
             view = picture[top:, left:][: SHAPE[0], : SHAPE[1]].clip(0, 255).astype(np.uint8)
             Image.fromarray(view).save(place / f"{number}.{suffix}", quality=90, compress_level=1)
     options = {"mm_per_px": 0.1, "standard": "mbei-rc", "repairs": "example", "workers": 1}
-    cracktrace.inspect_files(root / "in", root / "out", masks=root / "masks", overlaps=is_one_place, **options)
+    cracktrace.inspect_files(
+        root / "in", root / "out", masks=root / "masks", overlaps=is_one_place, **options
+    )
     return root / "out"
 
 
@@ -65,7 +67,11 @@ def time_edits(root: Path, shots: int) -> None:
         review.edit(1, edit)
         review.results.photo(1)
 
-    made = edits.Accept(cracks=[crack.number]), edits.Erase(points_xy=stroke), edits.Draw(points_xy=stroke)
+    made = (
+        edits.Accept(cracks=[crack.number]),
+        edits.Erase(points_xy=stroke),
+        edits.Draw(points_xy=stroke),
+    )
     times = ", ".join(f"{one.kind} {time_s(partial(edit_and_show, one)):.2f} s" for one in made)
     print(f"{shots} photos of one place: {times}")
 

@@ -146,7 +146,9 @@ def _choose_between(points: Points, finer: Ints, coarse: Ints) -> Ints:
     widths_px, factor = points.width_px * points.factor, points.factor[coarse[0]]
 
     def find_same(own: Ints, others: Ints) -> tuple[Mask, Ints]:
-        apart_px, nearest = KDTree(points.xy[others]).query(points.xy[own])
+        reach_px = widths_px[coarse].max() / 2 + 2 * _BLUR_PX * factor
+        found = KDTree(points.xy[others]).query(points.xy[own], distance_upper_bound=reach_px)
+        apart_px, nearest = found[0], found[1] % len(others)  # One out of reach is infinitely far.
         fine, wide = (own, others[nearest]) if own is finer else (others[nearest], own)
         is_within = apart_px <= widths_px[wide] / 2 + _BLUR_PX * factor
         return is_within & (widths_px[fine] >= widths_px[wide] / 2 - _BLUR_PX * factor), wide

@@ -95,7 +95,9 @@ def _find_finer(points: Points, is_sure: Mask) -> tuple[Floats, Floats]:
     one runs within, as it does in a damp patch."""
     widths_px, apart_px = points.width_px * 2.0**points.level, np.full(len(points), np.inf)
     is_fine = is_sure & (points.level == 0) & (widths_px < AMPLE_PX)
-    apart_px[~is_fine] = KDTree(points.xy[is_fine]).query(points.xy[~is_fine])[0]
+    reach_px = max(_BESIDE_PX, widths_px.max() / 2 + 2 * STEP_PX) * points.factor.min()
+    fine = KDTree(points.xy[is_fine], balanced_tree=False)
+    apart_px[~is_fine] = fine.query(points.xy[~is_fine], distance_upper_bound=reach_px)[0]
     apart_px /= points.factor.min()
     is_within = apart_px <= widths_px / 2 + STEP_PX
     is_beside = ~is_within & (np.maximum(apart_px, widths_px) < _BESIDE_PX)

@@ -113,15 +113,16 @@ def paint_fretting(rng: Generator, canvas: Floats, crack: Stroke) -> None:
     """Paint the bristles of dust that gather across a working crack in steel."""
     bristles = np.zeros(canvas.shape[:2], np.uint8)
     count, across_xy = len(crack.points_xy), tangents(crack.points_xy, 20)[:, ::-1] * (-1, 1)
-    reach_px = log_uniform(rng, 2, 12) * np.clip(0.6 + 0.6 * wave(rng, count, 120), 0, 1.5)
-    for at in rng.integers(count, size=int(count / rng.uniform(2, 6))):
+    reach_px = log_uniform(rng, 3, 22) * np.clip(0.6 + 0.6 * wave(rng, count, 120), 0, 1.5)
+    for at in rng.integers(count, size=int(count / rng.uniform(2, 8))):
         ends_xy = (
             crack.points_xy[at] + np.outer(rng.random(2) * (-1, 1), across_xy[at]) * reach_px[at]
         )
         cv2.polylines(
             bristles, [ends_xy.round().astype(np.int32)], False, int(rng.integers(90, 255))
         )
-    relight(canvas, 1 - rng.uniform(0.3, 0.8) / 255 * bristles.astype(np.float32))
+    strokes = cv2.dilate(bristles, np.ones((int(rng.integers(1, 4)),) * 2, np.uint8))
+    relight(canvas, 1 - rng.uniform(0.3, 0.8) / 255 * strokes.astype(np.float32))
 
 
 def paint_ravelled(rng: Generator, canvas: Floats, strokes: list[Stroke]) -> Mask:

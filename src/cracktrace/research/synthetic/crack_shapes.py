@@ -127,7 +127,7 @@ def grow_lone_crack(
 def grow_arc(rng: Generator, shape: tuple[int, ...], length_px: float) -> Floats:
     """Return the course of a crack in glaze or steel, which has no grain to turn it aside."""
     count = int(length_px)
-    bend = log_uniform(rng, 0.03, 0.5) * wave(rng, count, log_uniform(rng, 150, 700))
+    bend = log_uniform(rng, 0.01, 0.5) * wave(rng, count, log_uniform(rng, 150, 700))
     heading = pick_built_angle(rng) + bend + rng.uniform(0, 0.05) * wave(rng, count, 25)
     line_xy = np.cumsum(np.column_stack([np.cos(heading), np.sin(heading)]), axis=0)
     return np.asarray(line_xy + rng.uniform(0.2, 0.8, 2) * shape[1::-1] - line_xy[count // 2])

@@ -63,7 +63,7 @@ def add_brittle_crack(
     stroke = grow_lone_crack(
         rng, canvas.shape, width_px, log_uniform(rng, 90, 1400), smooth=rng.random() < 0.55
     )
-    if toe_xy is None and rng.random() < 0.4:
+    if toe_xy is None and rng.random() < 0.5:
         arc_xy = grow_arc(rng, canvas.shape, log_uniform(rng, 180, 1400))
         stroke = open_crack(rng, arc_xy, width_px, tapers=(True, True))
         stroke = Stroke(arc_xy, (stroke.width_px + width_px) / 2)
@@ -80,8 +80,9 @@ def add_brittle_crack(
     )
     if not is_rusty and rng.random() < np.interp(canvas.mean(), (70, 170), (0.65, 0)):
         contrast *= -log_uniform(rng, 1.2, 200 / canvas.mean() + 0.2)  # Fresh metal catches light.
-    elif rng.random() < 0.3:
+    elif rng.random() < 0.45:
         paint_fretting(rng, canvas, stroke)
+        contrast *= rng.uniform(0.4, 1)  # The dust may show more than the crack does.
     if rng.random() < 0.35:
         mark_crack(rng, canvas, stroke)
     return paint_hairlines(rng, canvas, [stroke], contrast=contrast, rusty=is_rusty)

@@ -90,7 +90,7 @@ class Scenes:
             mask = add_joint_crack(rng, canvas, joints_xy, joint_px)
         elif kind < 0.44:
             canvas, toe_xy = self._pick_steel_or_tile(rng)
-            mask = add_brittle_crack(rng, canvas, blur_px, toe_xy if rng.random() < 0.7 else None)
+            mask = add_brittle_crack(rng, canvas, blur_px, toe_xy if rng.random() < 0.55 else None)
         else:
             canvas = self._lay_bricks(rng)[0] if kind < 0.48 else self._pick_surface(rng)
             self._paint_distractors(rng, canvas, rng.choice(4, p=[0.3, 0.35, 0.23, 0.12]))

@@ -108,6 +108,11 @@ def see_examples(
         yield Example.see(
             segmenter, rgb, label, part="rendered", weight=plan.rendered_weight, zoom=zoom
         )
+        if number % 10 == 0:
+            rgb, label = _render_crack(rng, (1800, 2700), log_uniform(rng, 40, 250))
+            yield Example.see(
+                segmenter, rgb, label, part="rendered, very wide", weight=plan.rendered_weight / 6
+            )
         if number % 2:
             (rgb, label), painted = _render_hairline(rng), "damp" if number % 6 == 1 else "pen"
             rgb, part = _paint(rng, rgb, label, painted), f"rendered, with {painted}"
@@ -116,9 +121,14 @@ def see_examples(
 
 def _render_hairline(rng: Generator) -> tuple[Rgb, Mask]:
     """On smooth concrete, as in a laboratory, a pen line or a damp patch deceives most."""
-    canvas, label = surfaces.concrete(rng, (480, 960)), np.zeros((480, 960), bool)
-    line_xy = grow_line(rng, np.array([40.0, 240]), 0, 900, grain_px=rng.uniform(3, 10))
-    area = draw(canvas, Stroke.through(line_xy, log_uniform(rng, 1, 5)), np.full(3, 30))
+    return _render_crack(rng, (480, 960), log_uniform(rng, 1, 5))
+
+
+def _render_crack(rng: Generator, shape: tuple[int, int], width_px: float) -> tuple[Rgb, Mask]:
+    canvas, label = surfaces.concrete(rng, shape), np.zeros(shape, bool)
+    grain_px = rng.uniform(3, 10) + width_px / 3
+    line_xy = grow_line(rng, np.array([40, shape[0] / 2]), 0, shape[1] - 60, grain_px=grain_px)
+    area = draw(canvas, Stroke.through(line_xy, width_px), np.full(3, 30))
     label[area.pixels] = area.coverage > 0.3
     return photograph(rng, canvas), label
 
