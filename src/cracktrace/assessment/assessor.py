@@ -245,6 +245,6 @@ class Assessor:
         if scale.source != "map":
             advice += f", so that the photo spans {needed * size_px[0] / mm:,.0f} {unit} at most"
         return (
-            f"{pixel}, the standard's finest limit of {2 * needed / mm:.3g} {unit} cannot be resolved: "
-            f"that takes {needed / mm:.3g} {unit} per pixel. {advice}."
+            f"{pixel}, the standard's finest limit of {2 * needed / mm:.3g} {unit} cannot be "
+            f"resolved: that takes {needed / mm:.3g} {unit} per pixel. {advice}."
         )

@@ -31,7 +31,7 @@ _MIN_WIDTH_PX = 900
 
 @dataclass(frozen=True, slots=True, eq=False)
 class CrackMap:
-    """``lines`` and the numbers' ``anchors`` are in the frame's pixels. Paths are below the results folder."""
+    """``lines`` and ``anchors`` are in the frame's pixels, and paths below the results folder."""
 
     id: int
     layout: Layout

@@ -64,7 +64,8 @@ def _as_document(content: bytes) -> io.BytesIO:
     ):
         if sum(one.file_size for one in source.infolist()) > _MOST_UNPACKED_BYTES:
             raise UsageError(
-                f"The template unpacks to over {_MOST_UNPACKED_BYTES / 1e6:g} MB, which is the limit."
+                f"The template unpacks to over {_MOST_UNPACKED_BYTES / 1e6:g} MB, which is "
+                "the limit."
             )
         for name in source.namelist():
             part = source.read(name)
@@ -82,7 +83,8 @@ def _drop_links(document: Document) -> None:
                 continue
             if not link.reltype.endswith("/attachedTemplate"):
                 raise UsageError(
-                    "The template links to a picture or a file outside it. In Word, embed that, or break the link."
+                    "The template links to a picture or a file outside it. In Word, embed "
+                    "that, or break the link."
                 )
             del part.rels[key]
     for element in document.settings.element.xpath("w:attachedTemplate"):

@@ -81,7 +81,8 @@ def _read_widths(rows: Sequence[Row], column: str) -> Iterator[float | None]:
     for row, figure, unit_mm in figures_with_units(rows, column, read_unit, "mm or in"):
         if figure and unit_mm is None:
             raise UsageError(
-                f"{row.where}: is {figure} in mm or in inches? Name the column {column}_mm or {column}_in."
+                f"{row.where}: is {figure} in mm or in inches? Name the column {column}_mm or "
+                f"{column}_in."
             )
         yield round(row.parse_number(figure) * unit_mm, 6) if figure and unit_mm else None
 
@@ -99,7 +100,8 @@ def _read_repair(
     if (kind := _KINDS.get(typed) or _KINDS.get(typed.removesuffix("s"))) is None:
         kinds = list(_KINDS.values())
         raise UsageError(
-            f"{row.where}: {row.text('kind')!r} is no kind of defect.{did_you_mean(typed, kinds)} The kinds are: {', '.join(kinds)}."
+            f"{row.where}: {row.text('kind')!r} is no kind of "
+            f"defect.{did_you_mean(typed, kinds)} The kinds are: {', '.join(kinds)}."
         )
     if min(from_mm or 0, rate or 0) < 0 or (to_mm is not None and to_mm <= (from_mm or 0)):
         raise UsageError(f"{row.where}: a band runs from narrow to wide, and no rate is negative.")
@@ -152,7 +154,8 @@ def _close_bands(repairs: Sequence[Repair], rows: Sequence[Row]) -> Iterator[Rep
                 or limit == wider.to_mm
             ):
                 raise UsageError(
-                    f"{rows[own[at]].where} and {rows[own[at + 1]].where} give one {kind} two treatments."
+                    f"{rows[own[at]].where} and {rows[own[at + 1]].where} give one {kind} two "
+                    "treatments."
                 )
             bands[at] = bands[at].model_copy(update={"to_mm": limit})
             bands[at + 1] = wider.model_copy(update={"from_mm": wider.from_mm or limit})

@@ -149,7 +149,9 @@ def load_standard(name_or_path: str | os.PathLike[str]) -> Standard:
     table = {"name": Path(given).stem} | read_table(Path(given))
     standard = validated(Standard, table, f"The standard {given}")
     if UNKNOWN in map(str.casefold, standard.names):
-        raise UsageError(f"Rename the class {UNKNOWN} in {given}: that stands for no reliable width.")
+        raise UsageError(
+            f"Rename the class {UNKNOWN} in {given}: that stands for no reliable width."
+        )
     return standard
 
 

@@ -124,7 +124,8 @@ class RegisterEditor:
         is_measured = defect.origin in ("traced", "earlier")
         if is_measured and (fixed := typed.keys() & {"kind", "severity", "length_mm", "area_mm2"}):
             raise UsageError(
-                f"{defect.number} has its {min(fixed).partition('_')[0]} from the photos. Correct it in the review."
+                f"{defect.number} has its {min(fixed).partition('_')[0]} from the photos. "
+                "Correct it in the review."
             )
         if defect.origin == "traced" and "note" in typed:
             made.append(edits.Note(crack=defect.shape or 0, text=typed.pop("note")))
@@ -206,7 +207,8 @@ def _take_grade(
     grade = {plain_words(one): one for one in grades}.get(plain_words(given))
     if given and grade is None:
         raise UsageError(
-            f"{defect.number} can be graded {' or '.join(grades) or 'only under a standard'}; not {given[:40]!r}."
+            f"{defect.number} can be graded {' or '.join(grades) or 'only under a standard'}; "
+            f"not {given[:40]!r}."
         )
     if grade == STRUCTURAL_REVIEW and not reason:
         raise UsageError(f"Give the reason for {STRUCTURAL_REVIEW}. The report prints it.")

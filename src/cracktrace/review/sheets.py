@@ -143,7 +143,8 @@ class DrawingEditor:
                         f"{low:,.0f} to {high:,.0f}" for low, high in np.sort(corners, axis=0).T
                     )
                     raise UsageError(
-                        f"{one.xy[0]:g}, {one.xy[1]:g} lies outside {name}, where x is {x}, and y is {y}."
+                        f"{one.xy[0]:g}, {one.xy[1]:g} lies outside {name}, where x is {x}, "
+                        f"and y is {y}."
                     )
                 keys = next(defects).keys if one.defect else (None,)
                 pin = DrawingPin(

@@ -8,7 +8,6 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import cv2
 import numpy as np
 from pydantic import ValidationError
 

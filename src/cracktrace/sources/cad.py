@@ -77,7 +77,7 @@ def _flatten(record: Any, tolerance: float) -> Iterator[Floats]:
 
 
 def _count_entities(document: Any) -> int:
-    """Count a block's each time that it is inserted, as a small file can nest them into millions."""
+    """Count those of a block at each insertion, as a small file can nest them into millions."""
 
     @cache
     def count_in(name: str) -> int:

@@ -56,7 +56,8 @@ def read_element_table(given: ElementsLike) -> tuple[ElementSpec, ...]:
             Path(given),
             _COLUMNS,
             is_header=lambda found: "element" in found and len(found) > 1,
-            expected="the column element, and any of number, kind, total, unit, material and axis_deg",
+            expected="the column element, and any of number, kind, total, unit, material and "
+            "axis_deg",
         )
     else:
         rows = [_to_row(cells, number) for number, cells in enumerate(given, start=1)]

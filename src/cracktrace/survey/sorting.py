@@ -79,7 +79,7 @@ def rename_entries(entries: Mapping[str, Entry], heirs: Mapping[str, str]) -> di
 
 
 def apply_specs(writer: Writer, warn: Callable[[str], None] | None) -> None:
-    """Give each element's photos its axis and material, and name the listed elements that have no photo."""
+    """Give each element's photos its axis and material; name the listed elements without one."""
     run, names = writer.read_run(), writer.element_names()
     specs = match_specs(run, names)
     OverlapWriter(writer).set_specs(specs.values())

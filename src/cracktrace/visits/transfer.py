@@ -38,7 +38,7 @@ class Transfer:
         return {key: [list(map(tuple, xy.tolist())) for xy in own] for (key, _), own in ranked}
 
     def carry_points(self, surface: Surface, plane_xy: Floats) -> tuple[int, Floats] | None:
-        """Return the later photo that shows most of these points, with all of them in its pixels."""
+        """Return the later photo that shows most of these points, and the points in its pixels."""
         shares = [
             (_is_shared(v, pair, plane_xy).mean(), v, pair) for v, pair in self._list_pairs(surface)
         ]

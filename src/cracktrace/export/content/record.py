@@ -33,7 +33,8 @@ def describe_doubts(report: Report) -> Iterator[Block]:
         )
         yield Paragraph(
             "Each is a long line that may be a crack, or a width that would change a grade. They "
-            f"may be joints, marks or shadows, so they are in no figure until a reviewer decides.{more}",
+            "may be joints, marks or shadows, so they are in no figure until a reviewer "
+            f"decides.{more}",
             style="note",
         )
         yield Gallery(plates, per_row=6)
@@ -52,7 +53,8 @@ def describe_review(report: Report) -> Iterator[Block]:
     yield Heading("Review")
     if not log.is_begun:
         yield Paragraph(
-            "Nobody has reviewed these results. Every tracing and width is as the software found it."
+            "Nobody has reviewed these results. Every tracing and width is as the software "
+            "found it."
         )
     else:
         verdicts = "accepted", "added", "rejected", "open"
