@@ -73,7 +73,7 @@ def total_loss(
     if logits.sealed is not None:
         loss = loss + sealant_loss(logits.sealed, labels == SEALED, known=known)
     if logits.areas is not None and areas is not None:
-        loss = loss + area_loss(logits.areas, areas)
+        loss = loss + settings.area_weight * area_loss(logits.areas, areas)
 
     if settings.mining == "hnbs":
         minable = minable_background(crack.float(), settings) & known

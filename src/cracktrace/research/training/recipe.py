@@ -61,6 +61,7 @@ class Schedule(Settings):
 class Loss(Settings):
     base: Literal["tracenet", "cghn-net", "bgcrack"] = "tracenet"
     edge_weight: float = Field(default=0.5, ge=0)
+    area_weight: float = Field(default=0.04, ge=0)
     gradient_weight: float = Field(default=0, ge=0)
     mining: Literal["hnbs", "ohem", "none"] = "hnbs"
     mining_weight: float = Field(default=0.01, ge=0)
@@ -107,6 +108,7 @@ class Boxes(Settings):
     file: str = "boxes.csv"
     cracked: tuple[str, ...] = ("crack", "longitudinal", "transverse", "alligator")
     areas: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    lines: tuple[str, ...] = ()
     on_road: bool = False
 
 
@@ -156,6 +158,7 @@ class Mix(Settings):
     crack_free: float = Field(default=0, ge=0)
     transplanted: float = Field(default=0, ge=0)
     false_alarms: float = Field(default=0, ge=0)
+    distressed: float = Field(default=0, ge=0)
     painted_share: float = Field(default=0.3, ge=0, le=1)
 
     @model_validator(mode="after")

@@ -8,7 +8,7 @@ from cracktrace.nn.functional import cross_entropy, dice_loss
 from cracktrace.research.training.data.areas import PRESENT, UNLABELLED
 from cracktrace.segment.tiling import AREA_STRIDE, SEALED_STRIDE
 
-_FALSE_ALARM_WEIGHT, _SEALANT_WEIGHT, _AREA_WEIGHT = 0.3, 0.15, 0.04
+_FALSE_ALARM_WEIGHT, _SEALANT_WEIGHT = 0.3, 0.15
 # Less crack than this in a crop counts for little, or one speck would weigh as much as a crack.
 _FEW_PX2 = 100
 
@@ -57,4 +57,4 @@ def area_loss(logits: Tensor, codes: Tensor) -> Tensor:
     entropy = (cross_entropy(logits, label) * known).sum(axes) / known.sum(axes).clamp(min=1)
     by_kind = (own.transpose(0, 1) for own in (logits.sigmoid() * known, label))
     dice = dice_loss(*by_kind, smoothing=1.0, per_image=True) * label.amax(axes)
-    return _AREA_WEIGHT * (2 * entropy + dice).sum()
+    return (2 * entropy + dice).sum()

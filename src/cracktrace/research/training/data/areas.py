@@ -25,5 +25,5 @@ def set_state(codes: AreaCodes, number: int, where: Mask | slice, state: int) ->
     codes[where] = codes[where] & ~(3 << 2 * number) | state << 2 * number
 
 
-def find_defects(codes: AreaCodes, kinds: Sequence[str]) -> Mask:
-    return np.asarray(codes & code_everywhere(kinds, set(kinds) - {SURFACE}, PRESENT) > 0)
+def find_present(codes: AreaCodes, number: int) -> Mask:
+    return np.asarray(codes >> 2 * number & 3 == PRESENT)

@@ -12,7 +12,7 @@ from cracktrace.research.synthetic.camera import compress, photograph
 from cracktrace.research.synthetic.finishes import add_scan_lines
 from cracktrace.research.synthetic.noise import clouds, log_uniform
 from cracktrace.research.synthetic.placement import relight
-from cracktrace.research.training.data.areas import AreaCodes, find_defects
+from cracktrace.research.training.data.areas import SURFACE, AreaCodes, find_present
 from cracktrace.research.training.data.labels import BACKGROUND, CRACK, FALSE_ALARM, SEALED
 from cracktrace.research.training.data.photo_cache import LabelledPhoto
 
@@ -30,9 +30,10 @@ class Cutting(NamedTuple):
 def pick_focus(rng: Generator, photo: LabelledPhoto, area_kinds: Sequence[str]) -> Ints:
     """Return the flat places of one of the things that a photo's label marks, if it has any."""
     label = photo.label
-    marked = label == CRACK, (label == FALSE_ALARM) | (label == SEALED)
-    defects = find_defects(photo.areas, area_kinds)
-    choices = [own for own in (*marked, defects) if own.any()] or [defects]
+    marked = [label == CRACK, (label == FALSE_ALARM) | (label == SEALED)]
+    # Kind by kind, or a pothole would be lost beside a lane of alligator cracking.
+    marked += [find_present(photo.areas, n) for n, kind in enumerate(area_kinds) if kind != SURFACE]
+    choices = [own for own in marked if own.any()] or marked
     return np.flatnonzero(choices[rng.integers(len(choices))])
 
 

@@ -119,6 +119,7 @@ class CropSampler:
             scenes.make_crack_free: mix.crack_free,
             scenes.make_transplanted: mix.transplanted,
             scenes.make_false_alarm: mix.false_alarms,
+            scenes.make_distressed: mix.distressed,
         }
         makers, limits = list(shares), np.cumsum(list(shares.values()))
         # Evenly spaced draws give every batch about the same mix, which steadies batch norm.

@@ -20,8 +20,10 @@ from cracktrace.research.datasets.sample import DatasetSample
 from cracktrace.research.training.data import areas
 from cracktrace.research.training.data.areas import ABSENT, PRESENT, SURFACE, UNLABELLED, AreaCodes
 from cracktrace.research.training.data.labels import CRACK, FALSE_ALARM, SEALED, UNKNOWN
+from cracktrace.research.training.data.pseudo_labels import draw_best_line
 from cracktrace.research.training.data.split import SplitSource
 from cracktrace.research.training.recipe import Boxes, Classes
+from cracktrace.segment.tiling import Window
 from cracktrace.sources.decoding import decode
 
 # Boxes and speckle are drawn quickly, and a crack runs on this far beyond them.
@@ -36,18 +38,22 @@ class Marks:
     Attributes:
         classes: Pixels of a class of ``labels``. The later ones cover the earlier.
         cracked: Holds cracks whose lines a model has to find.
+        lines: Windows through each of which one crack runs from end to end.
     """
 
     areas: AreaCodes
     classes: list[tuple[int, Mask]] = field(default_factory=list)
     cracked: Mask | None = None
+    lines: list[Window] = field(default_factory=list)
 
-    def lay_over(self, label: Grey, guess: Grey | None) -> None:
+    def lay_over(self, rgb: Rgb, label: Grey, guess: Grey | None) -> None:
         """``guess`` is a model's label, which holds where the photo is ``cracked``."""
         for value, where in self.classes:
             label[where] = value
         if self.cracked is not None:
             label[self.cracked] = UNKNOWN if guess is None else guess[self.cracked]
+        for window in self.lines:
+            draw_best_line(rgb[window], label[window])
 
 
 class MarkReader:
@@ -111,6 +117,11 @@ class MarkReader:
         if sample.label is None:
             marks.classes.append((UNKNOWN, cover(covered) > 0))
             marks.cracked = _widen(cover(rules.cracked) > 0)
+            marks.lines = [
+                np.s_[top:bottom, left:right]
+                for kind, left, top, right, bottom in boxes
+                if kind in map(normalise_class, rules.lines)
+            ]
         for kind in self._kinds:
             if self._boxed.intersection(
                 map(normalise_class, names := rules.areas.get(kind, [kind]))

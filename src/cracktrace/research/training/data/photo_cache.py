@@ -85,7 +85,7 @@ class PhotoCache:
         else:
             label = label_stroke_middles(mask) if labels == "strokes" else label_mask(mask)
         marks = self._readers[index].read(sample, rgb)
-        marks.lay_over(label, guess)
+        marks.lay_over(rgb, label, guess)
         if not self._resize_px and (rejected := sample.load_rejected(rgb)) is not None:
             label[rejected & (label == BACKGROUND)] = FALSE_ALARM
         edge_label = None if edges is None else edges.astype(np.uint8)

@@ -14,12 +14,13 @@ from cracktrace.research.synthetic import (
     finishes,
     fittings,
     markings,
+    pavement,
     stains,
     surfaces,
 )
 from cracktrace.research.synthetic.layering import paint_enlarged, paint_in_front
 from cracktrace.research.synthetic.noise import blotches, log_uniform
-from cracktrace.research.synthetic.placement import relight
+from cracktrace.research.synthetic.placement import pick_place, relight
 from cracktrace.research.synthetic.random_scenes import (
     add_brittle_crack,
     add_joint_crack,
@@ -27,18 +28,26 @@ from cracktrace.research.synthetic.random_scenes import (
     roughness_of,
 )
 from cracktrace.research.synthetic.transplanting import fade_crack, transplant
-from cracktrace.research.training.data.areas import ABSENT, SURFACE, code_everywhere
+from cracktrace.research.training.data.areas import (
+    ABSENT,
+    PRESENT,
+    SURFACE,
+    code_everywhere,
+    find_present,
+    set_state,
+)
 from cracktrace.research.training.data.augment import (
     Cutting,
     crop_at_random,
     expose_at_random,
     pick_focus,
 )
-from cracktrace.research.training.data.labels import CRACK, SEALED, UNKNOWN, label_mask
+from cracktrace.research.training.data.labels import BACKGROUND, CRACK, SEALED, UNKNOWN, label_mask
 from cracktrace.research.training.data.photo_cache import LabelledPhoto
 
 # Below this size, an enlarged thing would fill the crop.
 _ROOMY_PX = 256
+_DISTRESS = ("pothole", "patch", "alligator", "sealed")
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,6 +145,41 @@ class Scenes:
             self._paint_distractors(rng, canvas, rng.choice(5, p=[0.15, 0.27, 0.28, 0.2, 0.1]))
         return _expose(rng, crop, _pick_blur_px(rng) if rng.random() < 0.75 else 0)
 
+    def make_distressed(self, rng: Generator) -> LabelledPhoto:
+        """A road with a rendered pothole, patch, alligator cracking or sealant."""
+        crop, kinds = self._pick_road(rng), self.area_kinds
+        for kind in rng.choice(_DISTRESS, rng.integers(1, 3), replace=False):
+            centre_xy = pick_place(rng, crop.canvas) * 0.7 + 0.15 * self.size_px
+            if kind == "sealed":
+                crop.label[area := stains.paint_sealant(rng, crop.canvas)] = SEALED
+            elif kind == "alligator":
+                area, cracks = pavement.paint_alligator(rng, crop.canvas, centre_xy)
+                crop.label[cracks] = CRACK
+            else:
+                paint = pavement.paint_patch if kind == "patch" else pavement.paint_pothole
+                crop.label[area := paint(rng, crop.canvas, centre_xy)] = BACKGROUND
+                crop.areas[area] = _code_sound_road(kinds)
+            if kind in kinds:
+                set_state(crop.areas, kinds.index(kind), area, PRESENT)
+        return _expose(rng, crop, _pick_blur_px(rng))
+
+    def _pick_road(self, rng: Generator) -> Cutting:
+        """A real road if one is drawn soon, and else a rendered one, with stains and shadows."""
+        assert self.draw_labelled is not None
+        for _ in range(2 * (SURFACE in self.area_kinds)):
+            photo, zoom = self.draw_labelled(rng), log_uniform(rng, 0.7, 1.8)
+            crop = crop_at_random(rng, photo, self.size_px, zoom=zoom)
+            if find_present(crop.areas, self.area_kinds.index(SURFACE)).mean() > 0.85:
+                return crop
+        canvas = surfaces.asphalt(rng, (self.size_px, self.size_px))
+        canvas = canvas.mean() + (canvas - canvas.mean()) * rng.uniform(0.25, 1)
+        self._paint_distractors(rng, canvas, rng.choice(3, p=[0.55, 0.35, 0.1]))
+        mask = np.zeros(canvas.shape[:2], bool)
+        if rng.random() < 0.3:
+            mask = add_random_cracks(rng, canvas, 1)
+        codes = np.full(mask.shape, _code_sound_road(self.area_kinds), np.int16)
+        return Cutting(canvas, label_mask(mask), codes)
+
     def _leave_areas_open(self, canvas: Floats, label: Grey) -> Cutting:
         return Cutting(canvas, label, np.zeros(label.shape, np.int16))
 
@@ -215,6 +259,11 @@ def _paint_along(rng: Generator, crop: Cutting) -> None:
     else:
         pen = markings.trace_beside if kind < 0.82 else markings.draw_across
         _hide(crop.label, paint_in_front(rng, crop.canvas, partial(pen, crack=crack), 1))
+
+
+def _code_sound_road(kinds: Sequence[str]) -> int:
+    others = code_everywhere(kinds, set(kinds) - {SURFACE}, ABSENT)
+    return others | code_everywhere(kinds, [SURFACE], PRESENT)
 
 
 def _hide(label: Grey, is_hidden: Mask) -> None:
