@@ -10,46 +10,72 @@ from cracktrace.core.arrays import Floats
 from cracktrace.core.errors import UsageError
 from cracktrace.core.wording import counted
 from cracktrace.files.photo_rows import PhotoRows
+from cracktrace.results.records import PhotoRecord
 from cracktrace.results.run_info import RunInfo
 from cracktrace.results.writer import Writer
 from cracktrace.roads.clocks import times_on_track_s
 from cracktrace.roads.frame_times import Frame
 from cracktrace.roads.route import chainages_m, local_metres
+from cracktrace.roads.time_lapse import question_pace, restore_times
 from cracktrace.roads.track import Track
 
 _MAX_SECTIONS = 200_000
+_NO_POSITION = (
+    "No frame has a position: none has EXIF GPS, a GoPro's telemetry, or an NMEA log or subtitles "
+    "beside it. Pass `track`."
+)
 
 
-def place_frames(
-    writer: Writer,
-    run: RunInfo,
-    track: Track | None,
-    start_time: str | None,
-    warn: Callable[[str], None],
-) -> None:
+class Route:
+    """The user's track, if there is one, and how the frames' clocks are set against it."""
+
+    def __init__(self, track: Track | None, start_time: str | None, run: RunInfo) -> None:
+        self.track, self._start_time, self._interval_s = track, start_time, run.frame_interval_s
+        self.is_timed = track is not None and track.seconds is not None
+        self.has_chainage = bool(
+            track and track.has_own_origin and np.isfinite(track.places[:, 2]).any()
+        )
+        if track is not None and self.is_timed:
+            places = _with_chainage(track.places, [np.arange(len(track.places))])
+            self.track = replace(track, places=places)
+
+    def find_times_s(self, frames: Sequence[Frame], tell: Callable[[str], None]) -> Floats:
+        assert self.track is not None
+        frames = [restore_times(frame, self._interval_s) for frame in frames]
+        times_s = times_on_track_s(self.track, frames, self._start_time, tell)
+        if self._interval_s is None and all(frame.odometer_m is None for frame in frames):
+            question_pace(self.track, frames, times_s, tell)
+        return times_s
+
+    def find_places(self, times_s: Floats) -> Floats:
+        assert self.track is not None
+        return self.track.places_at(times_s)
+
+
+def place_frames(writer: Writer, run: RunInfo, route: Route, warn: Callable[[str], None]) -> None:
     writer.set_road_places([])  # If the frames cannot be placed, their old places must not stay.
     if run.section_m is None:
         return
-    has_chainage = track is not None and np.isfinite(track.places[:, 2]).any()
     ids = np.fromiter((row.id for row in writer.records(is_input=True)), int)
-    if track is None:
-        places = _by_exif(writer)
-    elif track.seconds is None:
+    if (track := route.track) is None:
+        places = _by_own_positions(writer)
+    elif not route.is_timed:
         places = _by_name(writer, track, ids)
     else:
-        track = replace(track, places=_with_chainage(track.places, [np.arange(len(track.places))]))
         frames = [
-            Frame.from_facts(row.source, row.read_facts()) for row in writer.records(is_input=True)
+            Frame.from_facts(row.source, row.read_facts(), _find_number(row))
+            for row in writer.records(is_input=True)
         ]
-        places = track.places_at(times_on_track_s(track, frames, start_time, warn))
+        places = route.find_places(route.find_times_s(frames, warn))
     is_placed = np.isfinite(places[:, 2])
     if not is_placed.any():
-        raise UsageError(
-            "No frame has a position: none has EXIF GPS or a drone's subtitles. Pass `track`."
-            if track is None
-            else "The track names none of the frames."
-        )
-    if track is None or not has_chainage:
+        if track is not None:
+            raise UsageError("The track names none of the frames.")
+        if run.surface is None:
+            raise UsageError(_NO_POSITION)
+        warn(f"There are no sections. {_NO_POSITION}")
+        return
+    if not route.has_chainage:
         places[:, 2] -= places[is_placed, 2].min()
     if np.ptp(places[is_placed, 2]) / run.section_m > _MAX_SECTIONS:
         raise UsageError(
@@ -60,14 +86,22 @@ def place_frames(
     writer.set_road_places(zip(ids.tolist(), map(np.ndarray.tolist, places), strict=True))
 
 
-def _by_exif(writer: Writer) -> Floats:
-    names, times, places = [], [], []
+def _find_number(record: PhotoRecord) -> int | None:
+    return None if record.frame is None else int(record.name.rpartition("/")[2])
+
+
+def _by_own_positions(writer: Writer) -> Floats:
+    names, times, places, odometers = [], [], [], []
+    videos: dict[str, int] = {}
     for row in writer.records(is_input=True):
         facts = row.read_facts()
         names.append(_natural(row.name))
         times.append(facts.taken or "")
         places.append((facts.latitude, facts.longitude, None))
-    return _with_chainage(np.array(places, float), [np.argsort(names), np.lexsort((names, times))])
+        video = None if row.frame is None else videos.setdefault(row.source, len(videos))
+        odometers.append((video, facts.odometer_m))
+    orders = [np.argsort(names), np.lexsort((names, times))]
+    return _with_chainage(np.array(places, float), orders, np.array(odometers, float))
 
 
 def _by_name(writer: Writer, track: Track, ids: Floats) -> Floats:
@@ -81,8 +115,13 @@ def _by_name(writer: Writer, track: Track, ids: Floats) -> Floats:
     return places
 
 
-def _with_chainage(places: Floats, orders: Sequence[Floats]) -> Floats:
-    """Add chainage, unless it is given. Of the likely orders, the shortest is the true one."""
+def _with_chainage(
+    places: Floats, orders: Sequence[Floats], odometers: Floats | None = None
+) -> Floats:
+    """Add chainage, unless it is given. Of the likely orders, the shortest is the true one.
+
+    Within a video, its odometer counts. ``odometers`` has each frame's video and reading.
+    """
     has_position = np.isfinite(places[:, 0])
     if np.isfinite(places[:, 2]).any() or not has_position.any():
         return places
@@ -90,7 +129,12 @@ def _with_chainage(places: Floats, orders: Sequence[Floats]) -> Floats:
     lengths = [chainages_m(local_metres(*places[route, :2].T)) for route in routes]
     shortest = int(np.argmin([chainages[-1] for chainages in lengths]))
     places = places.copy()
-    places[routes[shortest], 2] = lengths[shortest]
+    route, along_m = routes[shortest], lengths[shortest]
+    if odometers is not None:
+        videos, driven_m = np.diff(odometers[route], axis=0).T
+        steps_m = np.where((videos == 0) & (driven_m >= 0), driven_m, np.diff(along_m))
+        along_m = np.r_[0, steps_m.cumsum()]
+    places[route, 2] = along_m
     return places
 
 

@@ -1,17 +1,13 @@
 """The positions that a drone writes into a video's subtitles."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Sequence
-from dataclasses import dataclass
-from math import remainder
 from pathlib import Path
 
 from cracktrace.core.errors import UsageError
+from cracktrace.files.fixes import Fix, is_position
 from cracktrace.files.sheets import check_table_file
 from cracktrace.files.text import read_text
 
-_ROUNDING_S, _MAX_GAP_S = 0.002, 1
 _TIME = r"(\d{1,3}):(\d\d):(\d\d)[,.](\d{3})"
 _TIMES = re.compile(f"{_TIME} *--> *{_TIME}")
 _DEGREES = r"(-?\d{1,3}\.\d+)"
@@ -20,20 +16,6 @@ _LATITUDE = re.compile(rf"\blat(?:itude)? ?[:=] ?{_DEGREES}", re.IGNORECASE)
 _LONGITUDE = re.compile(rf"\b(?:lon|longt?itude) ?[:=] ?{_DEGREES}", re.IGNORECASE)
 _PAIR = re.compile(rf"\b(?:GPS|RTK) ?\( ?{_DEGREES}, ?{_DEGREES}(?:, ?(-?[\d.]+M?))?")
 _WITH_SIDES = re.compile(rf"\bGPS ?\( ?([EW]): ?{_DEGREES}, ?([NS]): ?{_DEGREES}")
-
-
-@dataclass(frozen=True, slots=True)
-class Fix:
-    """Where the camera was for the part of its video from ``start_s`` to ``end_s``."""
-
-    start_s: float
-    end_s: float
-    latitude: float
-    longitude: float
-
-
-def subtitles_of(video: Path) -> Path | None:
-    return next(filter(Path.is_file, map(video.with_suffix, (".SRT", ".srt"))), None)
 
 
 def read_fixes(path: Path) -> list[Fix]:
@@ -45,24 +27,10 @@ def read_fixes(path: Path) -> list[Fix]:
     fixes = []
     for cue, end in zip(cues, ends, strict=False):
         latitude, longitude = _position(text[cue.end() : end], path)
-        # Without a fix, receivers write zeros.
-        if (latitude or longitude) and abs(latitude) <= 90 and abs(longitude) <= 180:
+        if is_position(latitude, longitude):
             start_s, end_s = _seconds(*cue.groups()[:4]), _seconds(*cue.groups()[4:])
             fixes.append(Fix(start_s, end_s, latitude, longitude))
     return sorted(fixes, key=lambda fix: fix.start_s)
-
-
-def position_at(fixes: Sequence[Fix], time_s: float) -> tuple[float, float] | None:
-    """Return the latitude and longitude, or None where the receiver had no fix."""
-    after = bisect_right(fixes, time_s + _ROUNDING_S, key=lambda fix: fix.start_s)
-    if after == 0 or time_s > (fix := fixes[after - 1]).end_s + _ROUNDING_S:
-        return None
-    if after == len(fixes) or fixes[after].start_s > fix.end_s + _MAX_GAP_S:
-        return fix.latitude, fix.longitude
-    share = max(0, time_s - fix.start_s) / (fixes[after].start_s - fix.start_s)
-    north = fixes[after].latitude - fix.latitude
-    east = remainder(fixes[after].longitude - fix.longitude, 360)
-    return fix.latitude + share * north, remainder(fix.longitude + share * east, 360)
 
 
 def _seconds(hours: str, minutes: str, seconds: str, milliseconds: str) -> float:

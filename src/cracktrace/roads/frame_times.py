@@ -20,7 +20,7 @@ _GOPRO_NAME = re.compile(r"(?:GOPR|G([HXPS])(\d\d))(\d{4})")
 
 @dataclass(frozen=True, slots=True)
 class Frame:
-    """A photo or a video's frame. The other fields are those of ``PhotoFacts``."""
+    """A photo or a video's frame. The fields are those of ``PhotoFacts``, but for a frame's number."""
 
     source: str
     taken: datetime | None
@@ -28,9 +28,11 @@ class Frame:
     video_duration_s: float | None
     latitude: float | None
     longitude: float | None
+    odometer_m: float | None = None
+    number: int | None = None
 
     @classmethod
-    def from_facts(cls, source: str, facts: PhotoFacts) -> Self:
+    def from_facts(cls, source: str, facts: PhotoFacts, number: int | None = None) -> Self:
         taken = None if facts.taken is None else datetime.fromisoformat(facts.taken)
         return cls(
             source,
@@ -39,6 +41,8 @@ class Frame:
             facts.video_duration_s,
             facts.latitude,
             facts.longitude,
+            facts.odometer_m,
+            number,
         )
 
 
@@ -94,12 +98,13 @@ def join_chapters(
 def _video(frames: list[Frame]) -> _Recording:
     first, path = frames[0], PureWindowsPath(frames[0].source)
     created = first.taken and first.taken - timedelta(seconds=first.video_time_s or 0)
-    duration_s = first.video_duration_s
+    duration_s = frames[-1].video_duration_s
     if duration_s is None:  # Version 0.2.0 did not store it.
         times_s = sorted(frame.video_time_s or 0 for frame in frames)
         duration_s = times_s[-1] + (float(np.median(np.diff(times_s))) if times_s[1:] else 0)
     folder, stem = str(path.parent), path.stem.upper()
-    if gopro := _GOPRO_NAME.fullmatch(stem):
+    # By the satellites' clock, each chapter has its own true start.
+    if first.odometer_m is None and (gopro := _GOPRO_NAME.fullmatch(stem)):
         kind = gopro[1] or "P"
         chapter = int(gopro[2] or 0) + (1 if kind == "P" else 0)
         return _Recording(

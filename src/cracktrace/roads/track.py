@@ -1,4 +1,4 @@
-"""A vehicle's track, from GPX, a drone's subtitles or a table."""
+"""A vehicle's track, from GPX, NMEA, a drone's subtitles or a table."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from cracktrace.core.arrays import Floats
 from cracktrace.core.errors import UsageError
 from cracktrace.core.numbers import typed_number
+from cracktrace.files.fixes import Telemetry
+from cracktrace.files.nmea import NMEA_SUFFIXES, read_nmea
 from cracktrace.files.photo_rows import PHOTO_COLUMN
 from cracktrace.files.sheets import check_table_file
 from cracktrace.files.spreadsheet import Columns, Row, plain_words, read_rows
@@ -60,6 +62,7 @@ class Track:
         seconds: Since its start, or into the video if it has no ``starts``.
         starts: When it began: two moments if day and month could be either way round.
         is_subtitles: It belongs to one video.
+        has_own_origin: Any chainage that it gives is the road's, and does not start anew.
     """
 
     places: Floats
@@ -67,6 +70,7 @@ class Track:
     seconds: Floats | None = None
     starts: tuple[datetime, ...] = ()
     is_subtitles: bool = False
+    has_own_origin: bool = True
 
     def covers(self, times_s: Floats) -> NDArray[np.bool_]:
         """Say which times are neither beyond the track nor in a long silence of the receiver."""
@@ -93,6 +97,8 @@ class Track:
 def read_track(path: Path) -> Track:
     if path.suffix.lower() == ".srt":
         return _subtitle_track(path)
+    if path.suffix.lower() in NMEA_SUFFIXES:
+        return _nmea_track(path)
     rows = _gpx_rows(path) if path.suffix.lower() == ".gpx" else _table_rows(path)
     columns = set(rows[0].headings) if rows else set()
     # Beside positions, a logger's distance may be per step, and in any unit.
@@ -133,6 +139,17 @@ def _subtitle_track(path: Path) -> Track:
         raise UsageError(f"{path} holds fewer than two positions.")
     places = np.array([(fix.latitude, fix.longitude, np.nan) for fix in fixes])
     return Track(places, seconds=np.array([fix.start_s for fix in fixes]), is_subtitles=True)
+
+
+def _nmea_track(path: Path) -> Track:
+    fixes = read_nmea(path)[0]
+    if len(fixes) < 2:
+        raise UsageError(f"{path} holds fewer than two RMC sentences with a position and a date.")
+    log = Telemetry(fixes)
+    places = np.column_stack([log.find_positions(log.times_s), log.read_odometer_m(log.times_s)])
+    start = log.find_moment(0)
+    assert start is not None
+    return Track(places, seconds=log.times_s, starts=(start,), has_own_origin=False)
 
 
 def _times(rows: list[Row]) -> tuple[Floats, tuple[datetime, ...]]:

@@ -1,20 +1,22 @@
 """A video's frames, upright. Each is known by its timestamp, so any can be read again."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from datetime import timedelta
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from cracktrace.core.arrays import Rgb
-from cracktrace.core.errors import ImageError, UsageError, needs_extra
+from cracktrace.core.arrays import Floats, Rgb
+from cracktrace.core.errors import ImageError, needs_extra
 from cracktrace.core.photo_facts import PhotoFacts
-from cracktrace.files.subtitles import position_at, read_fixes, subtitles_of
+from cracktrace.files.fixes import Telemetry
 from cracktrace.sources.decoding import check_size
 from cracktrace.sources.interlacing import deinterlace
+from cracktrace.sources.telemetry import read_telemetry
 from cracktrace.sources.video_clock import start_of_video
 from cracktrace.sources.video_parts import (
     Part,
@@ -30,6 +32,39 @@ VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mts", ".m2t
 _DECODE_AHEAD_S = 4
 # The timestamps of joined recordings repeat, so a frame's stamp adds this for each earlier part.
 _PART_STAMP = 2**40
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Clip:
+    """What is known of a video without decoding it. ``started`` is by the camera's own clock."""
+
+    started: datetime | None
+    duration_s: float | None
+    telemetry: Telemetry | None
+
+    def describe(self, time_s: float) -> PhotoFacts:
+        """Return the facts of the frame at this time. The satellites' clock beats the camera's."""
+        taken, known = self.started and self.started + timedelta(seconds=time_s), [np.nan] * 3
+        if (own := self.telemetry) is not None:
+            taken, at_s = own.find_moment(time_s) or taken, np.array([time_s])
+            known = [*own.find_positions(at_s)[0], *own.read_odometer_m(at_s)]
+        latitude, longitude, odometer_m = (None if np.isnan(one) else float(one) for one in known)
+        return PhotoFacts(
+            optics_fault="A video has no focal length.",
+            latitude=latitude,
+            longitude=longitude,
+            taken=taken.isoformat() if taken else None,
+            video_time_s=time_s,
+            video_duration_s=self.duration_s,
+            odometer_m=odometer_m,
+        )
+
+
+def read_clip(path: Path, stamps: Sequence[int]) -> tuple[Clip, Floats]:
+    """Return it with the time into it of each of these frames."""
+    with _video_errors():
+        video = _Video(path)
+        return video.clip, video.find_times_s(stamps)
 
 
 def frame_stamps(path: Path) -> tuple[list[int], int]:
@@ -68,12 +103,18 @@ class _Video:
         self._path, self._parts = path, find_parts(path)
         self._part_starts_s = np.cumsum([0, *(part.duration_s for part in self._parts)]).tolist()
         self._number, self._decoder = 0, _Decoder(path, self._parts[0])
-        self._duration_s = self._part_starts_s[-1] or self._decoder.duration_s
-        self._started = start_of_video(self._decoder.tags, self._duration_s)
-        self._fixes = []
-        with suppress(UsageError):  # Given as the track, they would name their fault.
-            if subtitles := subtitles_of(path):
-                self._fixes = read_fixes(subtitles)
+        duration_s = self._part_starts_s[-1] or self._decoder.duration_s
+        started = start_of_video(self._decoder.tags, duration_s)
+        self.clip = Clip(started, duration_s, read_telemetry(path, duration_s))
+
+    def find_times_s(self, stamps: Sequence[int]) -> Floats:
+        ticks = np.array(stamps, np.int64)
+        parts = np.rint(ticks / _PART_STAMP).astype(int).clip(0, len(self._parts) - 1)
+        times_s = np.take(self._part_starts_s, parts).astype(float)
+        for number in np.unique(parts):
+            own = np.sort(ticks[parts == number])  # AVI's stamps are in the order of storage.
+            times_s[parts == number] += (own - own[0]) * self._decoder.tick_s
+        return np.asarray(times_s)
 
     def frame(self, stamp: int) -> tuple[Rgb, PhotoFacts]:
         number = self._part_of(stamp)
@@ -82,17 +123,7 @@ class _Video:
         if len(self._parts) > 1:
             stamp = nearest_timestamp(stamp, self._decoder.first_timestamp)
         rgb, time_s = self._decoder.frame(stamp)
-        time_s += self._part_starts_s[number]
-        taken = self._started and self._started + timedelta(seconds=time_s)
-        latitude, longitude = position_at(self._fixes, time_s) or (None, None)
-        return rgb, PhotoFacts(
-            optics_fault="A video has no focal length.",
-            latitude=latitude,
-            longitude=longitude,
-            taken=taken.isoformat() if taken else None,
-            video_time_s=time_s,
-            video_duration_s=self._duration_s,
-        )
+        return rgb, self.clip.describe(time_s + self._part_starts_s[number])
 
     def _part_of(self, stamp: int) -> int:
         # Version 0.2.0 stored bare timestamps, so look on in the later parts.
@@ -108,7 +139,7 @@ class _Decoder:
         stream, container = self._stream, self._container
         check_size(stream.codec_context.width, stream.codec_context.height)
         self.first_timestamp: int = stream.start_time or 0
-        self._shown_at = self.first_timestamp
+        self._shown_at, self.tick_s = self.first_timestamp, float(stream.time_base)
         # AVI numbers H.264's frames as they are stored, up to 16 from where they are shown.
         is_reordered = container.format.name == "avi" and stream.codec_context.name in (
             "h264",

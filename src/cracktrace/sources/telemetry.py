@@ -1,0 +1,38 @@
+"""Where a video was taken, by its own telemetry or by the log or the subtitles beside it."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from cracktrace.core.errors import UsageError
+from cracktrace.files.fixes import Fix, Telemetry
+from cracktrace.files.nmea import NMEA_SUFFIXES, read_nmea
+from cracktrace.files.subtitles import read_fixes
+from cracktrace.sources.gpmf import read_gpmf
+
+LOG_SUFFIXES = (*NMEA_SUFFIXES, ".srt")
+MIN_SPEED_UP = 1.8
+"""Less is a log that runs on a little after its clip. More is a time-lapse."""
+_OVERRUN_S = 5
+
+
+def find_log(video: Path) -> Path | None:
+    names = (spelt for suffix in LOG_SUFFIXES for spelt in (suffix.upper(), suffix))
+    return next(filter(Path.is_file, map(video.with_suffix, names)), None)
+
+
+def read_telemetry(video: Path, duration_s: float | None) -> Telemetry | None:
+    fixes = read_gpmf(video)
+    if not fixes and (log := find_log(video)):
+        with suppress(UsageError):  # Given as the track, it would name its fault.
+            fixes = read_fixes(log) if log.suffix.lower() == ".srt" else _fit_log(log, duration_s)
+    return Telemetry(fixes) if fixes else None
+
+
+def _fit_log(log: Path, duration_s: float | None) -> list[Fix]:
+    """A clip's log begins and ends with it, so one that lasts far longer is a time-lapse's."""
+    fixes, logged_s = read_nmea(log)
+    if not duration_s or logged_s < MIN_SPEED_UP * duration_s + _OVERRUN_S:
+        return fixes
+    share = duration_s / logged_s
+    return [replace(fix, start_s=fix.start_s * share, end_s=fix.end_s * share) for fix in fixes]
