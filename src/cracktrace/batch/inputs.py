@@ -7,9 +7,9 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
+from cracktrace.batch.frame_choice import FrameChooser
 from cracktrace.core.errors import CracktraceError, UsageError
 from cracktrace.core.wording import first_few
-from cracktrace.files.subtitles import subtitles_of
 from cracktrace.results.folder import is_our_output
 from cracktrace.results.matching import PlannedItem
 from cracktrace.sources.decoding import IMAGE_SUFFIXES, RAW_ADVICE, RAW_SUFFIXES
@@ -18,6 +18,7 @@ from cracktrace.sources.georeference import sidecar_files
 from cracktrace.sources.mosaic import mosaic_pixels
 from cracktrace.sources.originals import Kind, PictureSource
 from cracktrace.sources.pairing import MaskFolder, is_named_as_mask
+from cracktrace.sources.telemetry import find_log
 from cracktrace.sources.video import VIDEO_SUFFIXES, frame_stamps
 
 _SEVERAL_TILES_PX2 = 5_000_000
@@ -31,10 +32,10 @@ class Inputs:
         paths: Sequence[Path],
         out: Path,
         masks: Path | None,
-        frame_step: int,
+        chooser: FrameChooser,
         warn: Callable[[str], None],
     ) -> None:
-        self._paths, self._frame_step, self._warn = paths, frame_step, warn
+        self._paths, self._chooser, self._warn = paths, chooser, warn
         self._out, self._masks_path = out.resolve(), masks and masks.resolve()
         self._others: Counter[str] = Counter()
         self._clips: list[Path] = []
@@ -61,7 +62,11 @@ class Inputs:
         yield from self._items
         self._tell_what_was_passed_over()
 
-    def _files(self) -> Iterator[PhotoFile]:
+    def list_paths(self) -> Iterator[Path]:
+        """Walk the files once more, and tell nothing of them."""
+        return (file.path for file in self._files(is_telling=False))
+
+    def _files(self, *, is_telling: bool = True) -> Iterator[PhotoFile]:
         def skip_folder(folder: Path) -> bool:
             self._is_out_skipped |= folder.resolve() == self._out
             return folder.resolve() in (self._out, self._masks_path) or is_our_output(folder)
@@ -71,8 +76,8 @@ class Inputs:
             self._paths,
             suffixes=IMAGE_SUFFIXES | VIDEO_SUFFIXES,
             skip_folder=skip_folder,
-            on_other=self._count_other,
-            on_clip=self._clips.append,
+            on_other=self._count_other if is_telling else lambda _: None,
+            on_clip=self._clips.append if is_telling else lambda _: None,
         )
         return (file for file in files if not (masks_lie_beside and is_named_as_mask(file.name)))
 
@@ -97,16 +102,17 @@ class Inputs:
                 file.name, PictureSource(file.path, Kind.MOSAIC if pixels else Kind.PHOTO), stamp
             )
             return
-        if subtitles := subtitles_of(file.path):
-            stamp += self._note_sidecars([subtitles])
+        if log := find_log(file.path):
+            stamp += self._note_sidecars([log])
         try:
             frames, lost = frame_stamps(file.path)
+            numbers = self._chooser.choose(file.path, frames)
         except CracktraceError as error:
             yield PlannedItem(
                 file.name, PictureSource(file.path), stamp, error=printable(str(error))
             )
             return
-        for number in range(0, len(frames), self._frame_step):
+        for number in numbers:
             yield PlannedItem(
                 f"{file.name}/{number:06}",
                 PictureSource(file.path, Kind.FRAME, frames[number]),

@@ -6,7 +6,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypedDict
 
-from cracktrace.batch.road_places import place_frames
+from cracktrace.batch.road_options import DEFAULT_SECTION_M, check_road_options
+from cracktrace.batch.road_places import Route, place_frames
 from cracktrace.calibration.camera_file import CameraLike, load_camera
 from cracktrace.calibration.plane import Plane, split_planes
 from cracktrace.calibration.scale_table import read_scale_table, scale_in
@@ -26,7 +27,6 @@ from cracktrace.sources.discovery import printable
 from cracktrace.survey.element_table import ElementsLike, read_element_table
 from cracktrace.survey.sorting import apply_specs, sort_photos
 
-_DEFAULT_SECTION_M = 100.0
 # A new scale replaces these. The camera and single photos' planes outlast it.
 _REPLACED = ("mm_per_px", "per_photo", "marker_mm", "distance_m", "plane", "error_percent")
 _NOT_OCCLUDED = ("", "0", "no", "n", "false")
@@ -57,6 +57,12 @@ class ReportOptions(TypedDict, total=False):
     start_time: str | None
     section_m: float | None
     occluded: AnyPath | None
+    surface: Literal["structure", "road"] | None
+    lane: str | None
+    lane_width: float | str | None
+    lane_length: float | str | None
+    camera_height: float | str | None
+    frame_interval_s: float | None
 
 
 class CheckedOptions:
@@ -80,14 +86,21 @@ class CheckedOptions:
             self._changes = {"has_track": False, "section_m": None} | self._changes
         if planes is not None:
             self._changes |= {"plane": plane, "has_photo_planes": bool(by_photo)}
+        self._changes |= check_road_options(options)
         self.changes_scale = any(field.name in self._changes for field in fields(Scaling))
 
     def apply_to(self, run: RunInfo) -> RunInfo:
+        if run.lane is not None and "lane" in self._changes:  # Its plane goes with it.
+            run = run.model_copy(update={"plane": None})
         run = run.model_copy(update=self._changes)
         if self._track is not None:
-            section_m = run.section_m or _DEFAULT_SECTION_M
-            return run.model_copy(update={"has_track": True, "section_m": section_m})
+            run = run.model_copy(update={"has_track": True})
+        if self._track is not None or run.surface == "road":
+            return run.model_copy(update={"section_m": run.section_m or DEFAULT_SECTION_M})
         return run
+
+    def find_route(self, run: RunInfo) -> Route:
+        return Route(self._track, self._start_time, run)
 
     def match_tables(self, writer: Writer) -> None:
         """Store each photo's row of the user's tables. Those that are not given stay."""
@@ -109,7 +122,7 @@ class CheckedOptions:
     def place_frames(self, writer: Writer) -> None:
         run = writer.read_run()
         if self._track is not None or not run.has_track:
-            place_frames(writer, run, self._track, self._start_time, self._warn)
+            place_frames(writer, run, self.find_route(run), self._warn)
 
     def _matches(self, rows: list[Row] | None, writer: Writer) -> Iterator[tuple[int, Row]]:
         if not rows:

@@ -13,10 +13,12 @@ from threading import Event
 from typing import Unpack
 
 from cracktrace.batch.features import add_missing_features
+from cracktrace.batch.frame_choice import FrameChooser
 from cracktrace.batch.inputs import Inputs
 from cracktrace.batch.options import AnyPath, CheckedOptions, ReportOptions, is_none
 from cracktrace.batch.publishing import claim_tables, publish
 from cracktrace.batch.removing import remove_photos, restore_photos
+from cracktrace.batch.road_places import Route
 from cracktrace.batch.runners import runner_for
 from cracktrace.batch.work import Work
 from cracktrace.core.errors import CancelledError, CracktraceError, UsageError
@@ -69,7 +71,7 @@ def inspect_files(
     detector: Detector | None = None,
     roi: str | Sequence[float] | None = None,
     sensitivity: float | None = None,
-    frame_step: int = 1,
+    frame_step: int | None = None,
     overlaps: bool | None = None,
     workers: int | None = None,
     ray: str | None = None,
@@ -103,7 +105,9 @@ def inspect_files(
     paths, masks = _list_paths(inputs), None if masks is None else Path(masks)
     folder = ResultsFolder(Path(out))
     folder.check_usable(read_from=paths if masks is None else [*paths, masks])
-    items = Inputs(paths, folder.root, masks, frame_step, warn)
+    # Given masks are of frames that someone has chosen already.
+    chooser = FrameChooser(frame_step or (None if masks is None else 1))
+    items = Inputs(paths, folder.root, masks, chooser, warn)
     loaded = load_model(model) if masks is None and detector is None else None
     finding["model"] = loaded and printable(loaded.name)
     finding["model_sha256"] = loaded and loaded.sha256
@@ -118,9 +122,12 @@ def inspect_files(
     folder.root.mkdir(parents=True, exist_ok=True)
     with open_writer(folder) as writer:
         run = _describe_run(choices.apply_to(writer.read_run()).model_copy(update=finding))
+        run = chooser.prepare(run, choices.find_route(run), items.list_paths, warn)
         _begin_run(writer, run, items, overwrite, warn)
         reused, with_marker = writer.count(status=Status.OK), run.marker_mm is not None
-        examiner = Examiner(loaded, run.region, with_marker, run.sensitivity, detector)
+        examiner = Examiner(
+            loaded, run.region, with_marker, run.sensitivity, detector, run.is_on_road, run.lane
+        )
         try:
             choices.match_tables(writer)
             writer.commit()
@@ -134,7 +141,7 @@ def inspect_files(
             with suppress(OSError):
                 publish(writer)
             raise
-        if frame_step != 1 and not writer.count(kind=Kind.FRAME):
+        if frame_step not in (None, 1) and not writer.count(kind=Kind.FRAME):
             warn("`frame_step` applies only to videos, and there is none.")
         _warn_of_unused_options(writer, warn)
         return _summarise(writer, reused)
@@ -194,7 +201,7 @@ def report_again(
                 "These photos have not been searched for a marker card. Run the same 'cracktrace "
                 "inspect' command with `marker_mm`: it reads the photos again, but runs no model."
             )
-        _set_run(writer, run)
+        _set_run(writer, _rescale_lane(run, writer, choices, warn))
         remove_photos(writer, remove)
         restore_photos(writer, restore)
         choices.match_tables(writer)
@@ -211,12 +218,27 @@ def list_inputs(
     """Make a results folder list its photos as they are now, without inspecting any."""
     folder, paths = ResultsFolder(Path(out)), _list_paths(inputs)
     folder.check_usable(read_from=paths)
-    items = Inputs(paths, folder.root, None, 1, warn)
+    items = Inputs(paths, folder.root, None, chooser := FrameChooser(None), warn)
     folder.root.mkdir(parents=True, exist_ok=True)
     with open_writer(folder) as writer:
-        _begin_run(writer, writer.read_run(), items, overwrite, warn)
+        run = writer.read_run()
+        run = chooser.prepare(run, Route(None, None, run), items.list_paths, warn)
+        _begin_run(writer, run, items, overwrite, warn)
         CheckedOptions({}, warn).match_tables(writer)
         writer.commit()
+
+
+def _rescale_lane(
+    run: RunInfo, writer: Writer, choices: CheckedOptions, warn: Callable[[str], None]
+) -> RunInfo:
+    if run.lane is None or run.plane is not None:
+        return run
+    if (earlier := writer.read_run().lane) is None or earlier.region != run.lane.region:
+        raise UsageError(
+            "Cracks are sought within the lane, so give `lane` to 'cracktrace inspect'."
+        )
+    files = dict.fromkeys(record.file for record in writer.records())
+    return FrameChooser(1).prepare(run, choices.find_route(run), files.keys, warn)
 
 
 def _list_paths(inputs: AnyPath | Sequence[AnyPath]) -> list[Path]:
@@ -260,13 +282,14 @@ def _summarise(writer: Writer, reused: int) -> Summary:
 
 
 def _check_call(
-    finders: Sequence[object], frame_step: int, workers: int | None, ray: str | None
+    finders: Sequence[object], frame_step: int | None, workers: int | None, ray: str | None
 ) -> None:
     if sum(given is not None for given in finders) > 1:
         raise UsageError("Give `model`, `masks` or `detector`, not two of them.")
     if workers is not None and ray is not None:
         raise UsageError("Give `workers` or `ray`, not both.")
-    checked_number(frame_step, "`frame_step`", (1, 100_000), "frames")
+    if frame_step is not None:
+        checked_number(frame_step, "`frame_step`", (1, 100_000), "frames")
     if workers is not None:
         checked_number(workers, "`workers`", (1, 1024), "processes")
 
@@ -285,7 +308,14 @@ def _check_finding(
 
 def _describe_run(run: RunInfo) -> RunInfo:
     finder = run.model_sha256 or run.model
-    method = [version("cracktrace"), finder, run.sensitivity, run.region and astuple(run.region)]
+    method: list[object] = [
+        version("cracktrace"),
+        finder,
+        run.sensitivity,
+        run.region and astuple(run.region),
+    ]
+    if run.is_on_road:
+        method.append(["road", run.lane and astuple(run.lane.region)])
     started = datetime.now().astimezone().isoformat(timespec="seconds")
     return run.model_copy(
         update={"started": started, "version": version("cracktrace"), "method": json.dumps(method)}

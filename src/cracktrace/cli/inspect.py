@@ -31,7 +31,7 @@ def inspect(
     masks: Path | None = None,
     sensitivity: str | None = None,
     roi: str | None = None,
-    frame_step: int = 1,
+    frame_step: int | None = None,
     overlaps: Annotated[bool | None, Parameter(negative="--no-overlaps")] = None,
     workers: int | None = None,
     ray: str | None = None,
@@ -47,7 +47,8 @@ def inspect(
         sensitivity: From 0 to 1, and at first 0.5. Higher finds more faint cracks, and more false ones.
         roi: Inspect only this part of each photo or frame: left,top,right,bottom, or a polygon's
             x,y,x,y,..., in pixels or percent; or `none`.
-        frame_step: Inspect every Nth frame of a video.
+        frame_step: Inspect every Nth frame of a video. By default, frames are chosen by distance
+            on a road, and by their overlap on a structure.
         overlaps: Find the photos of an element that overlap, and count their cracks once.
         workers: How many processes to use. The default is one per core.
         ray: The address of a Ray cluster to run on, or `local`.

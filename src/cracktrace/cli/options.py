@@ -33,12 +33,19 @@ class ReportFlags:
         project: For the report's head.
         inspector: For the report's head.
         date: The day of the inspection, as it should be printed.
-        track: The vehicle's track, as GPX or as a table; or `none`. It gives results per road section.
+        track: The vehicle's track, as GPX, NMEA or a table; or `none`. It gives results per road section.
         start_time: When the first frame was taken, by the track's clock; or `track`, if both began
             together.
         section_m: The length of a road section. The default with a track is 100. Without one,
-            this takes positions from EXIF GPS.
+            this takes positions from the videos or from EXIF GPS.
         occluded: A list of frames in which the surface is hidden; or `none`. They count as unsurveyed.
+        surface: On a road, only its surface counts. That is the default with a track or sections.
+        lane: A near and a far point on each edge of the lane, in pixels or percent, as
+            "300,1000 760,600 1160,600 1620,1000"; or `none`. It gives the scale, and rates sections.
+        lane_width: Such as 3.5 or 12ft.
+        lane_length: From the near points to the far ones. By default, the drive measures it.
+        camera_height: Above the road. It checks the lane, and may stand in for its length.
+        frame_interval_s: The time between a time-lapse's frames; 0 for a video that is none.
     """
 
     mm_per_px: str | None = None
@@ -59,3 +66,9 @@ class ReportFlags:
     start_time: str | None = None
     section_m: str | None = None
     occluded: Path | None = None
+    surface: Literal["structure", "road"] | None = None
+    lane: str | None = None
+    lane_width: str | None = None
+    lane_length: str | None = None
+    camera_height: str | None = None
+    frame_interval_s: str | None = None

@@ -41,6 +41,8 @@ class PhotoFacts:
         taken: ISO 8601, with a zone where the file gives one.
         video_time_s: How far into its video a frame is.
         video_duration_s: How long that video is.
+        odometer_m: How far its video's receiver had travelled by then, by its own speeds.
+        off_road_xy: The outlines of what was inspected as road, but shows something else.
         map_fault: Why a mosaic's coordinates give it no scale.
         grid: A mosaic's coordinate system, if any, and transform, which its mask takes too.
     """
@@ -68,3 +70,5 @@ class PhotoFacts:
     grid: tuple[str | None, Sequence[float]] | None = None
     is_panorama: bool = False
     stated_mm_per_px: tuple[float, float] | None = None
+    odometer_m: float | None = None
+    off_road_xy: Sequence[Sequence[Sequence[float]]] = ()

@@ -11,11 +11,15 @@ from cracktrace.core.arrays import Mask, Rgb
 from cracktrace.core.cracks import Tracing
 from cracktrace.core.faint_lines import FaintLine
 from cracktrace.core.findings import Finding
+from cracktrace.pipeline.road_surface import find_road, outline_areas
 from cracktrace.pipeline.sealant import draw_sealed_lines
 from cracktrace.segment.card import Decision, Judge
 from cracktrace.segment.decision import Rate, decide
-from cracktrace.segment.passes import Passes
+from cracktrace.segment.passes import Passes, enlarge
 from cracktrace.segment.segmenter import Segmenter
+from cracktrace.segment.tiling import AREA_STRIDE
+
+_MIN_AREA_PROBABILITY = 0.5
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -26,6 +30,7 @@ class Detection:
         judge: Weighs the readings of a model that has one.
         earlier: The cracks that a network's mask was made from, whose doubts still hold.
         sealed: The part of the mask that is sealed cracks, if there are any.
+        road: The part that was searched, where it was searched as a road.
     """
 
     mask: Mask
@@ -35,6 +40,7 @@ class Detection:
     earlier: Sequence[Tracing] = ()
     sealed: Mask | None = None
     findings: Sequence[Finding] = ()
+    road: Mask | None = None
 
 
 class Finder(Protocol):
@@ -61,16 +67,18 @@ class MaskFinder:
 
 @dataclass(frozen=True, slots=True)
 class ModelFinder:
+    """``is_lane`` says that all that it is shown is meant to be road."""
+
     segmenter: Segmenter
+    is_on_road: bool = False
+    is_lane: bool = False
 
     def detect(self, rgb: Rgb, inside: Mask | None) -> Detection:
         if inside is None:
-            return decide_cracks(self.segmenter.run_passes(rgb), self.segmenter.decision, None)
+            return self._detect_whole(rgb, None)
         left, top, width, height = cv2.boundingRect(inside.view(np.uint8))
         window = np.s_[top : top + height, left : left + width]
-        found = decide_cracks(
-            self.segmenter.run_passes(rgb[window]), self.segmenter.decision, inside[window]
-        )
+        found = self._detect_whole(rgb[window], inside[window])
         around = (top, inside.shape[0] - top - height), (left, inside.shape[1] - left - width)
         rate = found.rate
         return replace(
@@ -79,7 +87,25 @@ class ModelFinder:
             rate=rate and (lambda points_xy: rate(points_xy - (left, top))),
             faint_lines=[line.moved((left, top)) for line in found.faint_lines],
             sealed=None if found.sealed is None else np.pad(found.sealed, around),
+            road=None if found.road is None else np.pad(found.road, around),
+            findings=[
+                replace(one, outline_xy=tuple((x + left, y + top) for x, y in one.outline_xy))
+                for one in found.findings
+            ],
         )
+
+    def _detect_whole(self, rgb: Rgb, inside: Mask | None) -> Detection:
+        decision = self.segmenter.decision
+        if not self.is_on_road:
+            return decide_cracks(self.segmenter.run_passes(rgb), decision, inside)
+        # Screening would leave the maps of areas blank away from any line.
+        whole = replace(self.segmenter, decision=decision.model_copy(update={"screening": None}))
+        passes = whole.run_passes(rgb)
+        factor = AREA_STRIDE * passes.levels[0].factor
+        maps = {kind: enlarge(own, factor, passes.shape) for kind, own in passes.areas.items()}
+        road = find_road(maps, inside, is_lane=self.is_lane)
+        findings = outline_areas(maps, road, _MIN_AREA_PROBABILITY)
+        return replace(decide_cracks(passes, decision, road), findings=findings, road=road)
 
     def detect_in_tile(self, rgb: Rgb, valid: Mask, margin_px: int, mosaic_px2: int) -> Detection:
         segmenter, tiling = self.segmenter, self.segmenter.tiling

@@ -15,6 +15,7 @@ from cracktrace.core.pieces import connected_pieces
 from cracktrace.core.region import Region
 from cracktrace.pipeline.detectors import Finder
 from cracktrace.pipeline.measuring import measure_cracks
+from cracktrace.pipeline.road_surface import trace_outlines
 from cracktrace.registration.features import MIN_PIXELS, find_features
 from cracktrace.sources.quality import picture_window, quality_faults
 
@@ -28,12 +29,19 @@ def examine(
     finder: Finder,
     *,
     region: Region | None = None,
+    lane: Region | None = None,
     with_marker: bool = False,
     with_features: bool = False,
 ) -> Measurement:
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     size_px, inside = (grey.shape[1], grey.shape[0]), _inside(grey, region)
+    if lane is not None:
+        inside = lane.mask(grey.shape) if inside is None else lane.mask(grey.shape) & inside
     detection = finder.detect(rgb, inside)
+    if (road := detection.road) is not None:
+        if lane is not None and inside is not None:
+            facts = replace(facts, off_road_xy=[o.tolist() for o in trace_outlines(inside & ~road)])
+        inside = road
     area_px2 = grey.size if inside is None else int(np.count_nonzero(inside))
     hidden, cards, local_scale = None if inside is None else ~inside, None, None
 

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 from cracktrace.assessment.assessor import Assessor
 from cracktrace.assessment.inspection import Inspection
@@ -47,6 +48,7 @@ def inspect(
     model: ModelLike | None = None,
     mask: ImageLike | None = None,
     detector: Detector | None = None,
+    surface: Literal["structure", "road"] = "structure",
 ) -> Inspection:
     """Find, measure and grade the cracks in one photo or mosaic.
 
@@ -80,10 +82,14 @@ def inspect(
         raise UsageError("Give a model, a mask or a detector, not two of them.")
     if detector is not None:
         name_detector(detector)
+    if surface not in ("structure", "road"):
+        raise UsageError(f"The surface is structure or road, not {surface!r}.")
     sensitivity = checked_sensitivity(sensitivity)
     region = None if roi is None else Region.parse(roi)
     loaded = load_model(model) if mask is None and detector is None else None
-    examiner = Examiner(loaded, region, marker_mm is not None, sensitivity, detector)
+    examiner = Examiner(
+        loaded, region, marker_mm is not None, sensitivity, detector, surface == "road"
+    )
     scaling, unused = assessor.scaling, []
     if isinstance(image, str | os.PathLike) and mosaic_pixels(Path(image)):
         found = _examine_mosaic(examiner, open_mosaic(Path(image)), mask)

@@ -16,6 +16,7 @@ from cracktrace.pipeline.detectors import Finder, MaskFinder, ModelFinder
 from cracktrace.pipeline.examining import examine
 from cracktrace.pipeline.plug_in import Detector, PlugInFinder
 from cracktrace.pipeline.tiles import TileJob, examine_tile, tile_grid
+from cracktrace.roads.lane import Lane
 from cracktrace.segment.card import DEFAULT_SENSITIVITY, Decision
 from cracktrace.segment.model import Model
 from cracktrace.sources.discovery import printable
@@ -65,6 +66,8 @@ class Examiner:
     with_marker: bool = False
     sensitivity: float = DEFAULT_SENSITIVITY
     detector: Detector | None = None
+    is_on_road: bool = False
+    lane: Lane | None = None
 
     def __call__(self, job: PhotoJob | TileJob) -> Measurement | bytes | Failure:
         try:
@@ -101,6 +104,7 @@ class Examiner:
             facts,
             finder,
             region=self.region,
+            lane=self.lane and self.lane.region,
             with_marker=self.with_marker,
             with_features=with_features,
         )
@@ -123,9 +127,15 @@ class Examiner:
 
     def _make_finder(self) -> Finder:
         if self.detector is not None:
-            return PlugInFinder(self.detector, Decision().at_sensitivity(self.sensitivity))
+            return PlugInFinder(
+                self.detector, Decision().at_sensitivity(self.sensitivity), self.is_on_road
+            )
         assert self.model is not None
-        return ModelFinder(self.model.segmenter.at_sensitivity(self.sensitivity))
+        return ModelFinder(
+            self.model.segmenter.at_sensitivity(self.sensitivity),
+            self.is_on_road,
+            self.lane is not None,
+        )
 
 
 def tile_jobs(

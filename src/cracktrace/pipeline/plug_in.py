@@ -1,6 +1,6 @@
 """A user's own detector, which gives a probability map for each kind of defect that it names."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol, runtime_checkable
 
@@ -9,16 +9,13 @@ import numpy as np
 
 from cracktrace.core.arrays import Floats, Grey, Mask, Rgb
 from cracktrace.core.errors import CracktraceError, UsageError
-from cracktrace.core.findings import Finding
 from cracktrace.pipeline.detectors import Detection, decide_cracks
+from cracktrace.pipeline.road_surface import ROAD, find_road, outline_areas
 from cracktrace.segment.card import Decision
 from cracktrace.segment.passes import Level, Passes
 from cracktrace.segment.tiling import SEALED_STRIDE
 
 _LINES = ("crack", "sealed")
-# The one kind of area that is no defect.
-_SURFACE = "road"
-_MIN_AREA_PX2, _TOLERANCE_PX = 16**2, 1
 
 
 @runtime_checkable
@@ -45,6 +42,7 @@ def name_detector(detector: object) -> str:
 class PlugInFinder:
     detector: Detector
     decision: Decision
+    is_on_road: bool = False
 
     def detect(self, rgb: Rgb, inside: Mask | None) -> Detection:
         maps = self._read_maps(rgb)
@@ -56,18 +54,13 @@ class PlugInFinder:
             crack.size,
             None if sealant is None else sealant[middles, middles].copy(),
         )
-        findings = [
-            finding
-            for kind in maps
-            if kind not in (*_LINES, _SURFACE)
-            for finding in self._outline(
-                kind, maps[kind] if inside is None else maps[kind] * inside
-            )
-        ]
-        return replace(decide_cracks(passes, self.decision, inside), findings=findings)
+        areas = {kind: own for kind, own in maps.items() if kind not in _LINES}
+        road = find_road(areas, inside, is_lane=True) if self.is_on_road else inside
+        findings = outline_areas(areas, road, self.decision.threshold)
+        return replace(decide_cracks(passes, self.decision, road), findings=findings, road=road)
 
     def detect_in_tile(self, rgb: Rgb, valid: Mask, margin_px: int, mosaic_px2: int) -> Detection:
-        if others := set(self.detector.kinds) - {*_LINES, _SURFACE}:
+        if others := set(self.detector.kinds) - {*_LINES, ROAD}:
             raise CracktraceError(f"In a mosaic, a detector can find lines, but not {min(others)}.")
         return self.detect(rgb, valid)
 
@@ -80,10 +73,3 @@ class PlugInFinder:
                 raise CracktraceError(f"The detector gave no probability of {kind} for each pixel.")
             maps[kind] = np.rint(255 * own).astype(np.uint8)
         return maps
-
-    def _outline(self, kind: str, levels: Grey) -> Iterator[Finding]:
-        mask = (levels > 255 * self.decision.threshold).view(np.uint8)
-        for contour in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
-            corners_xy = cv2.approxPolyDP(contour, _TOLERANCE_PX, True)[:, 0].astype(float)
-            if cv2.contourArea(contour) >= _MIN_AREA_PX2 and len(corners_xy) > 2:
-                yield Finding(0, kind, tuple(map(tuple, corners_xy.tolist())), source="model")

@@ -12,6 +12,7 @@ from cracktrace.core.region import Region
 from cracktrace.grading.element_kinds import ElementSpec
 from cracktrace.grading.grades import DEFAULT_AXIS_DEG
 from cracktrace.grading.standard import Standard
+from cracktrace.roads.lane import Lane
 from cracktrace.segment.card import DEFAULT_SENSITIVITY
 
 
@@ -25,6 +26,9 @@ class RunInfo(BaseModel):
         plane: The rectangle in every photo and frame. Some may have their own instead.
         elements: The user's table of them.
         section_m: Set for a road survey.
+        surface: As the user has said. Without that, a survey in sections is of a road.
+        lane: It gives ``plane``.
+        frame_interval_s: Between a time-lapse's frames; 0 if the videos are said to be none.
         tables: The optional tables that this folder's runs have written, and so may replace.
         last_image_id: The highest that was ever given, so that none is given twice.
     """
@@ -57,6 +61,9 @@ class RunInfo(BaseModel):
     date: str = ""
     section_m: float | None = None
     has_track: bool = False
+    surface: Literal["structure", "road"] | None = None
+    lane: Lane | None = None
+    frame_interval_s: float | None = None
     tables: tuple[str, ...] = ()
     last_image_id: int = 0
 
@@ -73,6 +80,10 @@ class RunInfo(BaseModel):
             self.has_photo_planes,
         )
         return Assessor(scaling, self.standard, self.axis_deg)
+
+    @property
+    def is_on_road(self) -> bool:
+        return self.section_m is not None and self.surface != "structure"
 
     @property
     def finds_overlaps(self) -> bool:

@@ -1,6 +1,6 @@
 """What a network saw of a picture, at each size of its pyramid."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import cv2
@@ -50,12 +50,14 @@ class Passes:
         shape: The picture's.
         whole_px2: The area of all the mosaic that the picture is a tile of, or else its own.
         sealant: Its probability at ``SEALED_STRIDE``, from a network that sees it.
+        areas: The finest level's further maps, at ``AREA_STRIDE`` of its pixels.
     """
 
     levels: list[Level]
     shape: tuple[int, int]
     whole_px2: int
     sealant: Grey | None = None
+    areas: dict[str, Grey] = field(default_factory=dict)
 
     @property
     def probability(self) -> Grey:

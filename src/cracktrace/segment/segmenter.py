@@ -56,7 +56,8 @@ class Segmenter:
                 zip(greys, [finest["crack"], *maps], strict=True)
             )
         ]
-        return Passes(levels, (rgb.shape[0], rgb.shape[1]), rgb[..., 0].size, sealant)
+        areas = {kind: own for kind, own in finest.items() if kind not in ("crack", "sealed")}
+        return Passes(levels, (rgb.shape[0], rgb.shape[1]), rgb[..., 0].size, sealant, areas)
 
     def _run_full_size(self, rgb: Rgb, half_maps: Maps | None) -> Maps:
         rules, tiling = self.decision.screening, self.tiling
