@@ -1,108 +1,91 @@
-"""A road survey's sections: gathered frame by frame, and as sections.csv."""
+"""A road survey's tables: sections.csv and potholes.csv."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
-from cracktrace.calibration.scale import Scale
-from cracktrace.core.arrays import Floats
 from cracktrace.core.cracks import UNKNOWN, CrackType
-from cracktrace.core.homography import frame_corners, subdivide
-from cracktrace.core.polylines import enclosed_area
-from cracktrace.core.region import Region
-from cracktrace.grading.standard import Standard
-from cracktrace.results.photo import Photo
-from cracktrace.results.reading import Results
+from cracktrace.grading.standard import MM_PER_FOOT
 from cracktrace.results.rows import Cells
-from cracktrace.roads.route import stretches
-from cracktrace.roads.sections import CrackClass, Sections
+from cracktrace.results.run_info import RunInfo
+from cracktrace.roads.rating import compute_cracking_percent, rate_section
+from cracktrace.roads.sections import Distress, Section
+from cracktrace.survey.lane_distress import ALLIGATOR_SEVERITIES
+from cracktrace.survey.road import Road
 
-_ROUTE_POINTS = 3000
+POTHOLE_COLUMNS = (
+    *("pothole", "section", "chainage_m", "offset_m", "area_m2"),
+    *("latitude", "longitude", "frames", "image_id", "image"),
+)
+POWERS = {"longitudinal": 1, "transverse": 1, "sealed": 1, "alligator": 2, "patch": 2}
+"""Each distress is a length or an area."""
+FEET_PER_M = 1000 / MM_PER_FOOT
 _OPEN_TYPES = [kind for kind in CrackType if kind != CrackType.SEALED]
 
 
-class Road:
-    """
-    Attributes:
-        route: (N, 3) latitude, longitude and chainage, in order along the road and thinned.
-    """
+def list_severities(kind: str, run: RunInfo) -> list[str]:
+    if kind == "alligator":
+        return list(ALLIGATOR_SEVERITIES)
+    is_graded = kind in ("longitudinal", "transverse")
+    return [*run.standard.names, UNKNOWN] if run.standard and is_graded else []
 
-    def __init__(self, places: Floats, section_m: float, region: Region | None) -> None:
-        self._region = region
-        self._stretches, self._next = stretches(places[:, 2]), 0
-        self.sections = Sections(float(places[:, 2].min()), float(places[:, 2].max()), section_m)
-        route = places[np.argsort(places[:, 2], kind="stable")]
-        self._route = route[np.isfinite(route[:, 0])]
-        picks = np.linspace(
-            0, len(self._route) - 1, min(len(self._route), _ROUTE_POINTS), dtype=int
-        )
-        self.route = self._route[picks]
 
-    @classmethod
-    def of(cls, results: Results) -> "Road | None":
-        section_m = results.run.section_m
-        if section_m is None or not len(places := results.database.road_places()):
-            return None
-        return cls(places, section_m, results.run.region)
+def list_section_rows(road: Road, run: RunInfo) -> Iterator[Cells]:
+    kinds: list[tuple[str | None, str | None]] = [(None, None)]
+    kinds += ((str(crack_type), None) for crack_type in CrackType)
+    for grade in [*run.standard.names, UNKNOWN] if run.standard else []:
+        kinds += [(None, grade), *((str(crack_type), grade) for crack_type in _OPEN_TYPES)]
+    starts_m = np.array([section.start_m for section in road.sections.all])
+    starts = road.locate(starts_m).round(7).tolist() if len(road.route) else None
+    for number, section in enumerate(road.sections.all):
+        cells: Cells = {
+            "section": number + 1,
+            "start_m": round(section.start_m, 1),
+            "end_m": round(section.end_m, 1),
+            "surveyed_m": round(section.surveyed_m, 1),
+            "unsurveyed_m": round(section.unsurveyed_m, 1),
+            "surveyed_share": round(section.surveyed_share, 3),
+            "frames": section.frames,
+            "unsurveyed_frames": section.unsurveyed_frames,
+            "cracked_share": (share := section.cracked_share) and round(share, 4),
+        }
+        if road.view is not None:
+            cells |= _list_distress(road, number, section, run)
+        for kind in kinds:
+            name = "_".join(["crack_m_per_m2", *filter(None, kind)])
+            cells[name] = (density := section.density(*kind)) and float(f"{density:.4g}")
+        if starts is not None:
+            cells["start_latitude"], cells["start_longitude"] = starts[number]
+        yield cells
 
-    def add(self, photo: Photo) -> None:
-        """Take the run's photos, all and in order."""
-        record, result = photo.record, photo.assessment
-        if record.chainage_m is None:
-            return
-        densities: dict[CrackClass, float] | None = None
-        if result.scale is not None and (area_mm2 := self._measure_area(photo, result.scale)):
-            densities = defaultdict(float)
-            for crack in (*result.sound_cracks, *result.sealed_cracks):
-                for stretch in crack.stretches:
-                    densities[str(crack.type), stretch.grade] += (
-                        1000 * (stretch.length_mm or 0) / area_mm2
-                    )
-        own, at = self._stretches, self._next
-        self._next += 1
-        self.sections.add(
-            record.chainage_m,
-            (float(own.start_m[at]), float(own.end_m[at])),
-            int(own.sharing[at]),
-            is_surveyed=photo.is_surveyed,
-            has_cracks=bool(result.sound_cracks),
-            densities=densities,
-        )
 
-    def _measure_area(self, photo: Photo, scale: Scale) -> float:
-        """Return the square millimetres in which a frame's cracks were looked for and measured."""
-        size_px = photo.size_px
-        ring_xy = frame_corners(size_px) if self._region is None else self._region.outline(size_px)
-        if len(near_xy := scale.clip_outline(subdivide(ring_xy, 16))) < 3:
-            return 0
-        # Black bars and no-data are known only by their area.
-        share = min(1, (photo.facts.area_px2 or np.inf) / enclosed_area(ring_xy))
-        return float(share * enclosed_area(scale.on_surface(near_xy)))
+def _list_distress(road: Road, number: int, section: Section, run: RunInfo) -> Cells:
+    """Where nothing was surveyed, the amounts are unknown and not 0."""
+    potholes = road.potholes_by_section.get(number, [])
+    is_known = bool(section.total("lane") or potholes)
+    cells: Cells = {
+        "cracking_percent": compute_cracking_percent(section),
+        "rating": rate_section(section),
+        "potholes": len(potholes) if is_known else None,
+    }
+    amounts: dict[Distress, float] = {("pothole", None): sum(p.best.area_m2 for p in potholes)}
+    for kind in POWERS:
+        for severity in (None, *list_severities(kind, run)):
+            amounts[kind, severity] = section.total(kind, severity)
+    for unit, per_m in [("m", 1), ("ft", FEET_PER_M)][: 1 + (run.shown_units == "in")]:
+        for (kind, severity), amount in amounts.items():
+            power = POWERS.get(kind, 2)
+            name = "_".join(filter(None, [kind, unit + "2" * (power - 1), severity]))
+            cells[name] = round(amount * per_m**power, 2) if is_known else None
+    return cells
 
-    def rows(self, standard: Standard | None) -> Iterator[Cells]:
-        kinds: list[tuple[str | None, str | None]] = [
-            (None, None),
-            *((str(t), None) for t in CrackType),
-        ]
-        for grade in [*standard.names, UNKNOWN] if standard else []:
-            kinds += [(None, grade), *((str(crack_type), grade) for crack_type in _OPEN_TYPES)]
-        starts_m = [section.start_m for section in self.sections.all]
-        starts = [np.interp(starts_m, self._route[:, 2], d) for d in self._route.T[:2] if len(d)]
-        for number, section in enumerate(self.sections.all):
-            cells: Cells = {
-                "section": number + 1,
-                "start_m": round(section.start_m, 1),
-                "end_m": round(section.end_m, 1),
-                "surveyed_m": round(section.surveyed_m, 1),
-                "unsurveyed_m": round(section.unsurveyed_m, 1),
-                "frames": section.frames,
-                "unsurveyed_frames": section.unsurveyed_frames,
-                "cracked_share": (share := section.cracked_share) and round(share, 4),
-            }
-            for kind in kinds:
-                name = "_".join(["crack_m_per_m2", *filter(None, kind)])
-                cells[name] = (density := section.density(*kind)) and float(f"{density:.4g}")
-            for name, degrees in zip(("start_latitude", "start_longitude"), starts, strict=False):
-                cells[name] = round(float(degrees[number]), 7)
-            yield cells
+
+def list_pothole_rows(road: Road) -> Iterator[Cells]:
+    chainages_m = np.array([pothole.best.chainage_m for pothole in road.potholes])
+    places = road.locate(chainages_m).round(7).tolist() if len(road.route) else None
+    for number, pothole in enumerate(road.potholes):
+        best, place = pothole.best, places[number] if places else (None, None)
+        section = road.sections.number_at(best.chainage_m) + 1
+        sizes = round(best.chainage_m, 1), round(best.offset_m, 2), round(best.area_m2, 3)
+        cells = number + 1, section, *sizes, *place, pothole.frames, best.image_id, best.image
+        yield dict(zip(POTHOLE_COLUMNS, cells, strict=True))

@@ -1,84 +1,113 @@
-"""The numbers behind a road survey's strip chart and route map."""
+"""A road survey's strip chart and route map, as shapes that the report and the app both draw."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from cracktrace.export.road import Road
 from cracktrace.export.units import round_step
 from cracktrace.roads.route import local_metres
 from cracktrace.roads.sections import Section
+from cracktrace.survey.road import Road
 
-_MOST_BARS = 400
-_MAP_SIZE = (900, 420)
-_MAP_MARGIN = 40
-UNSURVEYED_COLOUR = "#b8c0c8"
-SHARE_COLOURS = {
-    "none": "#00aaeb",
-    "under 25%": "#ffd84d",
-    "under 50%": "#ff8c1a",
-    "50% or more": "#c4001d",
-}
+_MAP_SIZE, _MAP_MARGIN, _MAP_POINTS = (900, 320), 40, 3000
+_CHART_WIDTH, _PLOT_HEIGHT = 840, 130
+
+
+@dataclass(slots=True)
+class Drawing:
+    """SVG elements, each as its tag, its attributes and its text."""
+
+    label: str
+    box: str
+    shapes: list[tuple[str, dict[str, object], str]] = field(default_factory=list)
+
+    def add(self, tag: str, text: str = "", **attributes: object) -> None:
+        spelt = {
+            name.rstrip("_").replace("_", "-"): round(own, 2) if isinstance(own, float) else own
+            for name, own in attributes.items()
+        }
+        self.shapes.append((tag, spelt, text))
 
 
 @dataclass(frozen=True, slots=True)
-class RouteMap:
-    """``lines`` holds SVG points with their colour. North is up."""
+class Bar:
+    """A section, or several in a row. ``stack`` holds heights with their colours, lowest first."""
 
-    size: tuple[int, int]
-    lines: list[tuple[str, str]]
-    ends_xy: list[list[float]]
-    bar_m: float
-    bar_length: float
-
-
-def chart_sections(road: Road) -> list[Section]:
-    """Return the sections, with neighbours merged where there are too many to draw."""
-    sections = road.sections.all
-    per_bar = -(-len(sections) // _MOST_BARS)
-    return [whole(sections[start : start + per_bar]) for start in range(0, len(sections), per_bar)]
+    section: Section
+    colour: str
+    stack: Sequence[tuple[float, str]]
+    potholes: int
 
 
-def whole(sections: list[Section]) -> Section:
-    total = Section(sections[0].start_m, sections[-1].end_m)
-    for section in sections:
-        for name in ("frames", "unsurveyed_frames", "surveyed_m", "cracked_m", "scaled_m"):
-            setattr(total, name, getattr(total, name) + getattr(section, name))
-        for kind, amount in section.weighted.items():
-            total.weighted[kind] += amount
-    return total
+def draw_strip_chart(
+    bars: Sequence[Bar], title: str | None, unit: tuple[str, float], unseen_colour: str
+) -> Drawing:
+    """``unit`` is that of distance, with how many make a metre. Without a title, only the strip."""
+    start_m, end_m = bars[0].section.start_m, bars[-1].section.end_m
+    per_m = _CHART_WIDTH / max(end_m - start_m, 0.1)
+    chart = Drawing("Strip chart", "-45 -26 910 236" if title else "-45 128 910 82")
+    tick = round_step(max(max(sum(h for h, _ in bar.stack) for bar in bars), 0.01) / 4)
+    per_unit = _PLOT_HEIGHT / max(tick, *(sum(h for h, _ in bar.stack) for bar in bars))
+    if title:
+        chart.add("text", title, x=-45, y=-13)
+        for step in range(int(_PLOT_HEIGHT / (tick * per_unit) + 0.01) + 1):
+            y = _PLOT_HEIGHT - step * tick * per_unit
+            chart.add("path", class_="grid", d=f"M0,{y:.1f}h{_CHART_WIDTH}")
+            chart.add("text", f"{step * tick:g}", x=-6, y=y + 4, text_anchor="end")
+    for bar in bars:
+        own, top = bar.section, float(_PLOT_HEIGHT)
+        x, width = (own.start_m - start_m) * per_m, (own.end_m - own.start_m) * per_m
+        for height, colour in (one for one in bar.stack if one[0]):
+            top -= height * per_unit
+            chart.add("rect", x=x, y=top, width=0.96 * width, height=height * per_unit, fill=colour)
+        unseen = 20 * (1 - own.surveyed_share)
+        chart.add("rect", x=x, y=146, width=width, height=20, fill=bar.colour)
+        chart.add("rect", x=x, y=166 - unseen, width=width, height=unseen, fill=unseen_colour)
+        if bar.potholes:
+            chart.add("circle", cx=x + width / 2, cy=138, r=4, class_="pothole")
+    step = round_step(105 / per_m * unit[1])
+    for number in range(
+        int(np.ceil(start_m * unit[1] / step)), int(end_m * unit[1] / step + 1.001)
+    ):
+        x = (number * step / unit[1] - start_m) * per_m
+        chart.add("path", class_="axis", d=f"M{x:.1f},166v5")
+        chart.add("text", f"{number * step:,.7g}", x=x, y=185, text_anchor="middle")
+    chart.add("text", f"Distance along the road, {unit[0]}", x=420, y=204, text_anchor="middle")
+    return chart
 
 
-def share_colour(section: Section) -> str:
-    """A section with no crack seen counts as free of them only if most of it was seen."""
-    share = section.cracked_share
-    if share is None or (share == 0 and section.unsurveyed_m > section.surveyed_m):
-        return UNSURVEYED_COLOUR
-    return list(SHARE_COLOURS.values())[(share > 0) + (share >= 0.25) + (share >= 0.5)]
-
-
-def route_map(road: Road, sections: list[Section]) -> RouteMap | None:
+def draw_route_map(road: Road, bars: Sequence[Bar], unit: tuple[str, float]) -> Drawing | None:
+    """North is up. It has no background, and so needs no network."""
     if len(road.route) < 2:
         return None
-    places_m, chainages = (
-        local_metres(road.route[:, 0], road.route[:, 1]) * (1, -1),
-        road.route[:, 2],
-    )
-    zoom = float(
-        ((np.array(_MAP_SIZE) - 2 * _MAP_MARGIN) / np.maximum(np.ptp(places_m, axis=0), 5)).min()
-    )
-    places = (places_m - (places_m.min(axis=0) + places_m.max(axis=0)) / 2) * zoom + np.divide(
-        _MAP_SIZE, 2
-    )
-    lines = []
-    for section in sections:
-        start_m, end_m = section.start_m, section.end_m
-        along_m = np.r_[start_m, chainages[(chainages > start_m) & (chainages < end_m)], end_m]
-        x, y = (np.interp(along_m, chainages, axis).tolist() for axis in places.T)
-        lines.append(
-            (" ".join(f"{a:.1f},{b:.1f}" for a, b in zip(x, y, strict=True)), share_colour(section))
-        )
-    bar_m = round_step(80 / zoom)
-    return RouteMap(
-        _MAP_SIZE, lines, places[[0, -1]].round(1).tolist(), bar_m, round(bar_m * zoom, 1)
-    )
+    chainages = np.linspace(bars[0].section.start_m, bars[-1].section.end_m, _MAP_POINTS)
+    chainages = chainages[:: max(1, int(2 * _MAP_POINTS / max(np.ptp(chainages), 1)))]
+    chainages = np.r_[chainages, bars[-1].section.end_m]
+    places_m, size = local_metres(*road.locate(chainages).T) * (1, -1), np.array(_MAP_SIZE)
+    zoom = float(((size - 2 * _MAP_MARGIN) / np.maximum(np.ptp(places_m, axis=0), 5)).min())
+    places = (places_m - (places_m.min(axis=0) + places_m.max(axis=0)) / 2) * zoom + size / 2
+
+    def find(along_m: Sequence[float]) -> list[list[float]]:
+        found = np.column_stack([np.interp(along_m, chainages, axis) for axis in places.T])
+        return list(found.round(1).tolist())
+
+    (width, height), drawing = _MAP_SIZE, Drawing("Route map", "0 0 {} {}".format(*_MAP_SIZE))
+    for bar in bars:
+        start_m, end_m = bar.section.start_m, bar.section.end_m
+        points = find([start_m, *chainages[(chainages > start_m) & (chainages < end_m)], end_m])
+        drawing.add("polyline", points=" ".join(f"{x},{y}" for x, y in points), stroke=bar.colour)
+    for x, y in dict.fromkeys(
+        (round(x), round(y)) for x, y in find([p.best.chainage_m for p in road.potholes])
+    ):
+        drawing.add("circle", cx=x, cy=y, r=3, class_="pothole")
+    for name, (x, y) in zip(("Start", "End"), find(chainages[[0, -1]].tolist()), strict=True):
+        drawing.add("circle", cx=x, cy=y, r=6)
+        drawing.add("text", name, x=x, y=y - 13, text_anchor="middle")
+    bar_length = round_step(80 / zoom * unit[1])
+    drawn = bar_length / unit[1] * zoom
+    north = f"M{width - 18},52v-24l-4,9m4,-9l4,9"
+    drawing.add("path", class_="axis", d=f"M16,{height - 18}v6h{drawn:.1f}v-6{north}")
+    drawing.add("text", f"{bar_length:,.7g} {unit[0]}", x=24 + drawn, y=height - 11)
+    drawing.add("text", "N", x=width - 18, y=22, text_anchor="middle")
+    return drawing

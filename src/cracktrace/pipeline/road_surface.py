@@ -12,7 +12,7 @@ ROAD = "road"
 """The one kind of area that is no defect."""
 # A crack is left out only where the model is fairly sure that this is no road.
 _MIN_ROAD = 0.15
-# With less, and no lane to vouch for it, the model does not know this kind of surface.
+# If less is surely road, and there is no lane to vouch for it, the model does not know this kind of surface.
 _MIN_ROAD_SHARE = 1 / 3
 _MIN_AREA_PX2, _TOLERANCE_PX = 16**2, 1
 # The road's map is weak on wide cracks and holes, which are narrower than a vehicle.
@@ -25,8 +25,8 @@ def find_road(maps: Mapping[str, Grey], inside: Mask | None, *, is_lane: bool) -
         return inside
     square = np.ones((_MIN_OBSTACLE_PX + 1,) * 2, np.uint8)
     road = cv2.morphologyEx(maps[ROAD], cv2.MORPH_CLOSE, square) >= 255 * _MIN_ROAD
-    share = road.mean() if inside is None else road[inside].mean()
-    if share == 1 or (share < _MIN_ROAD_SHARE and not is_lane):
+    within = ... if inside is None else inside
+    if road[within].all() or not (is_lane or np.mean(maps[ROAD][within] > 127) >= _MIN_ROAD_SHARE):
         return inside
     return np.asarray(road if inside is None else road & inside)
 
