@@ -79,11 +79,12 @@ def inspect(
 
 
 def demo(*, out: Path = Path("cracktrace-demo")) -> int:
-    """Render a cracked wall in overlapping photos, inspect it, and compare a second visit.
+    """Inspect a rendered wall in overlapping photos, compare a second visit, and rate a road.
 
     Args:
         out: The results folder. The rendered photos and the second visit go into it too.
     """
+    from cracktrace.demo.drive import DRIVE, run_drive
     from cracktrace.demo.job import run_demo
     from cracktrace.demo.visit import run_second_visit
     from cracktrace.results.folder import REPORT
@@ -94,6 +95,8 @@ def demo(*, out: Path = Path("cracktrace-demo")) -> int:
     changes, truth = run_second_visit(out)
     say(f"\nA year later:\n{aligned(truth)}")
     say(f"Report of changes: {changes.folder / REPORT}")
+    say(f"\nA drive:\n{aligned(run_drive(out))}")
+    say(f"Report of the road: {(out / DRIVE / REPORT).absolute()}")
     return 0
 
 

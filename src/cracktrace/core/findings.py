@@ -7,7 +7,9 @@ import numpy as np
 
 from cracktrace.core.polylines import enclosed_area
 
-FindingKind: TypeAlias = Literal["spall", "exposed bar", "rust", "efflorescence", "other"]
+FindingKind: TypeAlias = Literal[
+    "spall", "exposed bar", "rust", "efflorescence", "pothole", "patch", "alligator", "other"
+]
 """Those that a reviewer can choose. A detector names its own."""
 
 

@@ -17,6 +17,7 @@ from cracktrace.core.arrays import Floats
 from cracktrace.core.errors import UsageError
 from cracktrace.core.photo_facts import MapFacts
 from cracktrace.export.map_features import TEXT_FIELDS, Feature, features, first_map, number_fields
+from cracktrace.export.road_gis import add_road
 from cracktrace.results.reading import Results
 
 _WGS84 = "EPSG:4326"
@@ -31,6 +32,7 @@ def write_gis(results: Results, path: Path, kind: Literal["geojson", "gpkg"]) ->
     with TemporaryDirectory() as folder:
         plain_path = Path(folder, f"cracks.{kind}")
         counts = _write_layer(results, plain_path, kind)
+        add_road(results, plain_path, kind)
         shutil.copyfile(plain_path, path)
     return counts
 

@@ -16,6 +16,7 @@ from cracktrace.results.folder import (
     ELEMENT_CRACKS_CSV,
     ELEMENTS_CSV,
     GRADES_CSV,
+    POTHOLES_CSV,
     REVIEW_TABLES,
     SECTIONS_CSV,
 )
@@ -43,7 +44,7 @@ class Outputs:
 
 def optional_tables(run: RunInfo) -> list[str]:
     """Return those that this run may write, but an earlier one in its folder may not have."""
-    wanted = {GRADES_CSV: run.standard, SECTIONS_CSV: run.section_m}
+    wanted = {GRADES_CSV: run.standard, SECTIONS_CSV: run.section_m, POTHOLES_CSV: run.lane}
     always = ELEMENTS_CSV, ELEMENT_CRACKS_CSV, *REVIEW_TABLES
     return [*always, *(name for name, given in wanted.items() if given)]
 

@@ -10,13 +10,13 @@ from typing import TypeAlias
 import jinja2
 
 from cracktrace.core.cracks import Crack, CrackType, Width
-from cracktrace.export import road_charts
 from cracktrace.export.charts import width_histogram
 from cracktrace.export.close_ups import CloseUp, CloseUpCutter
 from cracktrace.export.element_view import view_element
 from cracktrace.export.flag_notes import FLAG_NOTES, PHOTO_FLAG_NAMES
 from cracktrace.export.pages import page_templates
 from cracktrace.export.photo_view import PhotoView, view_photo
+from cracktrace.export.road_report import gather_road
 from cracktrace.export.tables import Tabulated
 from cracktrace.export.totals import Totals
 from cracktrace.export.units import Units, round_step
@@ -130,18 +130,9 @@ def _gather_front(results: Results, found: Tabulated, units: Units) -> dict[str,
         ],
         "histogram": width_histogram(totals.quantities, units),
         "doubts": _gather_doubts(results, totals),
-        "road": road,
         "review": found.review,
     }
-    if road is not None:
-        bars = road_charts.chart_sections(road)
-        values |= {
-            "whole_road": road_charts.whole(bars),
-            "bars": bars,
-            "route": road_charts.route_map(road, bars),
-            "road_charts": road_charts,
-        }
-    return values
+    return values | gather_road(results, road)
 
 
 def _gather_doubts(results: Results, totals: Totals) -> list[_Doubt]:

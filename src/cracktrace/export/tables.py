@@ -9,7 +9,7 @@ from typing import TypeAlias
 from cracktrace.core.cracks import UNKNOWN
 from cracktrace.export.maps import CrackMap
 from cracktrace.export.review_log import ReviewLog, log_reviews
-from cracktrace.export.road import Road
+from cracktrace.export.road import POTHOLE_COLUMNS, list_pothole_rows, list_section_rows
 from cracktrace.export.totals import Totals
 from cracktrace.export.units import Units
 from cracktrace.grading.standard import Standard
@@ -21,6 +21,7 @@ from cracktrace.results.surface import Surface
 from cracktrace.survey.counted import gather_surveys
 from cracktrace.survey.elements import list_elements
 from cracktrace.survey.quantities import Quantities
+from cracktrace.survey.road import Road
 from cracktrace.survey.rows import (
     counted_cells,
     counted_columns,
@@ -74,7 +75,11 @@ def write_tables(
         found.element_rows[name] = element_cells(element, paths.get(name, ()))
         add_element(found.element_rows[name])
     if found.road is not None:
-        _write_whole(open_table, folder.SECTIONS_CSV, found.road.rows(run.standard))
+        _write_whole(open_table, folder.SECTIONS_CSV, list_section_rows(found.road, run))
+        if found.road.view is not None:
+            add_pothole = open_table(folder.POTHOLES_CSV, POTHOLE_COLUMNS)
+            for cells in list_pothole_rows(found.road):
+                add_pothole(cells)
     # Frames overlap, so their lengths have no total.
     if run.standard is not None and run.section_m is None and not totals.has_frames:
         grades = _grade_cells(totals.quantities, run.standard, Units(run.shown_units))

@@ -19,6 +19,7 @@ ELEMENTS_CSV = "elements.csv"
 ELEMENT_CRACKS_CSV = "element_cracks.csv"
 GRADES_CSV = "grades.csv"
 SECTIONS_CSV = "sections.csv"
+POTHOLES_CSV = "potholes.csv"
 GAUGE_READINGS_CSV = "gauge_readings.csv"
 FINDINGS_CSV = "findings.csv"
 REJECTED_CSV = "rejected.csv"
@@ -84,6 +85,7 @@ class ResultsFolder:
         """Delete the report and the tables, which no longer match the database."""
         pages = self.root / REPORT_FILES
         optional = {ELEMENTS_CSV, ELEMENT_CRACKS_CSV, GRADES_CSV, SECTIONS_CSV, *REVIEW_TABLES}
+        optional.add(POTHOLES_CSV)
         names = [REPORT, IMAGES_CSV, CRACKS_CSV, *(optional & set(tables))]
         numbered = takewhile(_is_our_page, (pages / page_name(number) for number in count(2)))
         for path in (
