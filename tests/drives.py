@@ -52,7 +52,8 @@ def write_nmea(path, fixes):
 
 def write_gpx(path, fixes):
     points = "".join(
-        f'<trkpt lat="{lat}" lon="{lon}"><time>{(START + timedelta(seconds=s)).isoformat()}</time></trkpt>'
+        f'<trkpt lat="{lat}" lon="{lon}">'
+        f"<time>{(START + timedelta(seconds=s)).isoformat()}</time></trkpt>"
         for s, lat, lon, _ in fixes
     )
     path.write_text(f"<gpx><trk><trkseg>{points}</trkseg></trk></gpx>")

@@ -34,7 +34,7 @@ def run_drive(demo: Path) -> TruthTable:
     out, frames, laid = demo / DRIVE, demo / DRIVE / "rendered-frames", lay_out_road(_BLOCKS)
     camera, rows = RoadCamera(laid, _SIZE_PX), ["image,latitude,longitude,chainage_m"]
     frames.mkdir(parents=True, exist_ok=True)
-    for number, at_m in enumerate(np.arange(_BLOCKS * BLOCK_M / _SPACING_M + 1) * _SPACING_M - 4):
+    for number, at_m in enumerate(np.arange(_BLOCKS * BLOCK_M / _SPACING_M + 1) * _SPACING_M - 4.5):
         Image.fromarray(camera.photograph(at_m)).save(frames / f"{number:02}.jpg", quality=92)
         place = _BEND_RADIUS_M * np.exp(1j * at_m / _BEND_RADIUS_M) / _M_PER_DEGREE
         rows.append(f"{number:02}.jpg,{0.01 - place.real:.7f},{0.01 + place.imag:.7f},{at_m}")

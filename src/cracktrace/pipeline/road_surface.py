@@ -7,28 +7,31 @@ import numpy as np
 
 from cracktrace.core.arrays import Floats, Grey, Mask
 from cracktrace.core.findings import Finding
+from cracktrace.core.pieces import connected_pieces
 
 ROAD = "road"
 """The one kind of area that is no defect."""
 # A crack is left out only where the model is fairly sure that this is no road.
 _MIN_ROAD = 0.15
-# If less is surely road, and there is no lane to vouch for it, the model does not know this kind of surface.
+# If less is surely road, and no lane vouches for it, the model does not know this surface.
 _MIN_ROAD_SHARE = 1 / 3
 _MIN_AREA_PX2, _TOLERANCE_PX = 16**2, 1
-# The road's map is weak on wide cracks and holes, which are narrower than a vehicle.
-_MIN_OBSTACLE_PX = 64
 
 
 def find_road(maps: Mapping[str, Grey], inside: Mask | None, *, is_lane: bool) -> Mask | None:
     """Return the part of ``inside`` that is road. The maps have the picture's size."""
     if ROAD not in maps:
         return inside
-    square = np.ones((_MIN_OBSTACLE_PX + 1,) * 2, np.uint8)
-    road = cv2.morphologyEx(maps[ROAD], cv2.MORPH_CLOSE, square) >= 255 * _MIN_ROAD
-    within = ... if inside is None else inside
-    if road[within].all() or not (is_lane or np.mean(maps[ROAD][within] > 127) >= _MIN_ROAD_SHARE):
+    searched = np.ones(maps[ROAD].shape, bool) if inside is None else inside
+    other = searched & (maps[ROAD] < 255 * _MIN_ROAD)
+    if not other.any() or not (is_lane or np.mean(maps[ROAD][searched] > 127) >= _MIN_ROAD_SHARE):
         return inside
-    return np.asarray(road if inside is None else road & inside)
+    # A verge or a vehicle reaches in from the edge. What road surrounds may be its worst damage.
+    pieces, boxes = connected_pieces(other)
+    core = cv2.erode(searched.view(np.uint8), np.ones((3, 3), np.uint8), borderValue=0)
+    reaches_in = np.zeros(len(boxes), bool)
+    reaches_in[pieces[other & (core == 0)]] = True
+    return np.asarray(searched & ~reaches_in[pieces])
 
 
 def outline_areas(maps: Mapping[str, Grey], inside: Mask | None, threshold: float) -> list[Finding]:

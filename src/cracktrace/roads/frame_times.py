@@ -20,7 +20,7 @@ _GOPRO_NAME = re.compile(r"(?:GOPR|G([HXPS])(\d\d))(\d{4})")
 
 @dataclass(frozen=True, slots=True)
 class Frame:
-    """A photo or a video's frame. The fields are those of ``PhotoFacts``, but for a frame's number."""
+    """A photo or a video's frame. But for its number, the fields are ``PhotoFacts``'."""
 
     source: str
     taken: datetime | None

@@ -18,8 +18,10 @@ from cracktrace.survey.lane_view import LaneView
 ALLIGATOR_SEVERITIES = ("low", "moderate_or_high", UNKNOWN)
 """A camera sees whether the cracks form a network, but not whether its pieces are loose."""
 _CELL_M = 0.05
-# A measuring wheel follows no wiggle smaller than this, and a crack's direction is that of a stride.
+# A measuring wheel follows no smaller wiggle, and a crack's direction is that of a stride.
 _WIGGLE_M, _HALF_STRIDE_M = 0.03, 0.3
+# LTPP's pieces of fatigue cracking are under 0.3 m long. A narrower band is one frayed crack.
+_PIECE_M, _MIN_BAND_M = 0.3, 0.2
 
 
 class Parts(NamedTuple):
@@ -34,6 +36,7 @@ class _Line(NamedTuple):
     """A branch in short steps. ``points_m`` are their middles."""
 
     crack: Crack
+    shape: shapely.LineString
     points_m: Floats
     steps_m: Floats
     kinds: Floats
@@ -67,12 +70,11 @@ def measure_distress(photo: Photo, view: LaneView) -> Iterator[Parts]:
     yield Parts(("lane", None), rows_m, cell_m2 * cover(seen).sum(axis=1))
     patches = cover(shapely.union_all(lay_findings("patch")))
     yield Parts(("patch", None), rows_m, cell_m2 * patches.sum(axis=1))
-    alligators = lay_findings("alligator")
-    for shape in alligators:
+    alligator = shapely.union_all([*lay_findings("alligator"), _find_networks(lines) & seen])
+    for shape in (part for part in shapely.get_parts(alligator) if part.area):
         distress = "alligator", _rate_alligator(shape, lines)
         yield Parts(distress, rows_m, cell_m2 * cover(shape).sum(axis=1))
 
-    alligator = shapely.union_all(alligators)
     fatigue, open_lane = cover(alligator), view.footprint.difference(alligator)
     cracked_m = [np.column_stack([across_m[fatigue], ahead_m[fatigue]])]
     for line in lines:
@@ -109,7 +111,14 @@ def _lay_crack(crack: Crack, view: LaneView, standard: Standard | None) -> Itera
         )
         kinds = np.where(np.less_equal(*abs(after - before).T), "longitudinal", "transverse")
         steps_m = np.full(count, line.length / count)
-        yield _Line(crack, middles, steps_m, kinds, grades[graded.query(middles)[1]])
+        yield _Line(crack, line, middles, steps_m, kinds, grades[graded.query(middles)[1]])
+
+
+def _find_networks(lines: list[_Line]) -> shapely.Geometry:
+    """Return where open cracks lie so close together that they are an area, whatever a map says."""
+    reaches = [line.shape.buffer(_PIECE_M / 2, 2) for line in lines if not line.crack.is_sealed]
+    cores = shapely.union_all(reaches).buffer(-(_PIECE_M + _MIN_BAND_M) / 2, 2)
+    return cores.buffer(_MIN_BAND_M / 2 + _WIGGLE_M, 2)
 
 
 def _rate_alligator(shape: shapely.Geometry, lines: list[_Line]) -> str:
