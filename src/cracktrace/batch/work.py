@@ -96,7 +96,7 @@ class Work:
                     record.source_at(record.file),
                     mask,
                     is_pictured,
-                    with_features=record.kind == Kind.PHOTO and record.element in self._searched,
+                    with_features=record.element in self._searched,
                 )
                 continue
             assert not isinstance(mask, StoredCracks)

@@ -33,7 +33,7 @@ class ReportFlags:
         project: For the report's head.
         inspector: For the report's head.
         date: The day of the inspection, as it should be printed.
-        track: The vehicle's track, as GPX, NMEA or a table; or `none`. It gives results per road section.
+        track: The vehicle's track, as GPX, NMEA or a table; or `none`. It gives road sections.
         start_time: When the first frame was taken, by the track's clock; or `track`, if both began
             together.
         section_m: The length of a road section. The default with a track is 100. Without one,
@@ -41,7 +41,7 @@ class ReportFlags:
         occluded: A list of frames in which the surface is hidden; or `none`. They count as unsurveyed.
         surface: On a road, only its surface counts. That is the default with a track or sections.
         lane: A near and a far point on each edge of the lane, in pixels or percent, as
-            "300,1000 760,600 1160,600 1620,1000"; or `none`. It gives the scale, and rates sections.
+            "300,1000 760,600 1160,600 1620,1000"; or `none`. It gives the scale and ratings.
         lane_width: Such as 3.5 or 12ft.
         lane_length: From the near points to the far ones. By default, the drive measures it.
         camera_height: Above the road. It checks the lane, and may stand in for its length.

@@ -205,8 +205,8 @@ class Database:
         return [name for (name,) in self._query(query)]
 
     def searched_elements(self) -> list[str]:
-        """Return those in which overlaps are looked for: of several still photos, if any."""
-        query = "SELECT element FROM images WHERE kind = 'photo' GROUP BY 1 HAVING count(*) > 1"
+        """Return those in which overlaps are looked for: of several photos or frames."""
+        query = "SELECT element FROM images WHERE kind != 'mosaic' GROUP BY 1 HAVING count(*) > 1"
         return [name for (name,) in self._query(query)] if self.read_run().finds_overlaps else []
 
     def element_summaries(self) -> dict[str, Any]:

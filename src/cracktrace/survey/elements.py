@@ -159,7 +159,6 @@ class Element:
         self.inspected += 1
         self.unsurveyed += not photo.is_surveyed
         self.unscaled += photo.mm_per_px is None
-        self.is_road |= photo.record.frame is not None
         if photo.mm_per_px is not None:
             self.coarsest_mm_per_px = max(self.coarsest_mm_per_px or 0, photo.mm_per_px)
         if (reason := Apart.of(photo, self.run)) is not None:
