@@ -95,7 +95,7 @@ def test_a_video_that_is_cut_short_says_so(cli, tmp_path):
     with av.open(path) as container:
         sixth = [packet.pos for packet in container.demux()][5]
     path.write_bytes(path.read_bytes()[:sixth])
-    run = cli("inspect", path, "--out", tmp_path / "out", "--workers", 1)
+    run = cli("inspect", path, "--out", tmp_path / "out", "--workers", 1, "--frame-step", 1)
 
     assert run.status == 1
     assert [row["status"] for row in table(tmp_path / "out/images.csv")] == ["ok"] * 5 + ["failed"]

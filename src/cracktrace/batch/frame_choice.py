@@ -1,11 +1,13 @@
 """Which of a video's frames are inspected: by distance on a road, and by overlap on a structure."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from cracktrace.batch.drives import Drive, trace_drives
 from cracktrace.batch.lane_scale import scale_lane
 from cracktrace.batch.road_places import Route
+from cracktrace.results.records import PhotoRecord
 from cracktrace.results.run_info import RunInfo
 from cracktrace.roads.sampling import choose_by_distance
 from cracktrace.sources.panning import choose_overlapping
@@ -21,6 +23,12 @@ class FrameChooser:
     def __init__(self, step: int | None) -> None:
         self._step, self._spacing_m = step, _SPACING_M
         self._drives: dict[Path, Drive] = {}
+        self._listed: dict[Path, set[int | None]] = defaultdict(set)
+
+    def keep_listed(self, records: Iterable[PhotoRecord]) -> None:
+        """Take these frames again, where the track that they were chosen by is not at hand."""
+        for record in records:
+            self._listed[record.file.resolve()].add(record.frame)
 
     def prepare(
         self,
@@ -49,6 +57,9 @@ class FrameChooser:
         """Return the frames' numbers."""
         if self._step is not None:
             return range(0, len(stamps), self._step)
+        listed = self._listed.get(path.resolve(), set())
+        if numbers := [number for number, stamp in enumerate(stamps) if stamp in listed]:
+            return numbers
         if (drive := self._drives.pop(path, None)) is not None:
             return choose_by_distance(drive.chainages_m, drive.times_s, self._spacing_m)
         try:

@@ -201,6 +201,8 @@ def _pave(rng: Generator) -> Rgb:
 def _break_up(area: shapely.Geometry) -> list[shapely.Geometry]:
     """Return the cracks between pieces of about a quarter of a metre."""
     rng, bounds = np.random.default_rng(2), np.reshape(area.buffer(0.5).bounds, (2, 2))
-    cells = Voronoi(rng.uniform(*bounds, (int(np.ptp(bounds, axis=0).prod() / 0.06), 2)))
+    cells = Voronoi(
+        rng.uniform(bounds[0], bounds[1], (int(np.ptp(bounds, axis=0).prod() / 0.06), 2))
+    )
     edges = (shapely.LineString(cells.vertices[e]) for e in cells.ridge_vertices if min(e) >= 0)
     return [part for edge in edges if (part := edge.intersection(area)).length]

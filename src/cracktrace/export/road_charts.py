@@ -11,7 +11,7 @@ from cracktrace.roads.sections import Section
 from cracktrace.survey.road import Road
 
 _MAP_SIZE, _MAP_MARGIN, _MAP_POINTS = (900, 320), 40, 3000
-_CHART_WIDTH, _PLOT_HEIGHT = 840, 130
+_CHART_WIDTH, _PLOT_HEIGHT = 840, 130.0
 
 
 @dataclass(slots=True)
@@ -56,7 +56,7 @@ def draw_strip_chart(
             chart.add("path", class_="grid", d=f"M0,{y:.1f}h{_CHART_WIDTH}")
             chart.add("text", f"{step * tick:g}", x=-6, y=y + 4, text_anchor="end")
     for bar in bars:
-        own, top = bar.section, float(_PLOT_HEIGHT)
+        own, top = bar.section, _PLOT_HEIGHT
         x, width = (own.start_m - start_m) * per_m, (own.end_m - own.start_m) * per_m
         for height, colour in (one for one in bar.stack if one[0]):
             top -= height * per_unit
@@ -97,9 +97,7 @@ def draw_route_map(road: Road, bars: Sequence[Bar], unit: tuple[str, float]) -> 
         start_m, end_m = bar.section.start_m, bar.section.end_m
         points = find([start_m, *chainages[(chainages > start_m) & (chainages < end_m)], end_m])
         drawing.add("polyline", points=" ".join(f"{x},{y}" for x, y in points), stroke=bar.colour)
-    for x, y in dict.fromkeys(
-        (round(x), round(y)) for x, y in find([p.best.chainage_m for p in road.potholes])
-    ):
+    for x, y in np.unique(np.rint(find([p.best.chainage_m for p in road.potholes])), axis=0):
         drawing.add("circle", cx=x, cy=y, r=3, class_="pothole")
     for name, (x, y) in zip(("Start", "End"), find(chainages[[0, -1]].tolist()), strict=True):
         drawing.add("circle", cx=x, cy=y, r=6)

@@ -29,7 +29,7 @@ _SHARE_COLOURS = {
 _DASH = "\N{EN DASH}"
 _WEIGHTS = (
     "Each frame weighs by the road that it stands for, so overlap and stops change nothing. Dark, "
-    "blurred, occluded and failed frames are unsurveyed. A marked lane gives quantities and ratings."
+    "blurred, occluded and failed frames are unsurveyed. A marked lane gives ratings."
 )
 _LIMITS = (
     "Cracking is the HPMS cracking percent: wheel path with longitudinal or alligator cracking, "

@@ -55,7 +55,7 @@ class Lane:
         )
 
     def find_corners_xy(self, size_px: tuple[int, int]) -> Floats:
-        return np.array(self.region.corners_xy) * (size_px if self.region.is_relative else 1)
+        return np.multiply(self.region.corners_xy, size_px if self.region.is_relative else 1)
 
     @property
     def convergence(self) -> float:

@@ -1,5 +1,6 @@
 """Potholes, each counted once however many frames show it."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -28,7 +29,7 @@ class PotholeSighting:
 
     def measure_misfit(self, other: "PotholeSighting") -> float:
         """Return under 1 for what may be the same pothole."""
-        reach_m = max(self.area_m2, other.area_m2) ** 0.5 / 2
+        reach_m = math.sqrt(max(self.area_m2, other.area_m2)) / 2
         return max(
             abs(self.chainage_m - other.chainage_m) / (_ALONG_M + reach_m),
             abs(self.offset_m - other.offset_m) / (_ACROSS_M + reach_m),

@@ -23,7 +23,8 @@ def choose_overlapping(path: Path, stamps: Sequence[int], times_s: Floats) -> li
     looks = np.unique(np.floor(times_s * _LOOKS_PER_S + 1e-6), return_index=True)[1].tolist()
     chosen: list[int] = []
     passed: list[tuple[float, int, Floats, Floats]] = []
-    key = last = None
+    key: Floats | None = None
+    last: Floats | None = None
     key_xy = place_xy = np.zeros(2)
     for number in sorted({*looks, len(stamps) - 1}):
         try:

@@ -92,7 +92,7 @@ class Road:
         within_m = chainages_m.clip(along_m[0], along_m[-1])
         found = 2 * follow(within_m) - follow(2 * within_m - chainages_m)
         found[:, 1] = (found[:, 1] + 180) % 360 - 180
-        return found
+        return np.asarray(found)
 
     def trace(self, start_m: float, end_m: float, step_m: float) -> Floats:
         """Return the latitudes and longitudes along a part of the route."""
