@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
+from cracktrace.app.road_setup import RoadSetup
 from cracktrace.batch.options import CheckedOptions
 from cracktrace.calibration.plane import Plane
 from cracktrace.calibration.scale import MM_PER_PX_RANGE
@@ -107,6 +108,7 @@ class Plan(Settings):
     """``photo_elements`` holds the photos that do not belong to the element of their folder."""
 
     setup: Setup = Setup()
+    road: RoadSetup | None = None
     rectangles: tuple[Rectangle, ...] = ()
     elements: dict[Text, ElementDetails] = Field(default_factory=dict)
     photo_elements: dict[str, Text] = Field(default_factory=dict)
@@ -130,7 +132,7 @@ class Plan(Settings):
             units=run.shown_units,
             **run.model_dump(include={"title", "project", "inspector", "date"}),
         )
-        planes: dict[str | None, Plane] = {None: run.plane} if run.plane else {}
+        planes: dict[str | None, Plane] = {None: run.plane} if run.plane and not run.lane else {}
         moved = {}
         for record in results.database.records(is_input=True):
             name = record.file_name if by_file else record.name
@@ -141,13 +143,19 @@ class Plan(Settings):
         rectangles = [Rectangle.of(plane, name) for name, plane in planes.items()]
         elements = {spec.name: ElementDetails.of(spec) for spec in run.elements}
         return cls(
-            setup=setup, rectangles=tuple(rectangles), elements=elements, photo_elements=moved
+            setup=setup,
+            road=RoadSetup.of(run),
+            rectangles=tuple(rectangles),
+            elements=elements,
+            photo_elements=moved,
         )
 
     def to_options(self) -> Options:
         """Return the arguments of ``inspect_files``."""
         has_own_scale = any(rectangle.is_for_all for rectangle in self.rectangles)
+        has_own_scale |= bool(self.road and self.road.lane)
         return {
+            **(self.road.to_options() if self.road else {}),
             **self.setup.to_report_options(),
             **({} if has_own_scale else self.setup.to_scale_options()),
             "plane": [rectangle.to_option() for rectangle in self.rectangles],
@@ -161,6 +169,8 @@ class Plan(Settings):
         """Return the arguments of ``report_again``, checked. None of them names a file."""
         then = earlier.to_options()
         changes = {key: now for key, now in self.to_options().items() if now != then.get(key)}
+        if self.road != earlier.road:  # Its options make sense only together.
+            changes |= self.road.to_options() if self.road else {"surface": "structure"}
         if changes.get("standard", "none") not in ("none", *built_in_standards()):
             raise UsageError("Choose one of the listed standards.")
         if "standard" in changes:  # Otherwise its own unit would be shown.

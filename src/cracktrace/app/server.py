@@ -16,7 +16,7 @@ from starlette.requests import ClientDisconnect
 
 from cracktrace.app.guards import HEADERS, LOOPBACK, find_refusal
 from cracktrace.app.projects import Library
-from cracktrace.app.routes import elements, home, outputs, photos, project, review, visits
+from cracktrace.app.routes import elements, home, outputs, photos, project, review, road, visits
 from cracktrace.app.views import explain
 from cracktrace.app.workspaces import Workspaces
 from cracktrace.core.errors import CracktraceError, UsageError
@@ -38,7 +38,7 @@ def create_app(workspaces: Workspaces, port: int, token: str) -> FastAPI:
     app = FastAPI(openapi_url=None)  # Its pages of documentation would load from a CDN.
     app.state.workspaces = workspaces
     app.include_router(home.router, prefix="/api")
-    for screen in (project, photos, review, elements, visits, outputs):
+    for screen in (project, photos, review, elements, road, visits, outputs):
         app.include_router(screen.router, prefix="/api/projects/{project_id}")
 
     @app.middleware("http")

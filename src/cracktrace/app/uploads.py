@@ -9,11 +9,13 @@ from pathlib import Path
 
 from pathvalidate import sanitize_filename
 
+from cracktrace.app.road_setup import POSITION_SUFFIXES
 from cracktrace.core.errors import UsageError
 from cracktrace.sources.decoding import IMAGE_SUFFIXES
 from cracktrace.sources.video import VIDEO_SUFFIXES
 
 SUFFIXES = IMAGE_SUFFIXES | VIDEO_SUFFIXES
+ACCEPTED_SUFFIXES = SUFFIXES | POSITION_SUFFIXES
 LARGEST_BYTES = 2_000_000_000
 MOST_FILES = 50_000
 _MOST_FOLDERS, _LONGEST_PART = 8, 200
@@ -30,7 +32,7 @@ def check_upload(folder: Path, name: str, size_bytes: int) -> Path:
         )
     # What some system would not take in a name, or would take for a drive, is replaced.
     safe = [sanitize_filename(part, "_", max_len=_LONGEST_PART) or "_" for part in parts]
-    if (path := folder.joinpath(*safe)).suffix.lower() not in SUFFIXES:
+    if (path := folder.joinpath(*safe)).suffix.lower() not in ACCEPTED_SUFFIXES:
         raise UsageError(f"{path.name} is not a photo or a video in a format that is read.")
     if not path.resolve().is_relative_to(folder.resolve()):
         raise UsageError(f"{name} would lie outside the project.")

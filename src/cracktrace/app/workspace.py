@@ -12,6 +12,7 @@ from cracktrace.app.jobs import Job
 from cracktrace.app.plan import Options, Plan
 from cracktrace.app.projects import Project
 from cracktrace.app.publisher import Publisher
+from cracktrace.app.road_setup import find_track
 from cracktrace.app.uploads import SUFFIXES
 from cracktrace.batch.run import list_inputs
 from cracktrace.core.errors import CancelledError, UsageError
@@ -65,6 +66,8 @@ class Workspace:
 
     def add_file(self, path: Path) -> str:
         name = path.relative_to(self.photo_folder).as_posix()
+        if path.suffix.lower() not in SUFFIXES:
+            return name
         with self._lock:
             is_new, self.list_files()[name] = name not in self.list_files(), path
             if is_new and self._backlog is not None:
@@ -144,6 +147,7 @@ class Workspace:
             plan, applied = self.plan, self.applied
             # A card is sought while photos are inspected.
             needs_run = applied is None or plan.setup.scale == "marker" != applied.setup.scale
+            needs_run |= applied is not None and plan.road != applied.road
             if not settings_only:
                 needs_run |= self.is_cut_short or self.count_uninspected() > 0 or self.is_applied
             if needs_run and not self.project.is_results_only:
@@ -209,7 +213,7 @@ class Workspace:
                 progress=job.report,
                 cancel=job.cancel,
                 warn=job.warn,
-                **changes,
+                **changes | (find_track(self.photo_folder) if self.plan.road else {}),
             )
 
     @contextmanager

@@ -18,7 +18,6 @@ from cracktrace.batch.inputs import Inputs
 from cracktrace.batch.options import AnyPath, CheckedOptions, ReportOptions, is_none
 from cracktrace.batch.publishing import claim_tables, publish
 from cracktrace.batch.removing import remove_photos, restore_photos
-from cracktrace.batch.road_places import Route
 from cracktrace.batch.runners import runner_for
 from cracktrace.batch.work import Work
 from cracktrace.core.errors import CancelledError, CracktraceError, UsageError
@@ -122,7 +121,7 @@ def inspect_files(
     folder.root.mkdir(parents=True, exist_ok=True)
     with open_writer(folder) as writer:
         run = _describe_run(choices.apply_to(writer.read_run()).model_copy(update=finding))
-        run = chooser.prepare(run, choices.find_route(run), items.list_paths, warn)
+        run = _choose_frames(chooser, run, choices, items, writer, warn)
         _begin_run(writer, run, items, overwrite, warn)
         reused, with_marker = writer.count(status=Status.OK), run.marker_mm is not None
         examiner = Examiner(
@@ -221,11 +220,24 @@ def list_inputs(
     items = Inputs(paths, folder.root, None, chooser := FrameChooser(None), warn)
     folder.root.mkdir(parents=True, exist_ok=True)
     with open_writer(folder) as writer:
-        run = writer.read_run()
-        run = chooser.prepare(run, Route(None, None, run), items.list_paths, warn)
+        choices = CheckedOptions({}, warn)
+        run = _choose_frames(chooser, writer.read_run(), choices, items, writer, warn)
         _begin_run(writer, run, items, overwrite, warn)
-        CheckedOptions({}, warn).match_tables(writer)
+        choices.match_tables(writer)
         writer.commit()
+
+
+def _choose_frames(
+    chooser: FrameChooser,
+    run: RunInfo,
+    choices: CheckedOptions,
+    items: Inputs,
+    writer: Writer,
+    warn: Callable[[str], None],
+) -> RunInfo:
+    if (route := choices.find_route(run)).track is None and run.has_track:
+        chooser.keep_listed(writer.records(kind=Kind.FRAME))
+    return chooser.prepare(run, route, items.list_paths, warn)
 
 
 def _rescale_lane(

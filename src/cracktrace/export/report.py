@@ -104,7 +104,7 @@ def _load_templates(
         crack_types=[kind for kind in CrackType if kind != CrackType.SEALED],
         page_count=pages,
         ranks={image_id: rank for rank, image_id in enumerate(totals.pictured_ids(), start=1)},
-        is_survey=run.section_m is not None or totals.has_frames,
+        is_survey=run.section_m is not None,
         flag_notes=FLAG_NOTES,
         photo_flag_names=PHOTO_FLAG_NAMES,
         round_step=round_step,

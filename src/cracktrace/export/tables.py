@@ -81,7 +81,7 @@ def write_tables(
             for cells in list_pothole_rows(found.road):
                 add_pothole(cells)
     # Frames overlap, so their lengths have no total.
-    if run.standard is not None and run.section_m is None and not totals.has_frames:
+    if run.standard is not None and run.section_m is None:
         grades = _grade_cells(totals.quantities, run.standard, Units(run.shown_units))
         _write_whole(open_table, folder.GRADES_CSV, grades)
     return found

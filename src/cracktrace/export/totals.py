@@ -43,7 +43,6 @@ class Totals:
     rejected: int = 0
     added: int = 0
     to_check: int = 0
-    has_frames: bool = False
     has_positions: bool = False
     first_failures: list[PhotoRecord] = field(default_factory=list)
     notes: dict[PhotoFlag, tuple[int, str, str]] = field(default_factory=dict)
@@ -85,7 +84,6 @@ class Totals:
 
     def add_photo(self, photo: Photo) -> None:
         record, result = photo.record, photo.assessment
-        self.has_frames |= record.frame is not None
         self.has_positions |= photo.facts.latitude is not None
         if photo.status != Status.OK:
             self.failed += 1

@@ -105,7 +105,7 @@ class Examiner:
             facts,
             finder,
             region=self.region,
-            lane=self.lane and self.lane.region,
+            lane=self.lane.region if self.lane else None,
             with_marker=self.with_marker,
             with_features=with_features,
         )

@@ -70,7 +70,7 @@ class Element:
     Attributes:
         photos: All of them, the failed included.
         id: It stays the element's under another name.
-        is_road: It is seen in frames, which overlap in unknown ways, so lengths have no total.
+        is_road: It is surveyed in sections, and its frames' lengths have no total.
         condition_states: Under an AASHTO standard, for an element of a known kind with a scale.
         apart: How many photos are in no group, by the reason.
         awaiting_review: The ids of the cracks that make a report a draft.

@@ -57,7 +57,7 @@ def show_home(workspaces: AllOpen) -> PageData:
         "version": __version__,
         "folder": printable(workspaces.library.home),
         "can_browse": folder_chooser.find_command(workspaces.library.home) is not None,
-        "suffixes": sorted(uploads.SUFFIXES),
+        "suffixes": sorted(uploads.ACCEPTED_SUFFIXES),
         "own_names": {
             "project": PROJECT_FILE,
             "database": DATABASE,

@@ -9,6 +9,7 @@ import { say } from "../parts/toast.js";
 import { Photos } from "../photos/photos.js";
 import { Report } from "../report/report.js";
 import { Review } from "../review/review.js";
+import { Road } from "../road/road.js";
 import { Setup } from "../setup/setup.js";
 import { Visits } from "../visits/visits.js";
 import { JobNotice, Progress } from "./progress.js";
@@ -19,16 +20,18 @@ const STEPS = {
   photos: { label: "Photos", Screen: Photos },
   setup: { label: "Set up", Screen: Setup },
   review: { label: "Review", Screen: Review, needsResults: true },
+  road: { label: "Road", Screen: Road, needsResults: true, isOffered: (project) => project.plan.road },
   elements: { label: "Elements", Screen: Elements, needsResults: true },
   compare: { label: "Compare", Screen: Visits, needsResults: true },
   report: { label: "Report", Screen: Report, needsResults: true },
 };
 
 function Steps({ project, step }) {
+  const offered = Object.entries(STEPS).filter(([, { isOffered }]) => !isOffered || isOffered(project));
   const badges = { review: project.counts?.required };
   return html`
     <nav class="steps">
-      ${Object.entries(STEPS).map(
+      ${offered.map(
         ([name, { label }]) => html`
           <a
             href=${linkTo(project.id, name)}

@@ -7,7 +7,9 @@ import { Choices, Field } from "../parts/fields.js";
 import { edit, reshape, writeNote } from "./editing.js";
 import { chosenCrack, inTurn, review, sketch } from "./state.js";
 
-const FINDINGS = ["spall", "exposed bar", "rust", "efflorescence", "pothole", "patch", "alligator", "other"].map((kind) => [kind, capitalised(kind)]);
+const FINDINGS = ["spall", "exposed bar", "rust", "efflorescence", "pothole", "patch", "alligator", "other"].map(
+  (kind) => [kind, capitalised(kind)],
+);
 
 const save = (change, how = edit) => inTurn(() => how(change)).then(() => review.set({ tool: "select" }));
 

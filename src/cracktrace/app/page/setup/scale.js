@@ -26,6 +26,7 @@ export function Scale({ setup, project, onChange }) {
   const { field: [name, label, placeholder] = [], about } = SCALES[setup.scale];
   const take = ({ target }) => onChange({ [target.name]: target.value });
   const printCard = () => openDialog(MarkerDialog, { side: setup.marker });
+  if (project.plan.road?.lane) return html`<h2>Scale</h2><p class="quiet">The lane gives every frame its scale.</p>`;
   if (project.plan.rectangles.some((one) => one.is_for_all))
     return html`<h2>Scale</h2><p class="quiet">The rectangle below gives every photo its scale.</p>`;
   return html`

@@ -7,6 +7,7 @@ import { Icon } from "../parts/icons.js";
 import { uploads } from "../photos/uploading.js";
 import { nameRun, startRun } from "../project/progress.js";
 import { changeProject, current, isBusy } from "../project/state.js";
+import { RoadSetup } from "../road/setup.js";
 import { Rectangles } from "./rectangle.js";
 import { Scale, SCALES } from "./scale.js";
 import { Standard } from "./standard.js";
@@ -61,7 +62,7 @@ export function Setup() {
         <section class="card stack">
           <${Scale} setup=${setup} project=${project} onChange=${change} /><${Rectangles} />
         </section>
-        <section class="card stack"><${Standard} setup=${setup} onChange=${change} /></section>
+        <section class="card stack"><${Standard} setup=${setup} onChange=${change} /><${RoadSetup} /></section>
         <section class="card stack">
           <h2>The report's heading</h2>
           ${Object.entries(HEADING).map(
