@@ -71,11 +71,11 @@ def film(camera, drive, rate):
 
 def write_clip(path, frames, rate, payloads=(), payload_s=1, created=START, **options):
     """``payloads`` become a GoPro's track of telemetry."""
-    with av.open(path, "w", format="mov") as container:
+    with av.open(path, "w", format="mp4") as container:
         container.metadata["creation_time"] = created.isoformat()
         options = {"crf": "18", "preset": "ultrafast", "g": "30", "threads": "1"} | options
         stream = container.add_stream("libx264", rate=rate, options=options)
-        telemetry = container.add_data_stream("bin_data") if payloads else None
+        telemetry = container.add_mux_stream("bin_data") if payloads else None
         for number, rgb in enumerate(frames):
             if not number:
                 stream.height, stream.width = rgb.shape[:2]
@@ -139,7 +139,7 @@ class KeyDetector:
         sealed = blue - np.maximum(red, green) > 70
         alligator = (green - np.maximum(red, blue) > 45).view(np.uint8)
         return {
-            "crack": (rgb.max(axis=2) < 80) & ~sealed,
+            "crack": (rgb.max(axis=2) < 90) & ~sealed,
             "sealed": sealed,
             "alligator": cv2.morphologyEx(alligator, cv2.MORPH_CLOSE, np.ones((11, 11), np.uint8)),
             "pothole": red - np.maximum(green, blue) > 65,

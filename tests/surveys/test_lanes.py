@@ -1,6 +1,7 @@
 """A marked lane, and the quantities and ratings of a rendered drive along it."""
 
 import json
+import re
 
 import drives
 import numpy as np
@@ -10,7 +11,14 @@ from fixtures import save, table
 
 import cracktrace
 from cracktrace.core.errors import UsageError
-from cracktrace.demo.road_scene import LANE_M, RoadCamera, lay_out_road, measure_truth
+from cracktrace.demo.road_scene import (
+    FAR_M,
+    LANE_M,
+    NEAR_M,
+    RoadCamera,
+    lay_out_road,
+    measure_truth,
+)
 from cracktrace.pipeline.road_surface import find_road
 from cracktrace.roads.lane import Lane
 from cracktrace.roads.potholes import Potholes, PotholeSighting
@@ -41,7 +49,9 @@ def driven(tmp_path_factory):
 
 
 def test_the_drive_measures_the_lane_and_takes_few_frames(driven):
-    assert "4.6 m long, by the distance driven" in driven[1]
+    length_m = float(re.search(r"([\d.]+) m long, by the distance driven", driven[1])[1])
+
+    assert length_m == pytest.approx(FAR_M - NEAR_M, rel=0.05)
     assert len(table(driven[0] / "images.csv")) < 30
 
 

@@ -105,7 +105,7 @@ class RoadCamera:
         self, laid: list[TrueDistress], size_px: tuple[int, int], *, is_keyed: bool = False
     ) -> None:
         self._laid, self._size_px, self._is_keyed = laid, size_px, is_keyed
-        self._asphalt = _pave(np.random.default_rng(1))
+        self._asphalt = _pave(np.random.default_rng(1), 0.5 if is_keyed else 1)
         self._paint_tile = lru_cache(maxsize=5)(self._paint)
 
     @property
@@ -171,31 +171,32 @@ class RoadCamera:
         def fill(canvas: Rgb, shape: shapely.Geometry, colour: tuple[int, int, int]) -> None:
             cv2.fillPoly(canvas, place(shape), colour, cv2.LINE_8, _SUBPIXEL_BITS)
 
+        dark = (0, 0, 0) if self._is_keyed else _CRACK_COLOUR
         for one in (one for one in self._laid if one.shape.intersects(window)):
-            colour = (KEY_COLOURS if self._is_keyed else _NATURAL).get(one.kind, _CRACK_COLOUR)
+            colour = (KEY_COLOURS if self._is_keyed else _NATURAL).get(one.kind, dark)
             if one.width_m:
                 # A polygon is filled with its outline, which adds a pixel.
                 band = one.shape.buffer((one.width_m - 1 / _PX_PER_M) / 2)
-                fill(tile, band, colour or _CRACK_COLOUR)
+                fill(tile, band, colour or dark)
             elif colour is not None:
                 fill(flat := tile.copy(), one.shape, colour)
                 tile = cv2.addWeighted(tile, 0.3, flat, 0.7, 0)
             if one.kind == "alligator":
                 for edge in _break_up(one.shape):
-                    fill(tile, edge.buffer(0.004), _CRACK_COLOUR)
+                    fill(tile, edge.buffer(0.004), dark)
         half = cv2.pyrDown(tile)
         return [tile, half, cv2.pyrDown(half)]
 
 
-def _pave(rng: Generator) -> Rgb:
-    light = 1 + 0.03 * clouds(rng, _TILE_SHAPE, 150) + 0.1 * blotches(rng, _TILE_SHAPE, 2.5)
+def _pave(rng: Generator, roughness: float) -> Rgb:
+    light = 0.03 * clouds(rng, _TILE_SHAPE, 150) + 0.1 * blotches(rng, _TILE_SHAPE, 2.5)
     light += 0.05 * blotches(rng, _TILE_SHAPE, 7)
     across_m = abs(np.arange(_TILE_SHAPE[1]) / _PX_PER_M - _HALF_WIDTH_M)[:, None]
     colours = np.where(
         (across_m > LANE_M / 2) & (across_m < LANE_M / 2 + 0.12), 205, (124, 122, 120)
     )
     colours = np.where(across_m > 2.7, (84, 104, 62), colours).astype(np.float32)
-    return np.asarray((light[..., None] * colours).clip(0, 255), np.uint8)
+    return np.asarray(((1 + roughness * light[..., None]) * colours).clip(0, 255), np.uint8)
 
 
 def _break_up(area: shapely.Geometry) -> list[shapely.Geometry]:

@@ -69,6 +69,11 @@ class Telemetry:
         latitudes, longitudes = (
             np.interp(held_s, self.times_s, own) for own in (self._latitudes, self._longitudes)
         )
+        if self.has_odometer and (step_s := self.times_s[-1] - self.times_s[-2]) > 0:
+            # The last fix is carried on to the clip's end, where the next clip takes over.
+            onward = (times_s - self.times_s[-1]).clip(0) / step_s
+            latitudes = latitudes + onward * (self._latitudes[-1] - self._latitudes[-2])
+            longitudes = longitudes + onward * (self._longitudes[-1] - self._longitudes[-2])
         longitudes = np.where(abs(longitudes) > 180, (longitudes + 180) % 360 - 180, longitudes)
         return np.where(is_known[:, None], np.column_stack([latitudes, longitudes]), np.nan)
 

@@ -39,7 +39,7 @@ def read_nmea(path: Path) -> tuple[list[Fix], float]:
     times_s, numbers = np.array([*fixed]), [number for number, _ in fixed.values()]
     period_s = per_sentence_s = 1.0
     if len(fixed) > 1:
-        period_s = float(np.median(np.diff(times_s)))
+        period_s = float(np.quantile(np.diff(times_s), 0.5, method="lower"))
         per_sentence_s = float(np.median(np.diff(times_s) / np.abs(np.diff(numbers))))
     first_s = float(times_s[0]) - min(numbers) * per_sentence_s
     fixes = [

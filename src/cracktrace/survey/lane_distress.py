@@ -20,8 +20,9 @@ ALLIGATOR_SEVERITIES = ("low", "moderate_or_high", UNKNOWN)
 _CELL_M = 0.05
 # A measuring wheel follows no smaller wiggle, and a crack's direction is that of a stride.
 _WIGGLE_M, _HALF_STRIDE_M = 0.03, 0.3
-# LTPP's pieces of fatigue cracking are under 0.3 m long. A narrower band is one frayed crack.
-_PIECE_M, _MIN_BAND_M = 0.3, 0.2
+# Alligator cracking's pieces are under half a metre. A narrow band is one frayed crack, and a
+# small one a crossing of two.
+_PIECE_M, _MIN_BAND_M, _MIN_NETWORK_M2 = 0.5, 0.2, 0.25
 
 
 class Parts(NamedTuple):
@@ -118,7 +119,8 @@ def _find_networks(lines: list[_Line]) -> shapely.Geometry:
     """Return where open cracks lie so close together that they are an area, whatever a map says."""
     reaches = [line.shape.buffer(_PIECE_M / 2, 2) for line in lines if not line.crack.is_sealed]
     cores = shapely.union_all(reaches).buffer(-(_PIECE_M + _MIN_BAND_M) / 2, 2)
-    return cores.buffer(_MIN_BAND_M / 2 + _WIGGLE_M, 2)
+    networks = shapely.get_parts(cores.buffer(_MIN_BAND_M / 2 + _WIGGLE_M, 2))
+    return shapely.union_all(networks[shapely.area(networks) >= _MIN_NETWORK_M2])
 
 
 def _rate_alligator(shape: shapely.Geometry, lines: list[_Line]) -> str:
