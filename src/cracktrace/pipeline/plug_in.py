@@ -11,7 +11,7 @@ from cracktrace.core.arrays import Floats, Grey, Mask, Rgb
 from cracktrace.core.errors import CracktraceError, UsageError
 from cracktrace.pipeline.detectors import Detection, decide_cracks
 from cracktrace.pipeline.road_surface import ROAD, find_road, outline_areas
-from cracktrace.segment.card import Decision
+from cracktrace.segment.card import Decision, Sealant
 from cracktrace.segment.passes import Level, Passes
 from cracktrace.segment.tiling import SEALED_STRIDE
 
@@ -57,7 +57,10 @@ class PlugInFinder:
         areas = {kind: own for kind, own in maps.items() if kind not in _LINES}
         road = find_road(areas, inside, is_lane=True) if self.is_on_road else inside
         findings = outline_areas(areas, road, self.decision.threshold)
-        return replace(decide_cracks(passes, self.decision, road), findings=findings, road=road)
+        # A lane's ends cut a sealed crack short, so its length there says nothing.
+        rules = {"sealant": Sealant(min_length_px=0, min_elongation=2)} if self.is_on_road else {}
+        decision = self.decision.model_copy(update=rules)
+        return replace(decide_cracks(passes, decision, road), findings=findings, road=road)
 
     def detect_in_tile(self, rgb: Rgb, valid: Mask, margin_px: int, mosaic_px2: int) -> Detection:
         if others := set(self.detector.kinds) - {*_LINES, ROAD}:
