@@ -136,12 +136,13 @@ class KeyDetector:
 
     def predict_maps(self, rgb):
         red, green, blue = np.moveaxis(rgb.astype(np.int16), 2, 0)
-        sealed = blue - np.maximum(red, green) > 70
+        sealed = blue - np.maximum(red, green) > 35
         alligator = (green - np.maximum(red, blue) > 45).view(np.uint8)
+        square = np.ones((11, 11), np.uint8)
         return {
-            "crack": (rgb.max(axis=2) < 90) & ~sealed,
+            "crack": (rgb.max(axis=2) < 102) & (cv2.dilate(sealed.view(np.uint8), square) == 0),
             "sealed": sealed,
-            "alligator": cv2.morphologyEx(alligator, cv2.MORPH_CLOSE, np.ones((11, 11), np.uint8)),
+            "alligator": cv2.morphologyEx(alligator, cv2.MORPH_CLOSE, square),
             "pothole": red - np.maximum(green, blue) > 65,
             "patch": np.minimum(red, green) - blue > 65,
         }

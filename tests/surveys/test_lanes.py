@@ -69,7 +69,7 @@ def test_cracks_and_alligator_areas_have_their_severity(driven):
 
     assert float(fair["longitudinal_m_moderate"]) > 0.8 * float(fair["longitudinal_m"])
     assert float(poor["longitudinal_m_high"]) > 0.8 * float(poor["longitudinal_m"])
-    assert poor["alligator_m2_moderate_or_high"] == poor["alligator_m2"]
+    assert float(poor["alligator_m2_moderate_or_high"]) > 0.8 * float(poor["alligator_m2"])
 
 
 def test_a_pothole_in_several_frames_is_one_at_its_place(driven):

@@ -101,7 +101,7 @@ def draw_route_map(road: Road, bars: Sequence[Bar], unit: tuple[str, float]) -> 
         drawing.add("circle", cx=x, cy=y, r=3, class_="pothole")
     for name, (x, y) in zip(("Start", "End"), find(chainages[[0, -1]].tolist()), strict=True):
         drawing.add("circle", cx=x, cy=y, r=6)
-        drawing.add("text", name, x=x, y=y - 13, text_anchor="middle")
+        drawing.add("text", name, x=x, y=y + (24 if y > height / 2 else -13), text_anchor="middle")
     bar_length = round_step(80 / zoom * unit[1])
     drawn = bar_length / unit[1] * zoom
     north = f"M{width - 18},52v-24l-4,9m4,-9l4,9"

@@ -77,6 +77,7 @@ def view_road(road: Road, run: RunInfo, *, is_bundled_model: bool) -> RoadView:
     view = words.view_densities() if road.view is None else words.view_distress()
     if road.view is not None and is_bundled_model:
         view.notes.insert(0, _MISSES)
+        view.totals[-1] = (*view.totals[-1][:2], "(most are missed)")
     if (count := len(road.sections.all)) > _MOST_ROWS:
         view.notes.append(f"sections.csv has all {count:,} sections.")
     return view
@@ -229,7 +230,8 @@ class _Wording:
         def rank(section: Section) -> tuple[int, float]:
             return compute_cracking_percent(section) or 0, sum(map(section.total, POWERS))
 
-        pictured = (one for one in self._sections if one.worst_frame is not None)
+        pictured = [one for one in self._sections if one.worst_frame is not None]
+        pictured = [one for one in pictured if rate_section(one) != "good"] or pictured
         for section in sorted(pictured, key=rank, reverse=True)[:_MOST_PICTURES]:
             assert section.worst_frame is not None
             start, end = map(self._convert, (section.start_m, section.end_m))

@@ -29,6 +29,8 @@ def find_road(maps: Mapping[str, Grey], inside: Mask | None, *, is_lane: bool) -
     # A verge or a vehicle reaches in from the edge. What road surrounds may be its worst damage.
     pieces, boxes = connected_pieces(other)
     core = cv2.erode(searched.view(np.uint8), np.ones((3, 3), np.uint8), borderValue=0)
+    if is_lane:  # Its near end is marked beyond the bonnet.
+        core[np.flatnonzero(searched.any(axis=1))[-1]] = 1
     reaches_in = np.zeros(len(boxes), bool)
     reaches_in[pieces[other & (core == 0)]] = True
     return np.asarray(searched & ~reaches_in[pieces])

@@ -23,6 +23,7 @@ _WIGGLE_M, _HALF_STRIDE_M = 0.03, 0.3
 # Alligator cracking's pieces are under half a metre. A narrow band is one frayed crack, and a
 # small one a crossing of two.
 _PIECE_M, _MIN_BAND_M, _MIN_NETWORK_M2 = 0.5, 0.2, 0.25
+_MIN_CROSSING_SHARE = 0.2
 
 
 class Parts(NamedTuple):
@@ -124,9 +125,15 @@ def _find_networks(lines: list[_Line]) -> shapely.Geometry:
 
 
 def _rate_alligator(shape: shapely.Geometry, lines: list[_Line]) -> str:
-    within = [line.crack for line in lines if shapely.contains_xy(shape, *line.points_m.T).any()]
+    """Cracks that run one way are low. Once others join them across, they are a network."""
+    lengths_m = np.zeros(2)
+    for line in lines:
+        within = shapely.contains_xy(shape, *line.points_m.T)
+        lengths_m += np.bincount(line.kinds == "transverse", line.steps_m * within, 2)
     low, worse, unknown = ALLIGATOR_SEVERITIES
-    return worse if any(crack.is_pattern for crack in within) else low if within else unknown
+    if not lengths_m.any():
+        return unknown
+    return worse if lengths_m.min() >= _MIN_CROSSING_SHARE * lengths_m.sum() else low
 
 
 def _measure_wheel_paths(cracked_m: Floats, rows_m: Floats) -> Parts:
