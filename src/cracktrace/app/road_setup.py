@@ -12,9 +12,7 @@ from cracktrace.core.wording import first_few
 from cracktrace.files.lengths import typed_length_mm
 from cracktrace.results.run_info import RunInfo
 from cracktrace.sources.discovery import walk_photos
-from cracktrace.sources.telemetry import LOG_SUFFIXES
 
-POSITION_SUFFIXES = {*LOG_SUFFIXES, ".gpx"}
 _Typed = Annotated[str, Field(max_length=300)]
 _SECTION_MM_RANGE = (1000, 100_000_000)
 

@@ -16,7 +16,7 @@ from cracktrace.demo.road_scene import (
     lay_out_road,
     measure_truth,
 )
-from cracktrace.export.report import TruthTable
+from cracktrace.export.blocks import TruthTable
 from cracktrace.results.folder import ResultsFolder
 from cracktrace.results.reading import Results
 from cracktrace.results.writer import open_writer

@@ -35,7 +35,7 @@ _NATURAL = {
     "pothole": (52, 47, 42),
     "patch": (72, 72, 76),
 }
-_CRACK_COLOUR = (34, 32, 30)
+_CRACK_COLOUR, _VERGE = (34, 32, 30), (84, 104, 62)
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,7 +140,7 @@ class RoadCamera:
                     tile[behind:],
                     to_band,
                     (width, 2 * (bottom - top)),
-                    borderMode=cv2.BORDER_REPLICATE,
+                    borderValue=_VERGE,
                 )
                 rgb[top:bottom] = cv2.resize(
                     band, (width, bottom - top), interpolation=cv2.INTER_AREA
@@ -195,7 +195,7 @@ def _pave(rng: Generator, roughness: float) -> Rgb:
     colours = np.where(
         (across_m > LANE_M / 2) & (across_m < LANE_M / 2 + 0.12), 205, (124, 122, 120)
     )
-    colours = np.where(across_m > 2.7, (84, 104, 62), colours).astype(np.float32)
+    colours = np.where(across_m > 2.7, _VERGE, colours).astype(np.float32)
     return np.asarray(((1 + roughness * light[..., None]) * colours).clip(0, 255), np.uint8)
 
 

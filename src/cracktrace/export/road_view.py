@@ -14,6 +14,7 @@ from cracktrace.results.folder import REPORT_FILES, ResultsFolder
 from cracktrace.results.run_info import RunInfo
 from cracktrace.roads.rating import compute_cracking_percent, rate_section
 from cracktrace.roads.sections import Section, join_sections
+from cracktrace.segment.model import BUNDLED_MODEL
 from cracktrace.survey.road import Road
 
 ROAD_VIEW = f"{REPORT_FILES}/road.json"
@@ -43,7 +44,7 @@ _MISSES = (
 )
 
 
-class Figure(NamedTuple):
+class RoadPicture(NamedTuple):
     image_id: int
     title: str
     caption: str
@@ -60,36 +61,36 @@ class RoadTable(NamedTuple):
 
 @dataclass(slots=True)
 class RoadView:
-    """``totals`` holds names, values and remarks. ``galleries`` go by their titles."""
+    """``totals`` holds names and values. ``galleries`` go by their titles."""
 
-    totals: list[tuple[str, str, str]]
+    totals: list[tuple[str, str]]
     chart: Drawing
     route: Drawing | None
     legend_title: str
     legend: dict[str, str]
     tables: list[RoadTable]
     notes: list[str]
-    galleries: dict[str, list[Figure]] = field(default_factory=dict)
+    galleries: dict[str, list[RoadPicture]] = field(default_factory=dict)
 
 
-def view_road(road: Road, run: RunInfo, *, is_bundled_model: bool) -> RoadView:
+def view_road(road: Road, run: RunInfo) -> RoadView:
     words = _Wording(road, run)
     view = words.view_densities() if road.view is None else words.view_distress()
-    if road.view is not None and is_bundled_model:
+    if road.view is not None and run.model == BUNDLED_MODEL.name:
         view.notes.insert(0, _MISSES)
-        view.totals[-1] = (*view.totals[-1][:2], "(most are missed)")
+        view.totals[-1] = "Potholes found (most are missed)", view.totals[-1][1]
     if (count := len(road.sections.all)) > _MOST_ROWS:
         view.notes.append(f"sections.csv has all {count:,} sections.")
     return view
 
 
-def store_road_view(folder: ResultsFolder, view: RoadView | None) -> None:
+def store_road_view(folder: ResultsFolder, road: Road | None, run: RunInfo) -> None:
     """Keep it for the app, which would otherwise have to go through every frame."""
-    if view is None:
+    if road is None:
         (folder.root / ROAD_VIEW).unlink(missing_ok=True)
         return
     with write_atomically(folder.root / ROAD_VIEW) as path:
-        path.write_text(json.dumps(asdict(view)), encoding="utf-8")
+        path.write_text(json.dumps(asdict(view_road(road, run))), encoding="utf-8")
 
 
 class _Wording:
@@ -104,12 +105,13 @@ class _Wording:
         for section, potholes in self._group_sections():
             colour, percent = _colour_rating(section), compute_cracking_percent(section)
             bars.append(Bar(section, colour, [(percent or 0, colour)], potholes))
+        rating = rate_section(whole)
         poor_m = sum(one.length_m for one in self._sections if rate_section(one) == "poor")
         totals = [
             self._word_surveyed(),
-            ("Cracking", _word_percent(whole), rate_section(whole) or "not rated"),
-            ("Rated poor", f"{self._convert(poor_m)} {unit}", ""),
-            ("Potholes found", f"{len(road.potholes):,}", ""),
+            ("Cracking", f"{_word_percent(whole)}, {rating}" if rating else "not rated"),
+            ("Rated poor", f"{self._convert(poor_m)} {unit}"),
+            ("Potholes found", f"{len(road.potholes):,}"),
         ]
         headings = [f"{kind.capitalize()}, {self._name_unit(kind)}" for kind in POWERS]
         rows: list[tuple[str | None, list[str]]] = [
@@ -181,7 +183,7 @@ class _Wording:
         return RoadView(
             [
                 self._word_surveyed(),
-                (title, _DASH, "") if density is None else (title, f"{density:.3g}", "m/m²"),
+                (title, _DASH) if density is None else (title, f"{density:.3g} m/m²"),
             ],
             draw_strip_chart(bars, f"{title}, m/m²" if types else None, self._unit, _UNSURVEYED),
             draw_route_map(self._road, bars, self._unit),
@@ -198,9 +200,9 @@ class _Wording:
             count = sum(len(potholes.get(number, ())) for number in range(start, start + size))
             yield join_sections(self._sections[start : start + size]), count
 
-    def _word_surveyed(self) -> tuple[str, str, str]:
+    def _word_surveyed(self) -> tuple[str, str]:
         seen, length = map(self._convert, (self._whole.surveyed_m, self._whole.length_m))
-        return "Road surveyed", f"{seen} {self._unit[0]}", f"of {length} {self._unit[0]}"
+        return "Road surveyed", f"{seen} of {length} {self._unit[0]}"
 
     def _word_section(self, number: int, section: Section) -> list[str]:
         amounts = [self._word_amount(section, kind) for kind in POWERS]
@@ -226,7 +228,7 @@ class _Wording:
             rows.append((None, [kind.capitalize(), total, " · ".join(parts) or _DASH]))
         return RoadTable("Distress on the whole road", ["Distress", "In all", "By severity"], rows)
 
-    def _list_worst(self) -> Iterator[Figure]:
+    def _list_worst(self) -> Iterator[RoadPicture]:
         def rank(section: Section) -> tuple[int, float]:
             return compute_cracking_percent(section) or 0, sum(map(section.total, POWERS))
 
@@ -236,21 +238,21 @@ class _Wording:
             assert section.worst_frame is not None
             start, end = map(self._convert, (section.start_m, section.end_m))
             rating = rate_section(section)
-            yield Figure(
+            yield RoadPicture(
                 section.worst_frame[1],
                 f"{start} to {end} {self._unit[0]}",
                 f"{rating}, {_word_percent(section)} cracking" if rating else "not rated",
                 _colour_rating(section),
             )
 
-    def _list_potholes(self) -> Iterator[Figure]:
+    def _list_potholes(self) -> Iterator[RoadPicture]:
         numbered = enumerate((pothole.best for pothole in self._road.potholes), start=1)
         name, per_m = self._unit
         for number, best in sorted(numbered, key=lambda one: -one[1].area_m2)[:_MOST_PICTURES]:
             caption = (
                 f"{best.area_m2 * per_m**2:.2f} {name}², at {self._convert(best.chainage_m)} {name}"
             )
-            yield Figure(best.image_id, f"Pothole {number}", caption, None)
+            yield RoadPicture(best.image_id, f"Pothole {number}", caption, None)
 
     def _convert(self, metres: float) -> str:
         return f"{metres * self._unit[1]:,.0f}"

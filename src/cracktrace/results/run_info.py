@@ -11,6 +11,7 @@ from cracktrace.core.lens import Lens
 from cracktrace.core.region import Region
 from cracktrace.grading.element_kinds import ElementSpec
 from cracktrace.grading.grades import DEFAULT_AXIS_DEG
+from cracktrace.grading.repairs import Repair
 from cracktrace.grading.standard import Standard
 from cracktrace.roads.lane import Lane
 from cracktrace.segment.card import DEFAULT_SENSITIVITY
@@ -24,7 +25,7 @@ class RunInfo(BaseModel):
         per_photo: A table gave each photo its scale.
         camera: The user's calibration.
         plane: The rectangle in every photo and frame. Some may have their own instead.
-        elements: The user's table of them.
+        elements, repairs: The user's tables of them.
         section_m: Set for a road survey.
         surface: As the user has said. Without that, a survey in sections is of a road.
         lane: It gives ``plane``.
@@ -52,6 +53,7 @@ class RunInfo(BaseModel):
     plane: Plane | None = None
     has_photo_planes: bool = False
     elements: tuple[ElementSpec, ...] = ()
+    repairs: tuple[Repair, ...] = ()
     overlaps: bool = True
     standard: Standard | None = None
     units: Literal["mm", "in"] | None = None
@@ -79,7 +81,7 @@ class RunInfo(BaseModel):
             self.plane,
             self.has_photo_planes,
         )
-        return Assessor(scaling, self.standard, self.axis_deg)
+        return Assessor(scaling, self.standard, self.axis_deg, self.shown_units)
 
     @property
     def is_on_road(self) -> bool:
@@ -89,6 +91,10 @@ class RunInfo(BaseModel):
     def finds_overlaps(self) -> bool:
         """A road's frames are weighted by distance instead."""
         return self.overlaps and self.section_m is None
+
+    @property
+    def shown_date(self) -> str:
+        return self.date or self.started[:10]
 
     @property
     def shown_units(self) -> Literal["mm", "in"]:

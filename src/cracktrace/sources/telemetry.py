@@ -10,14 +10,14 @@ from cracktrace.files.nmea import NMEA_SUFFIXES, read_nmea
 from cracktrace.files.subtitles import read_fixes
 from cracktrace.sources.gpmf import read_gpmf
 
-LOG_SUFFIXES = (*NMEA_SUFFIXES, ".srt")
+_LOG_SUFFIXES = (*NMEA_SUFFIXES, ".srt")
 MIN_SPEED_UP = 1.8
 """Less is a log that runs on a little after its clip. More is a time-lapse."""
 _OVERRUN_S = 5
 
 
 def find_log(video: Path) -> Path | None:
-    names = (spelt for suffix in LOG_SUFFIXES for spelt in (suffix.upper(), suffix))
+    names = (spelt for suffix in _LOG_SUFFIXES for spelt in (suffix.upper(), suffix))
     return next(filter(Path.is_file, map(video.with_suffix, names)), None)
 
 

@@ -3,7 +3,9 @@
 import json
 from typing import Annotated
 
+import numpy as np
 from fastapi import APIRouter, Body, HTTPException, Query, Response
+from PIL import ImageDraw
 
 from cracktrace.app import pictures
 from cracktrace.app.road_setup import RoadSetup
@@ -11,10 +13,13 @@ from cracktrace.app.routes.photos import Name
 from cracktrace.app.routes.project import show_project
 from cracktrace.app.views import PageData
 from cracktrace.app.workspaces import Open
+from cracktrace.core.arrays import Rgb
 from cracktrace.core.errors import UsageError
-from cracktrace.export.road_report import picture_lane
 from cracktrace.export.road_view import ROAD_VIEW
+from cracktrace.grading.palette import FINDING
 from cracktrace.pipeline.pictures import encode_jpeg, shrink_to_fit
+from cracktrace.results.photo import Photo
+from cracktrace.roads.lane import Lane
 from cracktrace.sources.photo import read_photo
 from cracktrace.sources.video import VIDEO_SUFFIXES, close_videos, frame_stamps, read_frame
 
@@ -61,5 +66,19 @@ def show_frame(
 @router.get("/lanes/{image_id}")
 def show_lane(workspace: Open, image_id: int) -> Response:
     results = workspace.session.results
-    rgb = picture_lane(results.photo(image_id), results.run.lane)
+    rgb = _picture_lane(results.photo(image_id), results.run.lane)
     return pictures.send_jpeg(encode_jpeg(rgb, quality=85))
+
+
+def _picture_lane(photo: Photo, lane: Lane | None) -> Rgb:
+    """Return a frame with its distress drawn on, cut down to the lane."""
+    picture = photo.plot().convert("RGB")
+    zoom, draw = picture.width / photo.size_px[0], ImageDraw.Draw(picture)
+    for finding in photo.findings:
+        draw.polygon((zoom * np.array(finding.outline_xy)).ravel().tolist(), None, FINDING, 3)
+    if lane is None:
+        return np.asarray(picture)
+    corners_xy = zoom * lane.find_corners_xy(photo.size_px)
+    left, top = (corners_xy.min(axis=0) - 20).clip(0).astype(int)
+    right, bottom = (corners_xy.max(axis=0) + 20).astype(int)
+    return np.asarray(picture)[top:bottom, left:right]

@@ -62,7 +62,7 @@ function Sections({ version }) {
         ${road.notes.map((note) => html`<small>${note}</small>`)}
       </main>
       <aside class="side roomy stack">
-        <${Figures} id="road-totals" rows=${road.totals.map(([name, ...value]) => [name, value.join(" ")])} />
+        <${Figures} id="road-totals" rows=${road.totals} />
         ${Object.entries(road.galleries).map(
           ([title, figures]) => html`
             <h3>${title}</h3>
