@@ -128,7 +128,7 @@ def test_the_report_has_a_strip_chart_and_a_map_and_no_sum_over_frames(survey, c
     cli("export", tmp_path / "out", "--format", "geojson", "--out", tmp_path / "c.geojson")
     first = json.loads((tmp_path / "c.geojson").read_text())["features"][0]
 
-    assert all(text in page for text in ("Strip chart", "Route map", "Could not be judged"))
+    assert all(text in page for text in ("Strip chart", "Route map", "34 of 38 m"))
     assert "summed over photos" not in page
     assert not (tmp_path / "out/grades.csv").exists()
     assert first["geometry"]["coordinates"] == pytest.approx([-1.5, latitude(1)], abs=1e-7)

@@ -140,7 +140,7 @@ class RoadCamera:
                     tile[behind:],
                     to_band,
                     (width, 2 * (bottom - top)),
-                    borderValue=_VERGE,
+                    borderMode=cv2.BORDER_REPLICATE,
                 )
                 rgb[top:bottom] = cv2.resize(
                     band, (width, bottom - top), interpolation=cv2.INTER_AREA
@@ -195,8 +195,8 @@ def _pave(rng: Generator, roughness: float) -> Rgb:
     colours = np.where(
         (across_m > LANE_M / 2) & (across_m < LANE_M / 2 + 0.12), 205, (124, 122, 120)
     )
-    colours = np.where(across_m > 2.7, _VERGE, colours).astype(np.float32)
-    return np.asarray(((1 + roughness * light[..., None]) * colours).clip(0, 255), np.uint8)
+    paved = ((1 + roughness * light[..., None]) * colours.astype(np.float32)).clip(0, 255)
+    return np.asarray(np.where(across_m > 2.7, _VERGE, paved), np.uint8)
 
 
 def _break_up(area: shapely.Geometry) -> list[shapely.Geometry]:

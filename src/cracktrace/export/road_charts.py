@@ -15,7 +15,7 @@ _CHART_WIDTH, _PLOT_HEIGHT = 840, 130.0
 
 
 @dataclass(slots=True)
-class Drawing:
+class Chart:
     """SVG elements, each as its tag, its attributes and its text."""
 
     label: str
@@ -42,11 +42,11 @@ class Bar:
 
 def draw_strip_chart(
     bars: Sequence[Bar], title: str | None, unit: tuple[str, float], unseen_colour: str
-) -> Drawing:
+) -> Chart:
     """``unit`` is that of distance, with how many make a metre. Without a title, only the strip."""
     start_m, end_m = bars[0].section.start_m, bars[-1].section.end_m
     per_m = _CHART_WIDTH / max(end_m - start_m, 0.1)
-    chart = Drawing("Strip chart", "-45 -26 910 236" if title else "-45 128 910 82")
+    chart = Chart("Strip chart", "-45 -26 910 236" if title else "-45 128 910 82")
     tick = round_step(max(max(sum(h for h, _ in bar.stack) for bar in bars), 0.01) / 4)
     per_unit = _PLOT_HEIGHT / max(tick, *(sum(h for h, _ in bar.stack) for bar in bars))
     if title:
@@ -77,7 +77,7 @@ def draw_strip_chart(
     return chart
 
 
-def draw_route_map(road: Road, bars: Sequence[Bar], unit: tuple[str, float]) -> Drawing | None:
+def draw_route_map(road: Road, bars: Sequence[Bar], unit: tuple[str, float]) -> Chart | None:
     """North is up. It has no background, and so needs no network."""
     if len(road.route) < 2:
         return None
@@ -92,7 +92,7 @@ def draw_route_map(road: Road, bars: Sequence[Bar], unit: tuple[str, float]) -> 
         found = np.column_stack([np.interp(along_m, chainages, axis) for axis in places.T])
         return list(found.round(1).tolist())
 
-    (width, height), drawing = _MAP_SIZE, Drawing("Route map", "0 0 {} {}".format(*_MAP_SIZE))
+    (width, height), drawing = _MAP_SIZE, Chart("Route map", "0 0 {} {}".format(*_MAP_SIZE))
     for bar in bars:
         start_m, end_m = bar.section.start_m, bar.section.end_m
         points = find([start_m, *chainages[(chainages > start_m) & (chainages < end_m)], end_m])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cracktrace.core.cracks import CrackType
 from cracktrace.export.road import FEET_PER_M, POWERS, list_severities
-from cracktrace.export.road_charts import Bar, Drawing, draw_route_map, draw_strip_chart
+from cracktrace.export.road_charts import Bar, Chart, draw_route_map, draw_strip_chart
 from cracktrace.files.writing import write_atomically
 from cracktrace.grading.palette import grade_colours
 from cracktrace.results.folder import REPORT_FILES, ResultsFolder
@@ -64,8 +64,8 @@ class RoadView:
     """``totals`` holds names and values. ``galleries`` go by their titles."""
 
     totals: list[tuple[str, str]]
-    chart: Drawing
-    route: Drawing | None
+    chart: Chart
+    route: Chart | None
     legend_title: str
     legend: dict[str, str]
     tables: list[RoadTable]
