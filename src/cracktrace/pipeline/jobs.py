@@ -14,7 +14,6 @@ from cracktrace.core.region import Region
 from cracktrace.pipeline import pictures
 from cracktrace.pipeline.detectors import Finder, MaskFinder, ModelFinder
 from cracktrace.pipeline.examining import examine
-from cracktrace.pipeline.foreshortening import StretchingFinder
 from cracktrace.pipeline.plug_in import Detector, PlugInFinder
 from cracktrace.pipeline.tiles import TileJob, examine_tile, tile_grid
 from cracktrace.roads.lane import Lane
@@ -132,12 +131,11 @@ class Examiner:
                 self.detector, Decision().at_sensitivity(self.sensitivity), self.is_on_road
             )
         assert self.model is not None
-        finder = ModelFinder(
+        return ModelFinder(
             self.model.segmenter.at_sensitivity(self.sensitivity),
             self.is_on_road,
             self.lane is not None,
         )
-        return StretchingFinder(finder) if self.is_on_road else finder
 
 
 def tile_jobs(
