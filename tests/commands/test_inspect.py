@@ -283,6 +283,7 @@ def test_the_demo_counts_the_walls_cracks_once_and_grades_them(cli, out):
         assert float(crack["length_mm"]) == pytest.approx(true.length_mm, abs=2.5)
         assert float(crack["width_max_low_mm"]) < true.width_max_mm
         assert float(crack["width_max_high_mm"]) > true.width_max_mm
+    assert [row["rating"] for row in table(out / "drive/sections.csv")] == ["good", "fair", "poor"]
     new, opened, longer, still = table(out / "changes/changes.csv")
     assert [row["status"] for row in (new, longer, still)] == ["new", "grown", "unchanged"]
     assert opened["crack_id"] == cracks[0]["crack_id"]
