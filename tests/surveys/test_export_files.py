@@ -33,7 +33,8 @@ def test_an_export_is_written_to_the_path_as_given(cli, results, tmp_path, monke
     if kind == "dxf":
         assert len(ezdxf.readfile(plain).modelspace()) >= 2
     else:
-        assert pyogrio.read_info(plain, layer="cracks")["features"] == 2
+        sections = 1 if kind == "geojson" else 0  # A GeoPackage has a layer for them.
+        assert pyogrio.read_info(plain, layer="cracks")["features"] == 2 + sections
 
 
 @pytest.mark.parametrize("journal_mode", ["WAL", "DELETE"])

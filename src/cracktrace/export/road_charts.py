@@ -66,13 +66,12 @@ def draw_strip_chart(
         chart.add("rect", x=x, y=166 - unseen, width=width, height=unseen, fill=unseen_colour)
         if bar.potholes:
             chart.add("circle", cx=x + width / 2, cy=138, r=4, class_="pothole")
-    step = round_step(105 / per_m * unit[1])
-    for number in range(
-        int(np.ceil(start_m * unit[1] / step)), int(end_m * unit[1] / step + 1.001)
-    ):
-        x = (number * step / unit[1] - start_m) * per_m
+    apart = round_step(105 / per_m * unit[1])
+    apart_m = apart / unit[1]
+    for number in range(int(np.ceil(start_m / apart_m)), int(end_m / apart_m + 1.001)):
+        x = (number * apart_m - start_m) * per_m
         chart.add("path", class_="axis", d=f"M{x:.1f},166v5")
-        chart.add("text", f"{number * step:,.7g}", x=x, y=185, text_anchor="middle")
+        chart.add("text", f"{number * apart:,.7g}", x=x, y=185, text_anchor="middle")
     chart.add("text", f"Distance along the road, {unit[0]}", x=420, y=204, text_anchor="middle")
     return chart
 
