@@ -144,13 +144,12 @@ def time_drive(folder, model, seconds=30):
     coding = {"preset": "superfast", "maxrate": "16M", "bufsize": "16M"}
     clip = drives.write_clip(folder / "a.mov", drives.film(camera, drive, RATE), RATE, **coding)
     drives.write_nmea(folder / "a.nmea", drives.log_drive(drive, np.random.default_rng(0)))
-    started_s, used_s = time.perf_counter(), time.process_time()
+    started_s = time.perf_counter()
     summary = cracktrace.inspect_files(
         clip, folder / "out", model=model, lane=camera.lane, lane_width=LANE_M, warn=print
     )
     took_s = time.perf_counter() - started_s
     print(f"{seconds} s of video, {summary.inspected} frames: {took_s:.0f} s, {core_count()} cores")
-    print(f"This process, without any workers, computed for {time.process_time() - used_s:.0f} s")
 
 
 if __name__ == "__main__":
