@@ -14,7 +14,7 @@ from cracktrace.sources.decoding import IMAGE_SUFFIXES
 from cracktrace.sources.video import VIDEO_SUFFIXES
 
 SUFFIXES = IMAGE_SUFFIXES | VIDEO_SUFFIXES
-SIDECARS = frozenset({".srt", ".nmea", ".tfw", ".tifw", ".wld", ".prj"})
+SIDECARS = frozenset({".srt", ".nmea", ".nma", ".gpx", ".tfw", ".tifw", ".wld", ".prj"})
 """Files that tell where a video or a mosaic was taken, and lie beside it."""
 LARGEST_BYTES = 2_000_000_000
 MOST_FILES = 50_000

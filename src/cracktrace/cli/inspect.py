@@ -31,7 +31,7 @@ def inspect(
     masks: Path | None = None,
     sensitivity: str | None = None,
     roi: str | None = None,
-    frame_step: int = 1,
+    frame_step: int | None = None,
     overlaps: Annotated[bool | None, Parameter(negative="--no-overlaps")] = None,
     workers: int | None = None,
     ray: str | None = None,
@@ -48,7 +48,8 @@ def inspect(
         sensitivity: From 0 to 1; at first 0.5. Higher finds more faint cracks, and false ones.
         roi: Inspect only this part of each photo or frame: left,top,right,bottom, or a polygon's
             x,y,x,y,..., in pixels or percent; or `none`.
-        frame_step: Inspect every Nth frame of a video.
+        frame_step: Inspect every Nth frame of a video. By default, frames are chosen by distance
+            on a road, and by their overlap on a structure.
         overlaps: Find the photos of an element that overlap, and count their cracks once.
         workers: How many processes to use. The default is one per core.
         ray: The address of a Ray cluster to run on, or `local`.
@@ -81,11 +82,12 @@ def inspect(
 
 
 def demo(*, out: Path = Path("cracktrace-demo")) -> int:
-    """Render a cracked wall in overlapping photos, inspect it, and compare a second visit.
+    """Inspect a rendered wall in overlapping photos, compare a second visit, and rate a road.
 
     Args:
         out: The results folder. The rendered photos and the second visit go into it too.
     """
+    from cracktrace.demo.drive import DRIVE, run_drive
     from cracktrace.demo.job import run_demo
     from cracktrace.demo.visit import run_second_visit
     from cracktrace.results.folder import REPORT
@@ -98,6 +100,8 @@ def demo(*, out: Path = Path("cracktrace-demo")) -> int:
     say(f"\nA year later:\n{aligned(truth)}")
     say(f"Its report: {(out / 'second-visit' / REPORT).absolute()}")
     say(f"Report of changes: {changes.folder / REPORT}")
+    say(f"\nA drive:\n{aligned(run_drive(out))}")
+    say(f"Report of the road: {(out / DRIVE / REPORT).absolute()}")
     return 0
 
 

@@ -8,7 +8,16 @@ import numpy as np
 from cracktrace.core.polylines import enclosed_area
 
 FindingKind: TypeAlias = Literal[
-    "spall", "delamination", "exposed bar", "efflorescence", "rust", "patch", "steel crack", "other"
+    "spall",
+    "delamination",
+    "exposed bar",
+    "efflorescence",
+    "rust",
+    "patch",
+    "steel crack",
+    "pothole",
+    "alligator",
+    "other",
 ]
 """Those that a reviewer can choose. A detector names its own."""
 Severity: TypeAlias = Literal["moderate", "severe"]

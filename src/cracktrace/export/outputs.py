@@ -6,13 +6,20 @@ from dataclasses import dataclass
 
 from cracktrace.export.blocks import TruthTable
 from cracktrace.export.maps import write_maps
+from cracktrace.export.road_view import store_road_view
 from cracktrace.export.tables import write_tables
 from cracktrace.export.text_tables import csv_writer, is_formula
 from cracktrace.export.totals import Totals
 from cracktrace.export.units import Units
 from cracktrace.export.web import write_report
 from cracktrace.files.writing import write_atomically
-from cracktrace.results.folder import BILL_CSV, GRADES_CSV, OPTIONAL_TABLES, SECTIONS_CSV
+from cracktrace.results.folder import (
+    BILL_CSV,
+    GRADES_CSV,
+    OPTIONAL_TABLES,
+    POTHOLES_CSV,
+    SECTIONS_CSV,
+)
 from cracktrace.results.reading import Results
 from cracktrace.results.rows import Cells
 from cracktrace.results.run_info import RunInfo
@@ -42,7 +49,12 @@ class Outputs:
 
 def optional_tables(run: RunInfo) -> list[str]:
     """Return those that this run may write, but an earlier one in its folder may not have."""
-    wanted = {GRADES_CSV: run.standard, SECTIONS_CSV: run.section_m, BILL_CSV: run.repairs}
+    wanted = {
+        GRADES_CSV: run.standard,
+        SECTIONS_CSV: run.section_m,
+        BILL_CSV: run.repairs,
+        POTHOLES_CSV: run.lane,
+    }
     return [name for name in OPTIONAL_TABLES if wanted.get(name, True)]
 
 
@@ -67,6 +79,7 @@ def write_outputs(results: Results, comparison: TruthTable | None = None) -> Out
         found = write_tables(results, open_table, summarise)
     found.totals.locked += locked
     write_maps([one for own in found.maps.values() for one in own], folder, Units(run.shown_units))
+    store_road_view(folder, found.road, run)
     pages = write_report(results, found, comparison)
     folder.remove_outputs(run.tables, kept=[*written, *pages])
     summaries: dict[str, object] = {

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from cracktrace.core.cracks import UNKNOWN
 from cracktrace.export.maps import CrackMap
 from cracktrace.export.review_log import ReviewLog, log_reviews
-from cracktrace.export.road import Road
+from cracktrace.export.road import POTHOLE_COLUMNS, list_pothole_rows, list_section_rows
 from cracktrace.export.sheets import Sheets
 from cracktrace.export.totals import Totals
 from cracktrace.export.units import Units
@@ -25,6 +25,7 @@ from cracktrace.survey.counted import gather_surveys
 from cracktrace.survey.elements import list_elements
 from cracktrace.survey.quantities import Quantities
 from cracktrace.survey.register import Defect, Registrar
+from cracktrace.survey.road import Road
 from cracktrace.survey.rows import (
     counted_cells,
     counted_columns,
@@ -86,9 +87,13 @@ def write_tables(
         add_element(found.element_rows[name])
     _write_register(results, open_table, totals.defects)
     if found.road is not None:
-        _write_whole(open_table, folder.SECTIONS_CSV, found.road.rows(run.standard))
+        _write_whole(open_table, folder.SECTIONS_CSV, list_section_rows(found.road, run))
+        if found.road.view is not None:
+            add_pothole = open_table(folder.POTHOLES_CSV, POTHOLE_COLUMNS)
+            for cells in list_pothole_rows(found.road):
+                add_pothole(cells)
     # Frames overlap, so their lengths have no total.
-    if run.standard is not None and run.section_m is None and not totals.has_frames:
+    if run.standard is not None and run.section_m is None:
         grades = _grade_cells(totals.quantities, run.standard, Units(run.shown_units))
         _write_whole(open_table, folder.GRADES_CSV, grades)
     return found

@@ -18,6 +18,8 @@ SEVERITIES: dict[FindingKind, tuple[str, str]] = {
     "rust": ("freckles on steel", "loss of section, pack rust, or stains on concrete"),
     "patch": ("sound", "failing"),
     "steel crack": ("arrested", "not arrested"),
+    "pothole": ("up to 2 in (50 mm) deep", "deeper"),
+    "alligator": ("a network", "loose or spalled pieces"),
     "other": ("to be watched", "in need of work"),
 }
 _WIDE_SPALL_MM = 6 * MM_PER_INCH

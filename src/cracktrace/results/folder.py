@@ -19,6 +19,7 @@ ELEMENTS_CSV = "elements.csv"
 ELEMENT_CRACKS_CSV = "element_cracks.csv"
 GRADES_CSV = "grades.csv"
 SECTIONS_CSV = "sections.csv"
+POTHOLES_CSV = "potholes.csv"
 GAUGE_READINGS_CSV = "gauge_readings.csv"
 FINDINGS_CSV = "findings.csv"
 REJECTED_CSV = "rejected.csv"
@@ -27,7 +28,7 @@ BILL_CSV = "bill.csv"
 DECISIONS_CSV = "decisions.csv"
 OPTIONAL_TABLES = (
     *(ELEMENTS_CSV, ELEMENT_CRACKS_CSV, DEFECTS_CSV, GRADES_CSV, SECTIONS_CSV, BILL_CSV),
-    *(GAUGE_READINGS_CSV, FINDINGS_CSV, REJECTED_CSV, DECISIONS_CSV),
+    *(GAUGE_READINGS_CSV, FINDINGS_CSV, REJECTED_CSV, DECISIONS_CSV, POTHOLES_CSV),
 )
 ISSUED = "issued"
 MASKS = "masks"

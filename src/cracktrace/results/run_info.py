@@ -13,6 +13,7 @@ from cracktrace.grading.element_kinds import ElementSpec
 from cracktrace.grading.grades import DEFAULT_AXIS_DEG
 from cracktrace.grading.repairs import Repair
 from cracktrace.grading.standard import Standard
+from cracktrace.roads.lane import Lane
 from cracktrace.segment.card import DEFAULT_SENSITIVITY
 
 
@@ -26,6 +27,9 @@ class RunInfo(BaseModel):
         plane: The rectangle in every photo and frame. Some may have their own instead.
         elements, repairs: The user's tables of them.
         section_m: Set for a road survey.
+        surface: As the user has said. Without that, a survey in sections is of a road.
+        lane: It gives ``plane``.
+        frame_interval_s: Between a time-lapse's frames; 0 if the videos are said to be none.
         tables: The optional tables that this folder's runs have written, and so may replace.
         last_image_id: The highest that was ever given, so that none is given twice.
     """
@@ -59,6 +63,9 @@ class RunInfo(BaseModel):
     date: str = ""
     section_m: float | None = None
     has_track: bool = False
+    surface: Literal["structure", "road"] | None = None
+    lane: Lane | None = None
+    frame_interval_s: float | None = None
     tables: tuple[str, ...] = ()
     last_image_id: int = 0
 
@@ -75,6 +82,10 @@ class RunInfo(BaseModel):
             self.has_photo_planes,
         )
         return Assessor(scaling, self.standard, self.axis_deg, self.shown_units)
+
+    @property
+    def is_on_road(self) -> bool:
+        return self.section_m is not None and self.surface != "structure"
 
     @property
     def finds_overlaps(self) -> bool:

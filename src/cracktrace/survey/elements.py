@@ -73,7 +73,7 @@ class Element:
     Attributes:
         photos: All of them, the failed included.
         id: It stays the element's under another name.
-        is_road: It is seen in frames, which overlap in unknown ways, so lengths have no total.
+        is_road: It is surveyed in sections, and its frames' lengths have no total.
         condition_states: Under an AASHTO standard, for an element of a known kind with a scale.
         defects: Its lines of the register. A road has none.
         apart: How many photos are in no group, by the reason.
@@ -197,7 +197,6 @@ class Element:
         self.inspected += 1
         self.unsurveyed += not photo.is_surveyed
         self.unscaled += photo.mm_per_px is None
-        self.is_road |= photo.record.frame is not None
         if photo.mm_per_px is not None:
             self.coarsest_mm_per_px = max(self.coarsest_mm_per_px or 0, photo.mm_per_px)
         if (reason := Apart.of(photo, self.run)) is not None:

@@ -35,7 +35,7 @@ class Report:
 
     @property
     def is_survey(self) -> bool:
-        return self.run.section_m is not None or self.totals.has_frames
+        return self.run.section_m is not None
 
     @cached_property
     def units(self) -> Units:

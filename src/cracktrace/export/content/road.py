@@ -2,40 +2,46 @@
 
 from collections.abc import Iterator
 
-from cracktrace.export import road_charts
-from cracktrace.export.blocks import Block, Heading, Table, WebOnly, figure_columns
-from cracktrace.export.content.context import NONE, Report
+from cracktrace.export.blocks import (
+    Block,
+    Cell,
+    Column,
+    Gallery,
+    Heading,
+    Paragraph,
+    Plate,
+    Table,
+    WebOnly,
+    figure_columns,
+)
+from cracktrace.export.content.context import Report
+from cracktrace.export.content.figures import show_photo
+from cracktrace.export.road_view import view_road
 
 
 def list_road_facts(report: Report) -> Iterator[tuple[str, str]]:
     totals, road = report.totals, report.found.road
-    yield "Frames with cracks", f"{totals.cracked:,} of {totals.inspected:,}"
+    if road is None or road.view is None:
+        yield "Frames with cracks", f"{totals.cracked:,} of {totals.inspected:,}"
     if road is not None:
-        whole = road_charts.whole(road.sections.all)
-        yield "Road surveyed", f"{whole.surveyed_m:,.0f} of {whole.end_m - whole.start_m:,.0f} m"
-        if whole.scaled_m:
-            yield "Crack length per area", f"{whole.density():.3g} m/m²"
+        yield from view_road(road, report.run).totals
 
 
 def describe_road(report: Report) -> Iterator[Block]:
     if (road := report.found.road) is None:
         return
-    bars = road_charts.chart_sections(road)
-    values = {
-        "road": road,
-        "whole_road": road_charts.whole(bars),
-        "bars": bars,
-        "route": road_charts.route_map(road, bars),
-        "road_charts": road_charts,
-    }
-    rows = [
-        [
-            *(f"{metres:,.0f}" for metres in (one.start_m, one.end_m, one.unsurveyed_m)),
-            f"{one.density():.2f}" if one.scaled_m else NONE,
+    view = view_road(road, report.run)
+    yield Heading("Along the road")
+    yield WebOnly("road.html", {"road": view}, [])
+    yield from (Paragraph(note, style="note") for note in view.notes)
+    for title, (first, *others), rows in view.tables:
+        cells = [[Cell(own[0], colour=colour), *map(Cell, own[1:])] for colour, own in rows]
+        yield Table(title, [Column(first), *figure_columns(*others)], cells)
+    for title, pictures in view.galleries.items():
+        yield Heading(title, 2)
+        photos = (report.results.photo(one.image_id) for one in pictures)
+        plates = [
+            Plate(show_photo(report, photo, embed=True), f"{one.title}: {one.caption}")
+            for one, photo in zip(pictures, photos, strict=True)
         ]
-        for one in road.sections.all
-    ]
-    columns = figure_columns("From, m", "To, m", "Unsurveyed, m", "Cracks, m/m²")
-    yield WebOnly(
-        "road.html", values, [Heading("Along the road"), Table("Road sections", columns, rows)]
-    )
+        yield Gallery(plates, 2)

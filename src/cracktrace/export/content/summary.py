@@ -187,7 +187,9 @@ def _list_warnings(report: Report) -> Iterator[tuple[str, str]]:
         yield f"Since the last visit ({last.date}):", f"{listed or 'no defects'}."
         if last.not_photographed:
             yield "Not photographed again:", f"the places of {first_few(last.not_photographed)}."
-    if report.is_survey:
+    if report.found.road and report.run.lane:
+        yield "Each part of the lane is counted once,", "in the frame that shows it from nearest."
+    elif report.is_survey:
         hint = "" if report.found.road else "A track gives figures per road section."
         yield "Frames overlap, so their lengths are not added up.", hint
     elif totals.may_count_twice:
