@@ -113,7 +113,7 @@ def test_a_copy_under_a_photos_old_name_gets_ids_of_its_own(photos, tmp_path):
 def test_an_edit_that_a_large_files_mark_misses_is_inspected(tmp_path, monkeypatch):
     monkeypatch.setattr("cracktrace.results.matching.WHOLLY_MARKED_BYTES", 0)
     for module in ("results.matching", "pipeline.jobs"):
-        monkeypatch.setattr(f"cracktrace.{module}.content_mark", lambda path: "the samples")
+        monkeypatch.setattr(f"cracktrace.{module}.hash_content", lambda path: "the samples")
     counts = []
     for photo in (sound_concrete(shape=(200, 320)), cracked_concrete()[0]):
         counts.append(

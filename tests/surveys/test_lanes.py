@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import drives
 import numpy as np
@@ -20,6 +21,7 @@ from cracktrace.demo.road_scene import (
     measure_truth,
 )
 from cracktrace.pipeline.road_surface import find_road
+from cracktrace.review.edits import AcceptRest
 from cracktrace.roads.lane import Lane
 from cracktrace.roads.potholes import Potholes, PotholeSighting
 from cracktrace.roads.rating import rate_section
@@ -208,3 +210,19 @@ def test_two_potholes_side_by_side_stay_two_through_ten_frames():
         )
 
     assert [(one.frames, one.best.image_id) for one in potholes.list_in_order()] == [(10, 8)] * 2
+
+
+def test_the_review_asks_about_a_few_frames_of_the_sections_that_are_not_good(driven, tmp_path):
+    out = shutil.copytree(driven[0], tmp_path / "out")
+    places_m = {int(row["image_id"]): float(row["chainage_m"]) for row in table(out / "images.csv")}
+    with cracktrace.open_review(out) as review:
+        asked = {one.image_id for one in review.read_index().queue if one.question.is_required}
+        for image_id in asked:
+            review.edit(image_id, AcceptRest())
+        left = [one for one in review.read_index().queue if one.question.is_required]
+
+    assert 2 <= len(asked) <= 6
+    assert min(places_m[image_id] for image_id in asked) > 20 - FAR_M
+    assert "Draft" in (driven[0] / "report.html").read_text("utf-8")
+    assert not left
+    assert "Draft" not in (out / "report.html").read_text("utf-8")

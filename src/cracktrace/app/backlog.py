@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cracktrace.results.database import Database
 from cracktrace.results.matching import split_stamp
 from cracktrace.results.records import PhotoRecord
-from cracktrace.sources.originals import content_mark
+from cracktrace.sources.originals import hash_content
 
 
 class Backlog(NamedTuple):
@@ -38,5 +38,5 @@ def _is_unchanged(record: PhotoRecord) -> bool:
         stamp, status = split_stamp(record.stamp), record.file.stat()
         if stamp.modified_ns == str(status.st_mtime_ns) and stamp.size == status.st_size:
             return True
-        return record.content_mark in (None, content_mark(record.file))
+        return record.content_mark in (None, hash_content(record.file))
     return False

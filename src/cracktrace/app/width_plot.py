@@ -18,7 +18,7 @@ _PLOT_POINTS = 48
 class WidthPlot:
     """On a canvas of 100 by 100. ``top`` and ``length`` are in millimetres, or else in pixels.
 
-    ``path`` is SVG path data, with a gap wherever there is no sound width.
+    ``path`` is SVG path data, with a gap wherever there is no reliable width.
     """
 
     path: str

@@ -37,7 +37,7 @@ class PictureResult(ABC):
 
     @property
     def widest(self) -> Crack | None:
-        """The crack with the greatest sound width."""
+        """The crack with the greatest reliable width."""
         return self.assessment.widest
 
     @property

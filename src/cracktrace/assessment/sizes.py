@@ -19,7 +19,7 @@ class WidthProfile:
 
     Attributes:
         steps: The way on to the next point; 0 at a branch's last.
-        widths: (3, N) best estimate, low and high end; NaN where there is no sound reading.
+        widths: (3, N) best estimate, low and high end; NaN where there is no reliable reading.
     """
 
     steps: Floats

@@ -18,7 +18,7 @@ from cracktrace.survey.groups import update_groups
 from cracktrace.visits.pairing import PhotoPair
 from cracktrace.visits.taking_over import Takeover
 from cracktrace.visits.visit import load_visit
-from cracktrace.visits.work import Work
+from cracktrace.visits.work import PairWork
 
 # A given scale or a distance held for the last visit's photos only. A card's size still holds.
 _SET_UP = "title", "project", "standard", "units", "axis_deg", "elements", "repairs", "marker_mm"
@@ -51,9 +51,9 @@ class PreviousVisit:
         Takeover(ReviewWriter(writer.connection, writer.folder), work, pairs).run()
         writer.commit()
 
-    def _pair(self, writer: Writer, progress: Progress) -> tuple[Work, list[PhotoPair]]:
+    def _pair(self, writer: Writer, progress: Progress) -> tuple[PairWork, list[PhotoPair]]:
         update_groups(writer, results := Results(writer, writer.folder))
-        work = Work([self._visit, load_visit(results, 1, (), self._warn)], None, progress)
+        work = PairWork([self._visit, load_visit(results, 1, (), self._warn)], None, progress)
         return work, work.find_pairs()
 
     def _adopt_elements(self, writer: Writer, pairs: list[PhotoPair]) -> bool:

@@ -18,6 +18,7 @@ from cracktrace.results.review_writer import mark_published
 from cracktrace.results.run_info import RunInfo
 from cracktrace.results.writer import Writer
 from cracktrace.survey.groups import update_groups
+from cracktrace.survey.road import Road
 
 
 def claim_tables(run: RunInfo, writer: Writer) -> RunInfo:
@@ -33,11 +34,14 @@ def publish(writer: Writer, truth: TruthTable | None = None) -> Totals:
     writer.set_run(run)
     writer.commit()
     update_groups(writer, results)
+    if (road := Road.read(results)) is not None:
+        run = run.model_copy(update={"deciding_frames": road.list_deciding_frames()})
+        writer.set_run(run)
     locked: list[str] = []
     with mark_published(writer, locked):
         writer.folder.make_folders()
         _write_stale_masks(writer, results)
-        outputs = write_outputs(results, truth)
+        outputs = write_outputs(results, road, truth)
         locked += outputs.totals.locked
         writer.set_run(run.model_copy(update={"tables": tuple(outputs.tables)}))
         OverlapWriter(writer).set_element_summaries(outputs.elements)

@@ -37,7 +37,7 @@ from cracktrace.results.plan import adopt_plan
 from cracktrace.results.records import PhotoRecord, Status
 from cracktrace.results.run_info import RunInfo
 from cracktrace.results.writer import Writer, open_writer
-from cracktrace.segment.model import ModelLike, load_model
+from cracktrace.segment.model import ModelLike, bundled_model, load_model
 from cracktrace.segment.segmenter import checked_sensitivity
 from cracktrace.sources.discovery import printable
 from cracktrace.sources.originals import Kind
@@ -112,11 +112,8 @@ def inspect_files(
     # Given masks are of frames that someone has chosen already.
     chooser = FrameChooser(frame_step or (None if masks is None else 1))
     items = Inputs(paths, folder.root, masks, chooser, warn)
-    loaded = load_model(model) if masks is None and detector is None else None
-    finding["model"] = loaded and printable(loaded.name)
-    finding["model_sha256"] = loaded and loaded.sha256
-    if detector is not None:
-        finding["model"] = printable(name_detector(detector))
+    loaded = None if model is None else load_model(model)
+    name = None if detector is None else name_detector(detector)
 
     def watch(done: int, total: int, note: str) -> None:
         progress(done, total, note)
@@ -129,7 +126,10 @@ def inspect_files(
         open_previous(writer, Path(previous) if previous else None, warn) as last,
     ):
         set_up = last.lend_set_up(writer.read_run()) if last else writer.read_run()
-        run = _describe_run(choices.apply_to(set_up).model_copy(update=finding))
+        run = choices.apply_to(set_up).model_copy(update=finding)
+        if loaded is None and masks is None and detector is None:
+            loaded = bundled_model(for_roads=run.is_on_road)
+        run = _describe_run(run, *((loaded.name, loaded.sha256) if loaded else (name, None)))
         run = _choose_frames(chooser, run, choices, items, writer, warn)
         _begin_run(writer, run, items, overwrite, warn)
         reused, with_marker = writer.count(status=Status.OK), run.marker_mm is not None
@@ -360,7 +360,8 @@ def _check_finding(
     return given
 
 
-def _describe_run(run: RunInfo) -> RunInfo:
+def _describe_run(run: RunInfo, model: str | None, sha256: str | None) -> RunInfo:
+    run = run.model_copy(update={"model": model and printable(model), "model_sha256": sha256})
     finder = run.model_sha256 or run.model
     method: list[object] = [
         version("cracktrace"),

@@ -9,7 +9,7 @@ from cracktrace.core.errors import UsageError, needs_extra
 def fit_decision(
     data: Path, /, *, out: Path, model: Path | None = None, plan: str | None = None
 ) -> int:
-    """Refit, on labelled photos, what turns a model's output into cracks and sound widths.
+    """Refit, on labelled photos, what turns a model's output into cracks and reliable widths.
 
     Args:
         data: A data set; or with a plan, the folder that holds its sets.

@@ -15,7 +15,7 @@ Verdict: TypeAlias = Literal["accepted", "rejected", "added"]
 SOUND_CERTAINTY = 0.5
 """A reading that is less certain than this is doubtful, and decides nothing."""
 UNKNOWN = "unknown"
-"""Stands in place of a class for a stretch that has no sound width."""
+"""Stands in place of a class for a stretch that has no reliable width."""
 
 
 class Flag(StrEnum):
@@ -196,7 +196,7 @@ class Stretch:
     """A part of a branch that lies in one class.
 
     Attributes:
-        grade: Its class, or "unknown" where it has no sound width. None without a standard or a
+        grade: Its class, or "unknown" where it has no reliable width. None without a standard or a
             scale.
     """
 
@@ -207,7 +207,7 @@ class Stretch:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Tracing:
-    """One connected network of branches, as it was measured. Without a sound reading, no width.
+    """One connected network of branches, as it was measured. Without a reliable reading, no width.
 
     Attributes:
         number: Counts from 1 on its surface, and is the same in every photo of that.
@@ -329,7 +329,7 @@ class Crack(Tracing):
 
     @property
     def length_mm_by_grade(self) -> dict[str, float]:
-        """A sound, open crack's length in each class, and where its width is "unknown"."""
+        """A counted, open crack's length in each class, and where its width is "unknown"."""
         lengths_mm: dict[str, float] = {}
         for stretch in () if self.is_doubtful or self.is_sealed else self.stretches:
             if stretch.grade is not None and stretch.length_mm is not None:

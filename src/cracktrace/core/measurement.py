@@ -15,7 +15,7 @@ _LONGEST_LISTED, _WIDEST_LISTED = 20, 10
 
 
 class CloseUps(NamedTuple):
-    """JPEGs of a crack at its greatest sound width or its middle, and at its doubtful width."""
+    """JPEGs of a crack at its greatest reliable width or its middle, and at its doubtful width."""
 
     sound: bytes | None = None
     doubtful: bytes | None = None

@@ -48,7 +48,7 @@ class Named(NamedTuple, Generic[Photo]):
     above: str = ""
 
 
-class Match(NamedTuple, Generic[Photo]):
+class NameMatch(NamedTuple, Generic[Photo]):
     """The photos that fit a name equally well. A lower rank is a closer fit."""
 
     photos: Sequence[Photo]
@@ -109,7 +109,7 @@ class PhotoIndex(Generic[Photo]):
                 if names is None or key in wanted:
                     self._nodes[key].entries.append((named, folders))
 
-    def find(self, *spellings: str) -> Match[Photo]:
+    def find(self, *spellings: str) -> NameMatch[Photo]:
         """Return the photos that the first spelling which means any could mean."""
         for number, name in enumerate(spellings):
             file_name, *folders = _parts_upwards(name)
@@ -117,8 +117,8 @@ class PhotoIndex(Generic[Photo]):
                 if key in self._nodes:
                     photos, has_same_folders = self._descend(self._nodes[key], folders, name)
                     if photos:
-                        return Match(photos, (not has_same_folders, number, key[0]))
-        return Match(())
+                        return NameMatch(photos, (not has_same_folders, number, key[0]))
+        return NameMatch(())
 
     def _keys(self, file_name: str, stem: str) -> Iterator[tuple[int, str]]:
         yield from enumerate((file_name, stem))

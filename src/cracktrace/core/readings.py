@@ -64,7 +64,7 @@ def dismiss_widths(crack: Tracing) -> Tracing:
 
 
 def doubt_widths(crack: AnyTracing, local_scale: LocalScale | None = None) -> AnyTracing:
-    """Return the crack with no reading that is sound, as befits one that may be no crack."""
+    """Return the crack with no reading that is reliable, as befits one that may be no crack."""
     most = 0.99 * SOUND_CERTAINTY
     held = tuple(replace(b, certainty=np.minimum(b.certainty, most)) for b in crack.branches)
     return summarise_widths(replace(crack, branches=held), local_scale)

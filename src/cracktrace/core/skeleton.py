@@ -10,6 +10,8 @@ from cracktrace.core.blocks import REACH_PX, apply_by_blocks
 
 _PINHOLE_AREA_PX2 = 12
 _LARGEST_FLAW_PX = 100
+# The bit that a pixel has in the ring of each of its neighbours.
+_SEEN_FROM_RING = np.roll(np.uint8(1) << np.arange(8, dtype=np.uint8), 4)
 
 
 def half_widths_px(mask: Mask) -> Floats:
@@ -64,7 +66,7 @@ def thin(mask: Mask) -> Mask:
     """
     padded = np.pad(mask, 1)
     thin_in_place(padded, np.flatnonzero(padded))
-    return padded[1:-1, 1:-1].copy()
+    return padded[1:-1, 1:-1]
 
 
 def thin_in_place(padded: Mask, places: Ints) -> None:
@@ -72,26 +74,21 @@ def thin_in_place(padded: Mask, places: Ints) -> None:
     pixels, stride = padded.view(np.uint8).ravel(), padded.shape[1]
     # Clockwise from north.
     ring = np.array([-stride, 1 - stride, 1, stride + 1, stride, stride - 1, -1, -stride - 1])
-    edge = places[np.min([pixels.take(places + step) for step in ring], axis=0) == 0]
+    # Each pixel's ring is kept as a byte, and changed as its neighbours go.
+    rings = np.zeros(len(pixels), np.uint8)
+    rings[places] = sum(pixels.take(places + step) << bit for bit, step in enumerate(ring))
     # A pixel may go only if its ring has changed in one of the last two passes.
-    earlier = latest = edge
+    earlier = latest = places[rings.take(places) < 255]
     for is_removable in cycle(_REMOVABLE):
-        if not len(edge := _still_set(pixels, np.concatenate([earlier, latest]))):
+        if not len(edge := np.concatenate([earlier, latest])):
             break
-        removed = edge[is_removable[_ring_codes(pixels, edge, ring)]]
+        edge = edge.compress(is_removable.take(rings.take(edge)) & pixels.take(edge).view(bool))
+        edge.sort()  # Several times quicker than np.unique's hashing.
+        removed = edge.compress(edge != np.concatenate([edge[1:], [-1]]))
         pixels[removed] = 0
-        exposed = (ring[:, None] + removed).ravel()
-        earlier, latest = latest, exposed.compress(pixels.take(exposed).view(bool))
-
-
-def _ring_codes(pixels: Ints, places: Ints, ring: Ints) -> Ints:
-    return np.packbits(pixels.take(places[:, None] + ring).ravel(), bitorder="little")
-
-
-def _still_set(pixels: Ints, places: Ints) -> Ints:
-    # Several times quicker than np.unique's hashing.
-    places = np.sort(places.compress(pixels.take(places).view(bool)))
-    return np.compress(places != np.concatenate([places[1:], [-1]]), places)
+        exposed = ring[:, None] + removed
+        np.subtract.at(rings, exposed.ravel(), _SEEN_FROM_RING.repeat(len(removed)))
+        earlier, latest = latest, exposed.compress(pixels.take(exposed).view(bool).ravel())
 
 
 def _removable_tables() -> list[Mask]:

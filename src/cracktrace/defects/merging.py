@@ -21,7 +21,7 @@ from cracktrace.defects.matching import LineIndex
 from cracktrace.defects.networks import Node, link, list_ends
 from cracktrace.registration import Features
 
-# A photo with a sound reading is preferred to one without, unless it is this much coarser.
+# A photo with a reliable reading is preferred to one without, unless it is this much coarser.
 _SOUND_FACTOR = 1.5
 # A reading gives way only to a clearly better one, or like photos would take turns at random.
 _BETTER_FACTOR = 1.1

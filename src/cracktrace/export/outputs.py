@@ -26,6 +26,7 @@ from cracktrace.results.run_info import RunInfo
 from cracktrace.results.summaries import settings_key_of, summarise_photos
 from cracktrace.results.surface import Surface
 from cracktrace.survey.numbering import Numbering
+from cracktrace.survey.road import Road
 from cracktrace.survey.rows import defect_cells
 
 
@@ -58,7 +59,9 @@ def optional_tables(run: RunInfo) -> list[str]:
     return [name for name in OPTIONAL_TABLES if wanted.get(name, True)]
 
 
-def write_outputs(results: Results, comparison: TruthTable | None = None) -> Outputs:
+def write_outputs(
+    results: Results, road: Road | None, comparison: TruthTable | None = None
+) -> Outputs:
     run, folder, written = results.run, results.folder, []
     settings_key, photos = settings_key_of(run), list[tuple[str, float | None, int]]()
     locked: list[str] = []
@@ -76,7 +79,7 @@ def write_outputs(results: Results, comparison: TruthTable | None = None) -> Out
                 summary = made[surface.records[key].image_id]
                 photos.append((summary.dump(), view.scale.mm_per_px if view.scale else None, key))
 
-        found = write_tables(results, open_table, summarise)
+        found = write_tables(results, open_table, road, summarise)
     found.totals.locked += locked
     write_maps([one for own in found.maps.values() for one in own], folder, Units(run.shown_units))
     store_road_view(folder, found.road, run)

@@ -69,7 +69,7 @@ def stitch(layout: Layout, frame: MapFrame, folder: ResultsFolder) -> Rgb:
     """Blend the photos, with their brightness and tint evened out. A lost preview leaves a gap."""
     picture = np.full((*frame.size_px[::-1], 3), _PAPER, np.uint8)
     total = np.full(frame.size_px[::-1], _PAPER_WEIGHT, np.float32)
-    for key, gains in _even_out(layout, folder).items():
+    for key, gains in _compensate_exposure(layout, folder).items():
         preview = cv2.transform(read_photo(folder.preview_path(key)), np.diag(gains))
         window, colours, weights = _warp(layout, key, preview, frame)
         picture[window] = cv2.blendLinear(picture[window], colours, total[window], weights)
@@ -77,7 +77,7 @@ def stitch(layout: Layout, frame: MapFrame, folder: ResultsFolder) -> Rgb:
     return picture
 
 
-def _even_out(layout: Layout, folder: ResultsFolder) -> dict[int, Floats]:
+def _compensate_exposure(layout: Layout, folder: ResultsFolder) -> dict[int, Floats]:
     """Return each photo's gains, which bring its colours near the mean of its overlaps."""
     frame = MapFrame.around(layout, _THUMBNAIL_PIXELS * len(layout.graph.views))
     patches = {}

@@ -54,17 +54,18 @@ class Tabulated:
 
 def gather_tables(results: Results) -> Tabulated:
     """Make the pass without writing anything."""
-    return write_tables(results, lambda *_: lambda _: None)
+    return write_tables(results, lambda *_: lambda _: None, Road.read(results))
 
 
 def write_tables(
-    results: Results, open_table: OpenTable, on_surface: Callable[[Surface], None] = lambda _: None
+    results: Results,
+    open_table: OpenTable,
+    road: Road | None,
+    on_surface: Callable[[Surface], None] = lambda _: None,
 ) -> Tabulated:
     run, registrar, sheets = results.run, Registrar(results.database), Sheets(results.database)
     totals = Totals(Quantities(run.standard), list_elements(results, registrar))
-    found = Tabulated(
-        totals, Road.of(results), defaultdict(list), {}, ReviewLog(), registrar, sheets
-    )
+    found = Tabulated(totals, road, defaultdict(list), {}, ReviewLog(), registrar, sheets)
     add_element = open_table(folder.ELEMENTS_CSV, element_columns(run))
     add_crack = open_table(folder.ELEMENT_CRACKS_CSV, counted_columns(run))
     add_review = log_reviews(found.review, open_table)
@@ -128,8 +129,6 @@ def _write_photos(results: Results, open_table: OpenTable, found: Tabulated) -> 
         for crack in photo.cracks:
             add_crack(rows.crack_cells(photo, crack))
         found.totals.add_photo(photo)
-        if found.road is not None:
-            found.road.add(photo)
         yield photo
 
 

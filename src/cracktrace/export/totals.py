@@ -22,7 +22,7 @@ class Totals:
     Attributes:
         quantities: Of all elements, with each crack once.
         cracks: How many were traced in all photos, the doubtful included, as cracks.csv lists them.
-        only_sealed, only_doubtful: Photos without a sound open crack, but with such ones.
+        only_sealed, only_doubtful: Photos without a counted open crack, but with such ones.
         unsurveyed: Photos that are dark, blurred or occluded, and show no crack.
         failed: Photos without a result, among them the ``pending`` of a run that has stopped.
         to_check: How many cracks have a doubt that matters.

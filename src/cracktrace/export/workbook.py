@@ -17,6 +17,7 @@ from cracktrace.results import folder, rows
 from cracktrace.results.reading import Results
 from cracktrace.results.run_info import RunInfo
 from cracktrace.survey.condition_states import STATES
+from cracktrace.survey.road import Road
 
 _TITLES = {
     folder.ELEMENT_CRACKS_CSV: "Cracks",
@@ -103,7 +104,7 @@ def write_workbook(results: Results, path: Path) -> int:
         is_led = name in (folder.ELEMENTS_CSV, folder.DEFECTS_CSV)
         return _Table(book, title, [*dict.fromkeys([*lead * is_led, *columns])]).add
 
-    totals = write_tables(results, open_table).totals
+    totals = write_tables(results, open_table, Road.read(results)).totals
     for title in reversed(_FIRST_SHEETS):
         if title in book.sheetnames:
             book.move_sheet(title, -book.sheetnames.index(title))

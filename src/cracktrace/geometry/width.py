@@ -43,7 +43,7 @@ _OPENING_WEIGHT, _LENIENCE, _STUB_PENALTY, _STUB_HOLDS = 0.4, 4.0, 4.0, 1.5
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Reading:
+class WidthProfile:
     """What was read at the N points of one line.
 
     Attributes:
@@ -65,11 +65,11 @@ class Reading:
         return np.asarray(ndimage.median_filter(values, self.hold_px | 1, mode="nearest"))
 
 
-Support: TypeAlias = Callable[[Sequence[Reading]], Floats]
-"""Gives the log-odds that a width is sound, at every point of all of one crack's lines."""
+Support: TypeAlias = Callable[[Sequence[WidthProfile]], Floats]
+"""Gives the log-odds that a width is reliable, at every point of all of one crack's lines."""
 
 
-def _weigh_openings(readings: Sequence[Reading]) -> Floats:
+def _weigh_openings(readings: Sequence[WidthProfile]) -> Floats:
     return np.asarray(_OPENING_WEIGHT * np.concatenate([own.opening for own in readings]))
 
 
@@ -98,7 +98,7 @@ def read_widths(
     stations = [_read_smaller(grey, line_xy, mask_px, gauge, factor) for line_xy, mask_px in lines]
     hold_px = int(np.clip(_HOLD_SHARE * len(lines[0][0]) / factor, *_HOLD_BOUNDS_PX))
     readings = [
-        Reading(xy, mask_px, *_settle(own, hold_px, factor, len(xy)), factor, factor * hold_px)
+        WidthProfile(xy, mask_px, *_settle(own, hold_px, factor, len(xy)), factor, factor * hold_px)
         for (xy, mask_px), own in zip(lines, stations, strict=True)
     ]
     ends = np.cumsum([len(own.line_xy) for own in readings])
@@ -117,7 +117,7 @@ def read_widths(
 
 
 def admit_narrower(branches: Sequence[Branch]) -> list[Branch]:
-    """Ask less of readings that are no wider than one which is sound by itself."""
+    """Ask less of readings that are no wider than one which is reliable by itself."""
     widest_px = max(branch.width_px.max(where=branch.is_sound, initial=0) for branch in branches)
     return [
         replace(b, certainty=expit(logit(b.certainty) + _LENIENCE * (b.width_px <= widest_px)))
@@ -129,7 +129,7 @@ def _settle(stations: Floats, hold_px: int, factor: int, count: int) -> tuple[Fl
     """Return best, low and high widths or NaN, and an opening's log-odds, at so many points."""
     is_open = stations[3] > 0.5
     # A gap counts as closed, so a width does not hold across it.
-    low_px, width_px, high_px = _hold(stations[:3] * is_open, hold_px)
+    low_px, width_px, high_px = _median_smooth(stations[:3] * is_open, hold_px)
     high_px += np.minimum(_PALE_SHARE * (high_px - width_px), _PALE_PX)
     margin_px = np.interp(width_px, _WIDTHS_PX, _MARGINS_PX)
     low_px = np.minimum(low_px, width_px - margin_px).clip(0)
@@ -189,7 +189,7 @@ def _has_both_banks(line_xy: Floats, widths_px: Floats, shape: tuple[int, ...]) 
     return np.asarray((across_xy <= to_edge_xy).all(axis=1))
 
 
-def _hold(widths_px: Floats, hold_px: int) -> Floats:
+def _median_smooth(widths_px: Floats, hold_px: int) -> Floats:
     """Smooth (3, N) widths by a running median, over a longer way where they are wider."""
     window = hold_px // STATION_PX | 1
     held_px = _running_median(widths_px, window)
@@ -208,7 +208,7 @@ def _hold(widths_px: Floats, hold_px: int) -> Floats:
 
 
 def _running_median(rows: Floats, window: int) -> Floats:
-    """A crack may close towards its end, but not open: a blot there would fill half a window."""
+    """Cap end values at the nearest full window's median, as a blot would fill half a window."""
     count = rows.shape[1]
     if count <= window:
         return np.repeat(np.sort(rows)[:, [count // 2]], count, axis=1)

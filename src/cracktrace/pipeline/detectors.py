@@ -31,6 +31,7 @@ class Detection:
         earlier: The cracks that a network's mask was made from, whose doubts still hold.
         sealed: The part of the mask that is sealed cracks, if there are any.
         road: The part that was searched, where it was searched as a road.
+        spare_octaves: How often the picture can be halved without loss, if that is known.
     """
 
     mask: Mask
@@ -41,6 +42,7 @@ class Detection:
     sealed: Mask | None = None
     findings: Sequence[Finding] = ()
     road: Mask | None = None
+    spare_octaves: int | None = None
 
 
 class Finder(Protocol):
@@ -127,4 +129,6 @@ def decide_cracks(passes: Passes, decision: Decision, inside: Mask | None) -> De
         sealed = draw_sealed_lines(passes.sealant, decision.sealant, mask)
     mask = mask if sealed is None else mask | sealed
     mask = mask if inside is None else mask & inside
-    return Detection(mask, rate, decision.judge, faint_lines, sealed=sealed)
+    return Detection(
+        mask, rate, decision.judge, faint_lines, sealed=sealed, spare_octaves=passes.spare_octaves
+    )

@@ -11,7 +11,7 @@ from cracktrace.core.arrays import Floats
 from cracktrace.core.cracks import DOUBT_FLAGS, SOUND_CERTAINTY, Branch, Tracing
 from cracktrace.core.readings import LocalScale, summarise_widths
 from cracktrace.geometry.cracks import build_crack
-from cracktrace.geometry.width import Reading
+from cracktrace.geometry.width import WidthProfile
 from cracktrace.pipeline.sealant import mark_sealed
 from cracktrace.segment.card import Judge
 from cracktrace.segment.decision import Rate
@@ -24,7 +24,7 @@ _MOST_CONFIDENCE = 0.99
 _EVEN_LOG_ODDS = 0.3
 
 
-def describe_readings(rate: Rate, readings: Sequence[Reading]) -> Terms:
+def describe_readings(rate: Rate, readings: Sequence[WidthProfile]) -> Terms:
     """Return what speaks for and against each width of one crack being its opening."""
 
     def join(parts: Iterable[Floats]) -> Floats:
@@ -44,7 +44,7 @@ def describe_readings(rate: Rate, readings: Sequence[Reading]) -> Terms:
     }
 
 
-def support_readings(rate: Rate, judge: Judge, readings: Sequence[Reading]) -> Floats:
+def support_readings(rate: Rate, judge: Judge, readings: Sequence[WidthProfile]) -> Floats:
     """Return by how much each reading's log-odds clear the bound for setting a greatest width.
 
     That is the greatest of many readings, so the bound is high. But a counted crack has a width,
@@ -65,7 +65,7 @@ def build_rated_crack(
     leaves_photo: bool,
     local_scale: LocalScale | None = None,
 ) -> Tracing:
-    """Return a model's crack. A doubtful one has no sound reading, and awaits a reviewer."""
+    """Return a model's crack. A doubtful one has no reliable reading, and awaits a reviewer."""
     confidence = min(round(confidence, 2), _MOST_CONFIDENCE)
     crack = build_crack(branches, leaves_photo=leaves_photo, local_scale=local_scale)
     if not is_counted:

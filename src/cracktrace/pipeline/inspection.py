@@ -25,7 +25,7 @@ from cracktrace.pipeline.plug_in import Detector, name_detector
 from cracktrace.pipeline.stitching import stitch_tiles
 from cracktrace.pipeline.unused_options import unused_on_mosaic, unused_options
 from cracktrace.segment.card import DEFAULT_SENSITIVITY
-from cracktrace.segment.model import ModelLike, load_model
+from cracktrace.segment.model import ModelLike, bundled_model, load_model
 from cracktrace.segment.segmenter import checked_sensitivity
 from cracktrace.sources.decoding import MAX_PIXELS
 from cracktrace.sources.mosaic import Mosaic, mosaic_pixels, open_mosaic
@@ -86,7 +86,9 @@ def inspect(
         raise UsageError(f"The surface is structure or road, not {surface!r}.")
     sensitivity = checked_sensitivity(sensitivity)
     region = None if roi is None else Region.parse(roi)
-    loaded = load_model(model) if mask is None and detector is None else None
+    loaded = None if model is None else load_model(model)
+    if loaded is None and mask is None and detector is None:
+        loaded = bundled_model(for_roads=surface == "road")
     examiner = Examiner(
         loaded, region, marker_mm is not None, sensitivity, detector, surface == "road"
     )

@@ -22,7 +22,7 @@ from cracktrace.segment.model import Model
 from cracktrace.sources.discovery import printable
 from cracktrace.sources.mask import check_alignment, read_mask
 from cracktrace.sources.mosaic import Mosaic, mask_windows
-from cracktrace.sources.originals import Kind, PictureSource, content_mark
+from cracktrace.sources.originals import Kind, PictureSource, hash_content
 from cracktrace.sources.photo import ImageLike
 
 
@@ -122,7 +122,7 @@ class Examiner:
             found,
             preview_jpeg=preview,
             close_ups=close_ups,
-            content_mark=content_mark(job.source.path),
+            content_mark=hash_content(job.source.path),
         )
 
     def _make_finder(self) -> Finder:

@@ -45,7 +45,8 @@ def measure_pieces(
 ) -> Iterator[tuple[Piece, list[Floats]]]:
     """Yield each piece with a table for each of its branches."""
     pieces = trace_pieces(detection.mask, hidden)
-    factor, support = 2 ** count_spare_octaves(grey) if pieces else 1, _support_of(detection)
+    octaves, support = detection.spare_octaves, _support_of(detection)
+    factor = 2 ** (count_spare_octaves(grey) if octaves is None and pieces else octaves or 0)
     for piece in pieces:
         x, y, _ = piece.outline.runs[0]
         standing, confidence = _COUNTED, np.nan

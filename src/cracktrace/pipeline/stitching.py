@@ -23,7 +23,7 @@ from cracktrace.pipeline import pictures
 from cracktrace.pipeline.measuring import assemble_crack
 from cracktrace.pipeline.tiles import Tile, in_preview, tile_grid
 from cracktrace.sources.mosaic import Mosaic, read_window
-from cracktrace.sources.originals import content_mark
+from cracktrace.sources.originals import hash_content
 
 # Two tiles trace a seam's crossing alike to within this.
 _JOIN_PX = 4
@@ -85,7 +85,7 @@ def stitch_tiles(mosaic: Mosaic, tiles: Iterable[bytes]) -> Measurement:
         outlines,
         pictures.encode_preview(preview),
         pictures.cut_listed(tracings, lambda *window: read_window(mosaic, *window)[0], size_px),
-        content_mark(mosaic.path),
+        hash_content(mosaic.path),
         faint_lines=nlargest(_MOST_FAINT_LINES, faint_lines, _expect_length_px),
     )
 

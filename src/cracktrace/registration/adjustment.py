@@ -39,8 +39,8 @@ def place_photos(pairs: Mapping[Pair, Registration]) -> list[dict[int, Placement
     while waiting:
         own = waiting.pop()
         group = _Group({pair: pairs[pair] for pair in own})
-        uneven.update(*compress(own, group.misses > _UNEVEN_MISS))
-        is_dropped = group.misses >= max(_FALSE_MISS, group.misses.max() / 2)
+        uneven.update(*compress(own, group.residuals > _UNEVEN_MISS))
+        is_dropped = group.residuals >= max(_FALSE_MISS, group.residuals.max() / 2)
         if not is_dropped.any():
             oblique = group.find_oblique()
             is_dropped |= [not oblique.isdisjoint(pair) for pair in own]
@@ -62,7 +62,7 @@ def split_groups(pairs: Collection[Pair]) -> list[list[Pair]]:
 
 
 class _Group:
-    """Connected photos, adjusted. ``misses`` holds each pair's median."""
+    """Connected photos, adjusted. ``residuals`` holds each pair's median."""
 
     def __init__(self, pairs: Mapping[Pair, Registration]) -> None:
         sizes = {i: px for p, one in pairs.items() for i, px in zip(p, one.sizes_px, strict=True)}
@@ -79,10 +79,10 @@ class _Group:
             ),
         )
         solution = bundle.solve()
-        self.misses: Floats = np.median(bundle.find_misses(solution), axis=1)
+        self.residuals: Floats = np.median(bundle.find_reprojection_errors(solution), axis=1)
         self._lenses = [
-            Barrel(size_px, bend, bundle.bend_margin)
-            for size_px, bend in zip(sizes_px, solution.bends.tolist(), strict=True)
+            Barrel(size_px, k1, bundle.k1_margin)
+            for size_px, k1 in zip(sizes_px, solution.radial_k1.tolist(), strict=True)
         ]
         self._to_plane = _turn_from_horizon(solution.homographies @ from_px, sizes_px)
 
@@ -93,7 +93,7 @@ class _Group:
     def list_placements(self, uneven: set[int]) -> dict[int, Placement]:
         rough = [Placement(*one, 0, True) for one in zip(self._to_plane, self._lenses, strict=True)]
         square, ends = fit_square_view([], rough), self._ends.ravel()
-        misses = np.bincount(ends, self.misses.repeat(2)) / np.bincount(ends)
+        residuals = np.bincount(ends, self.residuals.repeat(2)) / np.bincount(ends)
         return {
             photo: Placement(
                 (square @ one.homography).tolist(),
@@ -101,7 +101,7 @@ class _Group:
                 float(miss * np.hypot(*one.lens.size_px) / 2),
                 photo not in uneven,
             )
-            for photo, one, miss in zip(self._ids, rough, misses, strict=True)
+            for photo, one, miss in zip(self._ids, rough, residuals, strict=True)
         }
 
 

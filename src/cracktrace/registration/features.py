@@ -77,7 +77,7 @@ def find_features(photo: Rgb | Grey, hidden: Mask | None = None) -> Features:
         is_hidden = _shrink(hidden.view(np.uint8) * np.uint8(255), _TEXTURE_PIXELS) > 0
         texture = np.where(is_hidden, np.uint8(texture.mean()), texture)
     small = _shrink(texture, _SIFT_PIXELS)
-    frames, descriptors = _detect(even_contrast(small, _CONTRAST_WINDOW_PX))
+    frames, descriptors = _detect(normalise_contrast(small, _CONTRAST_WINDOW_PX))
     to_photo = resizing((small.shape[1], small.shape[0]), size_px)
     frames[:, :2], frames[:, 2] = transform(to_photo, frames[:, :2]), frames[:, 2] * to_photo[0, 0]
     if hidden is not None:
@@ -87,7 +87,7 @@ def find_features(photo: Rgb | Grey, hidden: Mask | None = None) -> Features:
     return Features(size_px, Keypoints(frames, descriptors), bytes(jpeg))
 
 
-def even_contrast(grey: Grey, window_px: int) -> Grey:
+def normalise_contrast(grey: Grey, window_px: int) -> Grey:
     """Give every part of a picture the same brightness and contrast, whatever lit it."""
     window, levels = (window_px, window_px), grey.astype(np.float32)
     detail = levels - cv2.blur(levels, window)

@@ -5,7 +5,7 @@ import numpy as np
 
 from cracktrace.core.arrays import Floats, Grey, Mask
 from cracktrace.core.homography import lands_inside, magnification, transform, translation
-from cracktrace.registration.features import even_contrast
+from cracktrace.registration.features import normalise_contrast
 
 PATCH_PX = 25
 _PATCHES = 220
@@ -44,7 +44,7 @@ def track_patches(
     warped = cv2.warpPerspective(
         second, to_second, window.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE
     )
-    own, other = (even_contrast(one, _CONTRAST_WINDOW_PX) for one in (window, warped))
+    own, other = (normalise_contrast(one, _CONTRAST_WINDOW_PX) for one in (window, warped))
     start_xy = (grid_xy - (left, top)).astype(np.float32)
     end_xy, is_tracked, _ = cv2.calcOpticalFlowPyrLK(
         own,

@@ -71,7 +71,7 @@ class DefectDetails(Settings):
     note: _Text = ""
 
 
-class Decision(Settings):
+class LoggedDecision(Settings):
     at: str
     by: str
     what: str
@@ -153,7 +153,7 @@ NUMBERS = Documents("number", TypeAdapter(str))
 CODES = Documents("code", TypeAdapter(str))
 """What each element's numbers start with, by its id."""
 DETAILS = Documents("details", TypeAdapter(DefectDetails))
-DECISIONS = Documents("decision", TypeAdapter(Decision))
+DECISIONS = Documents("decision", TypeAdapter(LoggedDecision))
 DRAWINGS = Documents("drawing", TypeAdapter(Drawing))
 PINS = Documents("pin", TypeAdapter(DrawingPin))
 CAPTIONS = Documents("caption", TypeAdapter(str))

@@ -15,7 +15,7 @@ from cracktrace.results.originals import shows_the_same
 from cracktrace.results.records import PhotoRecord, Where
 from cracktrace.results.writer import Writer
 from cracktrace.sources.discovery import printable
-from cracktrace.sources.originals import WHOLLY_MARKED_BYTES, PictureSource, content_mark
+from cracktrace.sources.originals import WHOLLY_MARKED_BYTES, PictureSource, hash_content
 
 # A stamp is a file's size and two times, and then what concerns its sidecars and its given mask.
 _STAMP = re.compile(r"(\d*)(?: (-?\d+) -?\d+)?(.*)", re.DOTALL)
@@ -127,7 +127,7 @@ def _match_records(writer: Writer) -> None:
     query = "SELECT DISTINCT path FROM planned WHERE id IS NULL AND size IN sought"
     for (path,) in sql.execute(query).fetchall():
         with suppress(OSError):
-            mark = content_mark(Path(os.fsdecode(path)))
+            mark = hash_content(Path(os.fsdecode(path)))
             sql.execute("UPDATE planned SET content_mark = ? WHERE path = ?", (mark, path))
     # Of identical photos, each first takes its own name, and then a reviewed one goes first.
     for record in find_lost():
@@ -145,7 +145,7 @@ def _match_records(writer: Writer) -> None:
             match(record, "path = ?", os.fsencode(record.file))
         elif shows_the_same(record, writer.folder):  # Only its tags were edited.
             match(record, "path = ?", os.fsencode(record.file))
-            mark = content_mark(record.file)
+            mark = hash_content(record.file)
             sql.execute("UPDATE planned SET content_mark = ? WHERE id = ?", (mark, record.id))
             sql.execute("UPDATE images SET content_mark = ? WHERE id = ?", (mark, record.id))
 

@@ -11,7 +11,7 @@ from cracktrace.core.names import Named, PhotoIndex
 from cracktrace.results.folder import ResultsFolder, is_our_output
 from cracktrace.results.records import PhotoRecord
 from cracktrace.sources.discovery import find_photos, printable
-from cracktrace.sources.originals import Kind, Original, content_mark
+from cracktrace.sources.originals import Kind, Original, hash_content
 from cracktrace.sources.photo import read_photo
 
 _PREVIEW_BLOCK_PX, _SAME_LEVELS = 4, 8
@@ -28,11 +28,11 @@ def find_original(record: PhotoRecord, photos: Path | None) -> Path:
                 moved += match.photos
     found = [path for path in (*moved, *record.files) if path.is_file()]
     for path in found:
-        if record.content_mark in (None, content_mark(path)):  # Format 1 kept no mark.
+        if record.content_mark in (None, hash_content(path)):  # Format 1 kept no mark.
             return path
     if photos is not None and photos.is_dir():
         renamed = _index_contents(photos, photos.stat().st_mtime_ns).get(record.content_mark or "")
-        if renamed and renamed.is_file() and content_mark(renamed) == record.content_mark:
+        if renamed and renamed.is_file() and hash_content(renamed) == record.content_mark:
             return renamed
     if found:
         raise ImageError(f"{found[0]} has changed since it was inspected. {_POINT_TO_IT}")
@@ -48,7 +48,7 @@ def _index_files(folder: Path, changed_ns: int) -> PhotoIndex[Path]:
 @lru_cache(maxsize=1)
 def _index_contents(folder: Path, changed_ns: int) -> dict[str, Path]:
     readable = (one for one in _list_files(folder) if one.is_file() and os.access(one, os.R_OK))
-    return {content_mark(path): path for path in readable}
+    return {hash_content(path): path for path in readable}
 
 
 def _list_files(folder: Path) -> list[Path]:

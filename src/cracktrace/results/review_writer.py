@@ -14,7 +14,7 @@ from cracktrace.results.records import PhotoRecord
 from cracktrace.results.steps import Step, insert_step, read_clock
 from cracktrace.results.tracings import insert_tracings
 from cracktrace.results.writer import Writer
-from cracktrace.sources.originals import content_mark
+from cracktrace.sources.originals import hash_content
 
 
 class ReviewWriter(Writer):
@@ -60,7 +60,7 @@ class ReviewWriter(Writer):
             self._update(record.id, review=self._sum_up(record))
             if record.content_mark is None and record.file.is_file():
                 # Version 1 kept no mark, and a reviewed photo must be known under any name.
-                self._update(record.id, content_mark=content_mark(record.file))
+                self._update(record.id, content_mark=hash_content(record.file))
         for record in surfaces.values():
             self.expire_surface(record)
         self.note_change()

@@ -30,6 +30,7 @@ class RunInfo(BaseModel):
         surface: As the user has said. Without that, a survey in sections is of a road.
         lane: It gives ``plane``.
         frame_interval_s: Between a time-lapse's frames; 0 if the videos are said to be none.
+        deciding_frames: With a lane, the review asks about these frames alone.
         tables: The optional tables that this folder's runs have written, and so may replace.
         last_image_id: The highest that was ever given, so that none is given twice.
     """
@@ -66,6 +67,7 @@ class RunInfo(BaseModel):
     surface: Literal["structure", "road"] | None = None
     lane: Lane | None = None
     frame_interval_s: float | None = None
+    deciding_frames: tuple[int, ...] = ()
     tables: tuple[str, ...] = ()
     last_image_id: int = 0
 

@@ -85,7 +85,15 @@ class Surface:
     def all_cracks(self) -> tuple[Crack, ...]:
         """With the rejected."""
         cracks = [one.crack for one in self._assessed.values() if one.crack]
-        return self.assessor.flag_for_review(cracks)
+        flagged = self.assessor.flag_for_review(cracks)
+        if self.run.lane is None:
+            return flagged
+        # A road is judged by its sections' ratings, and not crack by crack.
+        is_asked = self._first.image_id in self.run.deciding_frames
+        return tuple(
+            replace(one, needs_review=is_asked and not (one.is_judged or one.review == "rejected"))
+            for one in flagged
+        )
 
     @property
     def cracks(self) -> list[Crack]:

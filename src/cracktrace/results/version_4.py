@@ -61,7 +61,7 @@ def limit_widths(crack: Tracing) -> tuple[Branch, ...]:
     points, greatest_px = Branch.join(crack.branches), crack.width_max_px or np.inf
     widths_px = np.fmin(points.width_px, greatest_px)
     if (points.width_px > _ROUNDING * greatest_px).any():
-        held_px = np.concatenate([_hold(branch.width_px) for branch in crack.branches])
+        held_px = np.concatenate([_median_smooth(branch.width_px) for branch in crack.branches])
         # A stub set no greatest width.
         stubs_px = np.fmin(points.width_px, np.fmax.reduce(held_px))
         widths_px = np.fmin(greatest_px, np.where(np.isnan(held_px), stubs_px, held_px))
@@ -70,7 +70,7 @@ def limit_widths(crack: Tracing) -> tuple[Branch, ...]:
     return points.with_widths(points.widths_px * factors).split(crack.branches)
 
 
-def _hold(width_px: Floats) -> Floats:
+def _median_smooth(width_px: Floats) -> Floats:
     """Return the running median; NaN for a stub."""
     held_px, known = np.full(len(width_px), np.nan), np.flatnonzero(np.isfinite(width_px))
     if len(known) >= _HELD_POINTS // 2:

@@ -16,8 +16,8 @@ from cracktrace.results.documents import (
     DECISIONS,
     DETAILS,
     Course,
-    Decision,
     DefectDetails,
+    LoggedDecision,
     Priority,
 )
 from cracktrace.results.overlaps import OverlapWriter
@@ -150,7 +150,9 @@ def find_defects(defects: Sequence[Defect], numbers: Sequence[str]) -> list[Defe
 
 
 def record_decision(writer: ReviewWriter, by: str, what: str) -> None:
-    DECISIONS.write(writer, {secrets.token_hex(8): Decision(at=read_clock(), by=by, what=what)})
+    DECISIONS.write(
+        writer, {secrets.token_hex(8): LoggedDecision(at=read_clock(), by=by, what=what)}
+    )
     writer.note_change()
 
 

@@ -28,6 +28,7 @@ class Section:
         lane_width_m: None unless a lane is marked.
         quantities: In the lane, each place once; in metres or square metres.
         worst_frame: The most distress that one frame adds, and its ``image_id``.
+        wheel_path_m: The cracked wheel path that each frame adds, by its ``image_id``.
     """
 
     start_m: float
@@ -41,6 +42,7 @@ class Section:
     lane_width_m: float | None = None
     quantities: dict[Distress, float] = field(default_factory=lambda: defaultdict(float))
     worst_frame: tuple[float, int] | None = None
+    wheel_path_m: dict[int, float] = field(default_factory=dict)
 
     @property
     def length_m(self) -> float:
@@ -144,6 +146,8 @@ class Sections:
                 amount = float(amounts[numbers == number].sum())
                 self.all[number].quantities[distress] += amount
                 added[number] += amount * (distress[0] not in _TALLIES)
+                if distress[0] == "wheel_path":
+                    self.all[number].wheel_path_m[image_id] = amount
         for number, amount in added.items():
             if amount > (self.all[number].worst_frame or (0,))[0]:
                 self.all[number].worst_frame = amount, image_id

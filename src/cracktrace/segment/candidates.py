@@ -90,7 +90,7 @@ def find_candidates(passes: Passes, outline_share: float) -> Candidates:
 def outline_ridges(crack: Grey, share: float) -> Mask:
     """A threshold relative to the nearby peak follows a faint ridge, and fattens no clear one."""
     limit = cv2.convertScaleAbs(cv2.dilate(crack, _AROUND), alpha=share)
-    return np.asarray(crack > np.maximum(limit, int(255 * _FAINTEST), out=limit))
+    return np.asarray(crack > cv2.max(limit, int(255 * _FAINTEST), limit))
 
 
 def _trace(level: Level, number: int, outline_share: float) -> tuple[Points, PiecePixels]:

@@ -1,5 +1,6 @@
 """Gaps in a crack, where dust or glare hides it or its ends pass each other."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ from cracktrace.segment.passes import Level, Passes
 # In the pixels of a tip's own level.
 _LONGEST_PX, _DETOUR_PX = 128, 8
 _MIN_OUTWARDS, _NEIGHBOURS = 0.4, 64
+# Below this, the network sees no trace of a line.
+_BARE_LOG_ODDS = -4.5
 _SHARES_ALONG = np.linspace(0, 1, 7)[1:-1]
 
 
@@ -50,12 +53,14 @@ def describe_gaps(
     pointing = (outwards[ends] * heading.conj()).real.clip(-1, 1)
     across_xy = sample_gaps(points, gaps).reshape(-1, 2)
     seen = np.max([level.read_log_odds(across_xy) for level in passes.levels[:3]], axis=0)
+    seen = seen.reshape(-1, len(_SHARES_ALONG))
     return {
         "length": gap_px / _LONGEST_PX,
+        "bare_length": gap_px / _LONGEST_PX * (seen < _BARE_LOG_ODDS).mean(axis=1),
         "log_length": np.log(gap_px + 4),
         "pointing_least": pointing.min(axis=0),
         "pointing_most": pointing.max(axis=0),
-        "seen": seen.reshape(-1, len(_SHARES_ALONG)).mean(axis=1),
+        "seen": seen.mean(axis=1),
         "weaker_end": log_odds[ends].min(axis=0),
         "stronger_end": log_odds[ends].max(axis=0),
         "weaker_side": np.log1p(sure_px[ends].min(axis=0)),
@@ -72,10 +77,10 @@ def sample_gaps(points: Points, gaps: Gaps) -> Floats:
 
 def follow_gap(level: Level, ends_xy: Floats) -> Floats:
     """Return the minimal path between two places, by the level's probability and its darkness."""
+    if math.dist(*ends_xy) <= 2 * _DETOUR_PX * level.factor:
+        return ends_xy
     own_xy = np.rint(level.from_picture(ends_xy)).astype(int)
     own_xy = own_xy.clip(0, np.array(level.crack.shape[::-1]) - 1)
-    if np.hypot(*np.ptp(own_xy, axis=0)) <= 2 * _DETOUR_PX:
-        return ends_xy
     from skimage.graph import route_through_array  # It is slow to import, and seldom needed.
 
     (left, top), (right, bottom) = (own_xy.min(axis=0) - _DETOUR_PX).clip(0), own_xy.max(axis=0)

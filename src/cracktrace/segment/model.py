@@ -29,6 +29,7 @@ except ImportError as error:
 Session: TypeAlias = onnxruntime.InferenceSession
 
 BUNDLED_MODEL = Path(__file__).parents[1] / "models" / "tracenet.onnx"
+ROAD_MODEL = BUNDLED_MODEL.with_name("tracenet-roads.onnx")
 # The first that is installed. Others that ONNX Runtime lists, such as Azure's, use the network.
 _PROVIDERS = (
     "CUDAExecutionProvider",
@@ -144,9 +145,11 @@ def open_session(content: bytes, threads: int) -> Session:
         ) from error
 
 
-@cache
-def bundled_model() -> Model:
-    return Model()
+_open_once = cache(Model)
+
+
+def bundled_model(*, for_roads: bool = False) -> Model:
+    return _open_once(ROAD_MODEL if for_roads else BUNDLED_MODEL)
 
 
 ModelLike: TypeAlias = Model | str | os.PathLike[str]

@@ -31,10 +31,11 @@ def paint_lines(scene: Scene, candidates: Candidates, lines: Lines) -> Mask:
             candidates.pixels[number], candidates.drawn.select(own), is_kept[own], level
         )
         _paint_enlarged(mask, pixels, level.crack.shape, 2**number)
+    widths_px = points.width_px * 2.0**points.level
     for ends in np.transpose(lines.gaps):
         path_xy = follow_gap(passes.levels[points.level[ends].max()], points.xy[ends])
         # A thread between two wide stretches would be traced as ending at each of them.
-        width_px = max(_GAP_WIDTH_PX, int((points.width_px * 2.0**points.level)[ends].min() / 2))
+        width_px = max(_GAP_WIDTH_PX, int(widths_px[ends].min() / 2))
         corners_xy = np.rint(finest.from_picture(path_xy)).astype(np.int32)
         cv2.polylines(mask.view(np.uint8), [corners_xy], False, 1, width_px)
     mask = apply_by_blocks(_smooth_wide_parts, mask, bool)
@@ -74,8 +75,11 @@ def _claim(pixels: PiecePixels, points: Points, is_kept: Mask, level: Level) -> 
     is_claimed = (kept > 0)[pixels.owners]
     unsure = np.flatnonzero(is_claimed & (kept < counts)[pixels.owners])
     if len(unsure):
-        unsure_xy = level.to_picture(pixels.select(unsure).pixels_xy)
-        is_claimed[unsure] = is_kept[KDTree(points.xy).query(unsure_xy)[1]]
+        # Points are four pixels apart, so one search serves each square of two by two.
+        squares = pixels.columns[unsure] // 2 + (pixels.rows[unsure] // 2 << 32)
+        squares, places = np.unique(squares, return_inverse=True)
+        middles_xy = level.to_picture(2 * np.c_[squares % 2**32, squares >> 32] + 0.5)
+        is_claimed[unsure] = is_kept[KDTree(points.xy).query(middles_xy)[1]][places]
     return pixels.select(is_claimed)
 
 

@@ -51,6 +51,7 @@ class Passes:
         whole_px2: The area of all the mosaic that the picture is a tile of, or else its own.
         sealant: Its probability at ``SEALED_STRIDE``, from a network that sees it.
         areas: The finest level's further maps, at ``AREA_STRIDE`` of its pixels.
+        spare_octaves: How often the picture could be halved without loss, if that was tried.
     """
 
     levels: list[Level]
@@ -58,6 +59,7 @@ class Passes:
     whole_px2: int
     sealant: Grey | None = None
     areas: dict[str, Grey] = field(default_factory=dict)
+    spare_octaves: int | None = None
 
     @property
     def probability(self) -> Grey:

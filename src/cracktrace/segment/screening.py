@@ -39,8 +39,8 @@ def choose_windows(half_maps: Maps, rules: Screening, cell_px: int) -> list[Wind
 
 def is_half_size_blind(full: Grey, half: Grey, rules: Screening) -> bool:
     """Say whether the windows show hairlines that vanish at half size, and so may be anywhere."""
-    rows, columns = np.nonzero(full[::2, ::2] > _SURE_LEVEL)
-    seen = cv2.dilate(half, np.ones((3, 3), np.uint8))[rows, columns]
+    is_sure = full[::2, ::2] > _SURE_LEVEL
+    seen = cv2.dilate(half, np.ones((3, 3), np.uint8))[is_sure]
     return bool(np.count_nonzero(seen < 128) > rules.max_missed_share * len(seen))
 
 

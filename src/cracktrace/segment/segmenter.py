@@ -57,7 +57,8 @@ class Segmenter:
             )
         ]
         areas = {kind: own for kind, own in finest.items() if kind not in ("crack", "sealed")}
-        return Passes(levels, (rgb.shape[0], rgb.shape[1]), rgb[..., 0].size, sealant, areas)
+        known = spare if self.decision.judge and self.tiling.shrink == 1 else None
+        return Passes(levels, (rgb.shape[0], rgb.shape[1]), rgb[..., 0].size, sealant, areas, known)
 
     def _run_full_size(self, rgb: Rgb, half_maps: Maps | None) -> Maps:
         rules, tiling = self.decision.screening, self.tiling

@@ -16,7 +16,7 @@ _SHEET_PX = 3000
 _MM_PER_POINT = 25.4 / 72
 
 
-class Sheet(NamedTuple):
+class DrawingSheet(NamedTuple):
     """``to_own`` is the homography from its pixels to the ``coordinates`` of its drawing."""
 
     rgb: Rgb
@@ -24,7 +24,7 @@ class Sheet(NamedTuple):
     coordinates: str
 
 
-def read_drawing(path: Path, page: int = 1) -> Sheet:
+def read_drawing(path: Path, page: int = 1) -> DrawingSheet:
     if not path.is_file():
         raise UsageError(f"There is no file {path}.")
     if path.stat().st_size > MOST_BYTES:
@@ -38,7 +38,7 @@ def read_drawing(path: Path, page: int = 1) -> Sheet:
             case ".dxf":
                 from cracktrace.sources.cad import draw_dxf  # Slow to import.
 
-                return Sheet(*draw_dxf(path.read_bytes(), _SHEET_PX), "its own")
+                return DrawingSheet(*draw_dxf(path.read_bytes(), _SHEET_PX), "its own")
             case ".dwg":
                 raise UsageError("Save it from CAD as DXF or PDF.")
         return _read_picture(path)
@@ -48,7 +48,7 @@ def read_drawing(path: Path, page: int = 1) -> Sheet:
         raise UsageError(f"{path.name} is damaged, or needs a password. Save it again.") from error
 
 
-def _read_pdf(path: Path, number: int) -> Sheet:
+def _read_pdf(path: Path, number: int) -> DrawingSheet:
     """Its forms are not started, so no script in it runs."""
     import pypdfium2
 
@@ -60,11 +60,11 @@ def _read_pdf(path: Path, number: int) -> Sheet:
         rgb = np.array(page.render(zoom, may_draw_forms=False).to_pil().convert("RGB"))
     step = _MM_PER_POINT / zoom
     to_own = np.array([[step, 0, step / 2], [0, -step, (len(rgb) - 0.5) * step], [0, 0, 1]])
-    return Sheet(rgb, to_own, "millimetres on its page, from the bottom left")
+    return DrawingSheet(rgb, to_own, "millimetres on its page, from the bottom left")
 
 
-def _read_picture(path: Path) -> Sheet:
+def _read_picture(path: Path) -> DrawingSheet:
     whole = read_photo(path)
     rgb = shrink(whole, _SHEET_PX / max(whole.shape[:2]))
     to_own = resizing((rgb.shape[1], len(rgb)), (whole.shape[1], len(whole)))
-    return Sheet(rgb, to_own, "its pixels, from the top left")
+    return DrawingSheet(rgb, to_own, "its pixels, from the top left")

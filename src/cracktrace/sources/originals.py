@@ -76,7 +76,7 @@ class Original:
         return self._halvings[halvings][spans]
 
 
-def content_mark(path: Path) -> str:
+def hash_content(path: Path) -> str:
     """Tell a file from its edited versions, even after it was copied, without reading all of it."""
     status = path.stat()
     return _mark(path, status.st_size, (status.st_mtime_ns, status.st_ctime_ns))

@@ -19,7 +19,7 @@ from cracktrace.sources.interlacing import deinterlace
 from cracktrace.sources.telemetry import read_telemetry
 from cracktrace.sources.video_clock import start_of_video
 from cracktrace.sources.video_parts import (
-    Part,
+    VideoPart,
     decode_frames,
     find_parts,
     list_frames,
@@ -132,7 +132,7 @@ class _Video:
 
 
 class _Decoder:
-    def __init__(self, path: Path, part: Part) -> None:
+    def __init__(self, path: Path, part: VideoPart) -> None:
         self._path, self._part = path, part
         self._last: int | None = None
         self._rewind()

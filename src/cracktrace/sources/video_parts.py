@@ -24,7 +24,7 @@ _PROGRESSIVE = 1  # FFmpeg's AV_FIELD_PROGRESSIVE.
 
 
 @dataclass(slots=True)
-class Part:
+class VideoPart:
     """``end_byte`` is 0 for the last. Only a transport stream's parts have the other fields."""
 
     start_byte: int = 0
@@ -36,7 +36,7 @@ class Part:
         return timestamp % _TRANSPORT_CLOCK_TICKS in self.timestamps
 
 
-def open_video(path: Path, part: Part | None = None) -> Any:
+def open_video(path: Path, part: VideoPart | None = None) -> Any:
     import av
 
     address = f"file:{path}"
@@ -52,8 +52,8 @@ def open_video(path: Path, part: Part | None = None) -> Any:
     return container
 
 
-def find_parts(path: Path) -> list[Part]:
-    parts = [Part()]
+def find_parts(path: Path) -> list[VideoPart]:
+    parts = [VideoPart()]
     with open_video(path) as container:
         if container.format.name != "mpegts":
             return parts
@@ -64,7 +64,7 @@ def find_parts(path: Path) -> list[Part]:
                 if last is not None and not 0 <= (packet.dts - last) * tick_s < _MAX_STEP_S:
                     # The tables that describe a part lie before its first frame.
                     parts[-1].end_byte, first = packet.pos, None
-                    parts.append(Part(last_byte + _TRANSPORT_PACKET_BYTES))
+                    parts.append(VideoPart(last_byte + _TRANSPORT_PACKET_BYTES))
                 first = packet.dts if first is None else first
                 last, last_byte = packet.dts, packet.pos
                 parts[-1].duration_s = (last + (packet.duration or 0) - first) * tick_s
@@ -79,7 +79,7 @@ def nearest_timestamp(timestamp: int, start: int) -> int:
     return start + (timestamp - start + half) % _TRANSPORT_CLOCK_TICKS - half
 
 
-def list_frames(path: Path, part: Part) -> tuple[list[int], int]:
+def list_frames(path: Path, part: VideoPart) -> tuple[list[int], int]:
     """Return the frames' timestamps in order, and how many more the file's index promises."""
     with open_video(path, part) as container:
         stream, kind = container.streams.video[0], container.format.name

@@ -15,6 +15,7 @@ from cracktrace.results.reading import Results
 from cracktrace.results.records import Status
 from cracktrace.results.run_info import RunInfo
 from cracktrace.roads.potholes import Pothole, Potholes, PotholeSighting
+from cracktrace.roads.rating import list_deciding_frames
 from cracktrace.roads.route import stretches
 from cracktrace.roads.sections import Distress, Sections
 from cracktrace.survey.lane_distress import measure_distress
@@ -53,24 +54,22 @@ class Road:
         self.route = route[np.isfinite(route[:, 0])]
 
     @classmethod
-    def of(cls, results: Results) -> "Road | None":
+    def read(cls, results: Results) -> "Road | None":
         run = results.run
         if run.section_m is None or not len(places := results.database.road_places()):
             return None
         views = (_view_lane(photo, run) for photo in results.photos(status=Status.OK))
-        return cls(places, run, next(filter(None, views), None) if run.lane else None)
-
-    @classmethod
-    def read(cls, results: Results) -> "Road | None":
-        """Return it with all its frames added."""
-        if (road := cls.of(results)) is not None:
-            for photo in results:
-                road.add(photo)
+        road = cls(places, run, next(filter(None, views), None) if run.lane else None)
+        for photo in results:
+            road._add(photo)
         return road
+
+    def list_deciding_frames(self) -> tuple[int, ...]:
+        return tuple(sorted({n for one in self.sections.all for n in list_deciding_frames(one)}))
 
     @cached_property
     def potholes(self) -> list[Pothole]:
-        """In order along the road. Ask once all frames are added."""
+        """In order along the road."""
         return self._potholes.list_in_order()
 
     @cached_property
@@ -98,7 +97,7 @@ class Road:
         """Return the latitudes and longitudes along a part of the route."""
         return self.locate(np.linspace(start_m, end_m, 2 + int((end_m - start_m) / step_m)))
 
-    def add(self, photo: Photo) -> None:
+    def _add(self, photo: Photo) -> None:
         """Take the run's photos, all and in order."""
         record, result = photo.record, photo.assessment
         if record.chainage_m is None:

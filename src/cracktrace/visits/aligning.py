@@ -9,7 +9,7 @@ from cracktrace.core.errors import UsageError
 from cracktrace.core.homography import resizing, transform, translation
 from cracktrace.registration import Registration
 from cracktrace.visits.mosaics import MosaicRegistration
-from cracktrace.visits.pictures import Picture, View
+from cracktrace.visits.pictures import Picture, WarpedView
 from cracktrace.visits.values import Box, Pair
 
 _NOTHING = 222
@@ -60,5 +60,5 @@ def _restore(pair: Pair) -> Registration:
     return kind(np.array(pair.homography), earlier_xy, later_xy, sizes_px, 0)
 
 
-def _fill_in(view: View) -> Rgb:
+def _fill_in(view: WarpedView) -> Rgb:
     return np.where(view.is_shown[..., None], view.pixels, np.uint8(_NOTHING))

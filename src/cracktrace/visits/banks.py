@@ -14,7 +14,7 @@ from scipy.spatial import KDTree
 from cracktrace.core.arrays import Floats, Grey, Mask
 from cracktrace.core.polylines import smooth, tangents
 from cracktrace.visits.sites import BANK_PX, Site
-from cracktrace.visits.tracking import PATCH_PX, even_grain, track_banks
+from cracktrace.visits.tracking import PATCH_PX, normalise_grain, track_banks
 
 # Where photos differ much, it matters just where the patches lie, and a closer grid evens that out.
 _GRID_PX, _CLOSE_GRID_PX, _GOOD_ERROR_PX = 12, 6, 0.1
@@ -29,7 +29,7 @@ _MIN_SCATTER_PX = 0.03
 _MAX_STEP_ERROR_PX = 0.5
 
 
-class Step(NamedTuple):
+class BankShift(NamedTuple):
     """How the bank below a site's line has moved against that above: along it, then across it."""
 
     shift_px: Floats
@@ -46,7 +46,7 @@ class BankFit:
 
     weights: Floats
     middle_xy: Floats
-    step: Step | None
+    step: BankShift | None
 
     def shift_at(self, points_xy: Floats) -> Floats:
         """Return the mean of both banks' shifts, which is that of the crack's middle."""
@@ -59,7 +59,7 @@ def fit_banks(site: Site, neighbours_xy: Floats) -> BankFit | None:
 
     ``neighbours_xy`` are points of other cracks. What lies beyond one is no bank of this crack.
     """
-    grains = even_grain(site.own), even_grain(site.other)
+    grains = normalise_grain(site.own), normalise_grain(site.other)
     fit = _fit_on_grid(site, grains, neighbours_xy, _GRID_PX)
     if fit is None or (fit.step is not None and fit.step.error_px[1] < _GOOD_ERROR_PX):
         return fit
@@ -87,7 +87,7 @@ def _fit_on_grid(
     has_step = fewest >= min_patches and overlap * errors[-1, 1] < _MAX_STEP_ERROR_PX
     # The registration has stretched the other photo a little, to take up the step.
     stretch = np.eye(2) + weights[1:3].T / BANK_PX
-    step = Step(np.linalg.solve(stretch, weights[-1]), overlap * errors[-1])
+    step = BankShift(np.linalg.solve(stretch, weights[-1]), overlap * errors[-1])
     return BankFit(weights, middle_xy, step if has_step else None)
 
 

@@ -8,14 +8,14 @@ from typing import TypeAlias
 
 import numpy as np
 
-from cracktrace.visits.evidence import Evidence, add_lengths
+from cracktrace.visits.evidence import PairEvidence, add_lengths
 from cracktrace.visits.history import accumulate, conclude, fit_rate, list_history, list_steps
 from cracktrace.visits.identity import Trace
 from cracktrace.visits.judging import judge
 from cracktrace.visits.looks import Look
 from cracktrace.visits.pairing import PhotoPair
 from cracktrace.visits.photos import Line, VisitPhoto
-from cracktrace.visits.values import Change, ChangeStatus, Note, Outcome
+from cracktrace.visits.values import Caution, Change, ChangeStatus, Outcome
 
 Looks: TypeAlias = Mapping[tuple[Line, int], Look]
 """What each other visit shows of each line."""
@@ -31,7 +31,7 @@ def describe_change(
     latest = next(filter(None, reversed(by_visit)))
     photo, line = _find_main_line(latest)
 
-    def weigh(visit: int, other: int) -> list[Evidence]:
+    def weigh(visit: int, other: int) -> list[PairEvidence]:
         return [_weigh(one, looks.get((one.line, other)), photo) for one in by_visit[visit]]
 
     totals = accumulate(
@@ -43,7 +43,7 @@ def describe_change(
     history, first = list_history(totals, outcome.earlier_visit), dates[outcome.earlier_visit]
     found = {one.name: getattr(outcome, one.name) for one in fields(Outcome)}
     if all(one.line.is_doubtful for one in traces):
-        found["flags"] = (Note.DOUBTFUL, *outcome.flags)
+        found["flags"] = (Caution.DOUBTFUL, *outcome.flags)
     crack_ids = tuple(map(_list_ids, by_visit))
     x, y = line.points_xy[len(line.points_xy) // 2].round(1).tolist()
     lengths = [(dates[one.visit], one.length) for one in history]
@@ -70,7 +70,7 @@ def is_reported(change: Change, traces: Sequence[Trace]) -> bool:
     if change.status in (ChangeStatus.NEW, ChangeStatus.GROWN, ChangeStatus.TO_CHECK):
         return True
     is_vouched = any(one.line.is_vouched for one in traces)
-    return is_vouched or {Note.DOUBTFUL, Note.REJECTED_EARLIER}.isdisjoint(change.flags)
+    return is_vouched or {Caution.DOUBTFUL, Caution.REJECTED_EARLIER}.isdisjoint(change.flags)
 
 
 def rank_change(change: Change) -> tuple[object, ...]:
@@ -78,16 +78,16 @@ def rank_change(change: Change) -> tuple[object, ...]:
     sizes = [one.size if one and one.sign else 0 for one in (change.opening_max, change.length)]
     return (
         list(ChangeStatus).index(change.status),
-        Note.DOUBTFUL in change.flags,
+        Caution.DOUBTFUL in change.flags,
         *(-size for size in (sizes[::-1] if change.status == ChangeStatus.NEW else sizes)),
         -(change.traced.mm or change.traced.px),
         change.crack_id,
     )
 
 
-def _weigh(trace: Trace, look: Look | None, reported_in: VisitPhoto) -> Evidence:
+def _weigh(trace: Trace, look: Look | None, reported_in: VisitPhoto) -> PairEvidence:
     zoom = trace.photo.pixel_size / reported_in.pixel_size
-    return Evidence(*trace, look or Look.blank(trace.line), zoom)
+    return PairEvidence(*trace, look or Look.blank(trace.line), zoom)
 
 
 def _find_main_line(traces: Sequence[Trace]) -> Trace:

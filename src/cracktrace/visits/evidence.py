@@ -22,7 +22,7 @@ _MIN_ABSENT_PX = 0.8 * WINDOW_PX
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class PairEvidence:
     """``zoom`` turns the pixels of its photo into those of the crack's row."""
 
     photo: VisitPhoto
@@ -106,7 +106,7 @@ class Evidence:
 class Part(NamedTuple):
     """A part of a line whose banks were read."""
 
-    evidence: Evidence
+    evidence: PairEvidence
     movement: Movement
 
     @property

@@ -8,7 +8,7 @@ from functools import reduce
 import numpy as np
 
 from cracktrace.visits.evidence import add_lengths
-from cracktrace.visits.values import ChangeStatus, Delta, HistoryPoint, Note, Outcome
+from cracktrace.visits.values import Caution, ChangeStatus, Delta, HistoryPoint, Outcome
 
 _DAYS_PER_YEAR = 365.25
 # Over less time, a rate would mostly be the interval's, or the weather's.
@@ -47,11 +47,11 @@ def conclude(totals: dict[int, Outcome], last_visit: int) -> Outcome:
     if (
         not measured
         or measured[-1].later_visit == last_visit
-        or Note.REJECTED_LATER in latest.flags
+        or Caution.REJECTED_LATER in latest.flags
     ):
         return latest
     if latest.status.is_measured:
-        latest = replace(latest, status=ChangeStatus.NOT_COVERED, flags=(Note.OUTSIDE,))
+        latest = replace(latest, status=ChangeStatus.NOT_COVERED, flags=(Caution.OUTSIDE,))
     known = measured[-1]
     return replace(
         latest,
@@ -61,7 +61,7 @@ def conclude(totals: dict[int, Outcome], last_visit: int) -> Outcome:
         opening_max=known.opening_max,
         sliding=known.sliding,
         readings=known.readings,
-        flags=(*latest.flags, Note.NOT_IN_LAST_VISIT),
+        flags=(*latest.flags, Caution.NOT_IN_LAST_VISIT),
     )
 
 
@@ -127,11 +127,13 @@ def _join(first: Outcome, second: Outcome) -> Outcome:
         status = ChangeStatus.TO_CHECK
     if joined.opening is None:  # Then nothing shows that a step's widening was undone.
         status = min(first.status, second.status, key=list(ChangeStatus).index)
-    flags: list[Note] = [
-        flag for flag in second.flags if flag not in (Note.CLOSED, Note.NO_TEXTURE)
+    flags: list[Caution] = [
+        flag for flag in second.flags if flag not in (Caution.CLOSED, Caution.NO_TEXTURE)
     ]
     flags += (
-        [Note.NO_TEXTURE] if joined.opening is None else [Note.CLOSED] * (joined.opening.sign < 0)
+        [Caution.NO_TEXTURE]
+        if joined.opening is None
+        else [Caution.CLOSED] * (joined.opening.sign < 0)
     )
     is_new = ChangeStatus.NEW in (first.status, second.status)
     return replace(joined, status=ChangeStatus.NEW if is_new else status, flags=tuple(flags))

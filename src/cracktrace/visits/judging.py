@@ -9,13 +9,13 @@ import numpy as np
 
 from cracktrace.core.arrays import Mask
 from cracktrace.core.polylines import find_runs
-from cracktrace.visits.evidence import Evidence, Part, add_lengths
+from cracktrace.visits.evidence import PairEvidence, Part, add_lengths
 from cracktrace.visits.looks import OPENING, SLIDING
-from cracktrace.visits.marks import Stretches
+from cracktrace.visits.marks import ChangeLines
 from cracktrace.visits.movement import Sample, Shifts
 from cracktrace.visits.pairing import PhotoPair
 from cracktrace.visits.second_look import WINDOW_PX, Sight
-from cracktrace.visits.values import ChangeStatus, Delta, Length, Note, Outcome, Reading
+from cracktrace.visits.values import Caution, ChangeStatus, Delta, Length, Outcome, Reading
 
 # A new crack may run through old pores and across old joints, and so seem to be there in part.
 _MAX_OLD_SHARE = 0.25
@@ -24,15 +24,15 @@ _NOTED_SHARE = 0.1
 # A tracing's end, and the place where a line fades, are each known to about this.
 _END_PX = WINDOW_PX / 2
 _NOT_COVERED_FOR = {
-    Sight.OUTSIDE: Note.OUTSIDE,
-    Sight.UNLIKE: Note.UNLIKE,
-    Sight.UNCLEAR: Note.UNCLEAR,
-    Sight.ABSENT: Note.TOO_SHORT,
+    Sight.OUTSIDE: Caution.OUTSIDE,
+    Sight.UNLIKE: Caution.UNLIKE,
+    Sight.UNCLEAR: Caution.UNCLEAR,
+    Sight.ABSENT: Caution.TOO_SHORT,
 }
 _NOT_FOUND_FOR = {
-    Sight.ABSENT: Note.GONE,
-    Sight.UNLIKE: Note.UNLIKE,
-    Sight.REJECTED: Note.REJECTED_LATER,
+    Sight.ABSENT: Caution.GONE,
+    Sight.UNLIKE: Caution.UNLIKE,
+    Sight.REJECTED: Caution.REJECTED_LATER,
 }
 
 
@@ -40,9 +40,9 @@ _NOT_FOUND_FOR = {
 class _Side:
     """A crack's lines in one visit, with what the other visit shows of them."""
 
-    lines: Sequence[Evidence]
+    lines: Sequence[PairEvidence]
 
-    def measure(self, choose: Callable[[Evidence], Mask]) -> Length:
+    def measure(self, choose: Callable[[PairEvidence], Mask]) -> Length:
         return add_lengths([one.measure(choose(one)) for one in self.lines])
 
     def length_px(self, *sights: Sight) -> float:
@@ -74,8 +74,8 @@ class _Side:
 
 def judge(
     visits: tuple[int, int],
-    earlier_lines: Sequence[Evidence],
-    later_lines: Sequence[Evidence],
+    earlier_lines: Sequence[PairEvidence],
+    later_lines: Sequence[PairEvidence],
     pairs: Sequence[PhotoPair],
 ) -> Outcome:
     earlier, later = _Side(earlier_lines), _Side(later_lines)
@@ -94,12 +94,12 @@ def judge(
         same = Outcome(
             earlier_visit=visits[0], later_visit=visits[1], status=ChangeStatus.NOT_COVERED
         )
-        return replace(same, flags=(Note.SAME_PHOTO,))
+        return replace(same, flags=(Caution.SAME_PHOTO,))
     outcome, widened = _add_movement(lengths, lines)
     outcome = replace(outcome, length=_estimate_new_length(later, lambda one: one.is_absent))
     status, signs = _decide(outcome, earlier, later), _list_signs(outcome, earlier, later)
     if signs and status in (ChangeStatus.UNCHANGED, ChangeStatus.NOT_COVERED):
-        is_sure = {Note.GAUGED_WIDER, Note.WIDER} <= set(signs)
+        is_sure = {Caution.GAUGED_WIDER, Caution.WIDER} <= set(signs)
         status = ChangeStatus.GROWN if is_sure else ChangeStatus.TO_CHECK
     if status == ChangeStatus.NEW:
         length = _estimate_new_length(later, lambda one: one.is_absent | one.is_there)
@@ -108,7 +108,7 @@ def judge(
         outcome, widened = lengths, []
     outcome = replace(outcome, status=status)
     outcome = replace(outcome, flags=(*signs, *_explain(outcome, earlier, later)))
-    stretches = Stretches(outcome, lines, widened, pairs)
+    stretches = ChangeLines(outcome, lines, widened, pairs)
     return replace(outcome, marks=tuple(stretches.draw_marks()), spot=stretches.find_spot())
 
 
@@ -129,21 +129,21 @@ def _decide(outcome: Outcome, earlier: _Side, later: _Side) -> ChangeStatus:
     return ChangeStatus.UNCHANGED if is_seen_twice else ChangeStatus.NOT_COVERED
 
 
-def _list_signs(outcome: Outcome, earlier: _Side, later: _Side) -> list[Note]:
+def _list_signs(outcome: Outcome, earlier: _Side, later: _Side) -> list[Caution]:
     """Return what speaks for growth, besides new length and the banks' movement."""
     before_mm, now_mm = (
         max((o.line.gauge_mm for o in s.lines), default=0) for s in (earlier, later)
     )
     is_sure = not all(one.line.is_doubtful for one in later.lines)
     applies = {
-        Note.GAUGED_WIDER: 0 < before_mm < now_mm,
-        Note.WIDER: later.is_enough(later.measure(lambda one: one.is_wider).px),
-        Note.MAY_BE_NEW: is_sure and later.is_notable(outcome.unconfirmed.px),
+        Caution.GAUGED_WIDER: 0 < before_mm < now_mm,
+        Caution.WIDER: later.is_enough(later.measure(lambda one: one.is_wider).px),
+        Caution.MAY_BE_NEW: is_sure and later.is_notable(outcome.unconfirmed.px),
     }
     return [note for note, does in applies.items() if does]
 
 
-def _estimate_new_length(later: _Side, choose: Callable[[Evidence], Mask]) -> Delta | None:
+def _estimate_new_length(later: _Side, choose: Callable[[PairEvidence], Mask]) -> Delta | None:
     """At least what is plainly new, and at most all that was covered before and not seen."""
     if not later.lines:
         return None
@@ -164,13 +164,13 @@ def _estimate_new_length(later: _Side, choose: Callable[[Evidence], Mask]) -> De
     )
 
 
-def _add_movement(outcome: Outcome, lines: Sequence[Evidence]) -> tuple[Outcome, list[Part]]:
+def _add_movement(outcome: Outcome, lines: Sequence[PairEvidence]) -> tuple[Outcome, list[Part]]:
     """Also return the parts that have widened."""
     parts = [Part(one, movement) for one in lines for movement in one.look.movements]
     if not parts:
         return outcome, []
 
-    def sample(one: Evidence, axis: int) -> list[Sample]:
+    def sample(one: PairEvidence, axis: int) -> list[Sample]:
         samples = [one.sample(movement, axis) for movement in one.look.movements]
         # The later visit has not traced these, as it would have a crack that had opened.
         is_earlier = one.photo.ref.visit == outcome.earlier_visit
@@ -199,12 +199,12 @@ def _add_movement(outcome: Outcome, lines: Sequence[Evidence]) -> tuple[Outcome,
     return outcome, list(compress(parts, (one.opening.px > least_px for one in readings)))
 
 
-def _explain(outcome: Outcome, earlier: _Side, later: _Side) -> Iterator[Note]:
+def _explain(outcome: Outcome, earlier: _Side, later: _Side) -> Iterator[Caution]:
     latest = later if later.lines else earlier
     if later.is_sealed:
-        yield Note.JUST_SEALED if earlier.lines and not earlier.is_sealed else Note.SEALED
+        yield Caution.JUST_SEALED if earlier.lines and not earlier.is_sealed else Caution.SEALED
     if later.is_rejected_there:
-        yield Note.REJECTED_EARLIER
+        yield Caution.REJECTED_EARLIER
     if outcome.status == ChangeStatus.NOT_COVERED:
         cause = max(_NOT_COVERED_FOR, key=latest.length_px)
         if not (later.is_sealed and cause == Sight.ABSENT):
@@ -214,12 +214,12 @@ def _explain(outcome: Outcome, earlier: _Side, later: _Side) -> Iterator[Note]:
     else:
         is_one_sided = not (earlier.lines and later.lines) and not later.is_rejected_there
         applies = {
-            Note.CLOSED: outcome.opening is not None and outcome.opening.sign < 0,
-            Note.NO_TEXTURE: outcome.opening is None,
-            Note.NOT_TRACED: is_one_sided
+            Caution.CLOSED: outcome.opening is not None and outcome.opening.sign < 0,
+            Caution.NO_TEXTURE: outcome.opening is None,
+            Caution.NOT_TRACED: is_one_sided
             and outcome.status != ChangeStatus.NEW
             and latest.there_px > 0,
-            Note.PARTLY_FOUND: earlier.is_notable(outcome.not_found.px),
-            Note.PARTLY_COVERED: latest.is_notable(outcome.not_compared.px),
+            Caution.PARTLY_FOUND: earlier.is_notable(outcome.not_found.px),
+            Caution.PARTLY_COVERED: latest.is_notable(outcome.not_compared.px),
         }
         yield from (note for note, does in applies.items() if does)

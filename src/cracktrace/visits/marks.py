@@ -8,12 +8,12 @@ import numpy as np
 
 from cracktrace.core.arrays import Floats, Mask
 from cracktrace.core.polylines import find_runs
-from cracktrace.visits.evidence import Evidence, Part
+from cracktrace.visits.evidence import PairEvidence, Part
 from cracktrace.visits.looks import OPENING
 from cracktrace.visits.pairing import PhotoPair
 from cracktrace.visits.second_look import WINDOW_PX, Sight
 from cracktrace.visits.sites import SITE_PX
-from cracktrace.visits.values import ChangeStatus, Mark, MarkKind, Note, Outcome, Points, Spot
+from cracktrace.visits.values import Caution, ChangeStatus, Mark, MarkKind, Outcome, Points, Spot
 
 _OTHER_KINDS: tuple[MarkKind, ...] = (
     "widened",
@@ -27,13 +27,13 @@ _MIN_MARK_PX = WINDOW_PX // 3
 _MAX_SPOT_PX = 2 * SITE_PX
 
 
-class Stretches:
+class ChangeLines:
     """A crack's lines in two visits, sorted point by point into the kinds that a map shows."""
 
     def __init__(
         self,
         outcome: Outcome,
-        lines: Sequence[Evidence],
+        lines: Sequence[PairEvidence],
         widened: Sequence[Part],
         pairs: Sequence[PhotoPair],
     ) -> None:
@@ -59,7 +59,7 @@ class Stretches:
         spots = map(self._frame_longest, _OTHER_KINDS)
         return self._frame_longest("new") or self._frame_widest() or next(filter(None, spots), None)
 
-    def _classify(self, one: Evidence, is_widened: Mask) -> dict[MarkKind, Mask]:
+    def _classify(self, one: PairEvidence, is_widened: Mask) -> dict[MarkKind, Mask]:
         if one.photo.ref.visit == self._outcome.earlier_visit:
             is_seen = one.has(Sight.SEEN) & one.is_there
             return {
@@ -71,8 +71,8 @@ class Stretches:
         if self._outcome.status == ChangeStatus.NEW:
             return {"new": one.is_absent | one.is_there, "not_covered": one.is_unknown}
         flags = self._outcome.flags
-        is_widened = is_widened | (one.is_wider & (Note.WIDER in flags))
-        is_to_check = one.is_unconfirmed & (Note.MAY_BE_NEW in flags)
+        is_widened = is_widened | (one.is_wider & (Caution.WIDER in flags))
+        is_to_check = one.is_unconfirmed & (Caution.MAY_BE_NEW in flags)
         return {
             "new": one.is_absent,
             "widened": one.is_there & is_widened,
@@ -109,7 +109,7 @@ class Stretches:
         )
         return self._frame(part.evidence, round_middle, part.movement.pair)
 
-    def _frame(self, one: Evidence, part: slice, pair: int) -> Spot:
+    def _frame(self, one: PairEvidence, part: slice, pair: int) -> Spot:
         """Return a square round a part of a line, with some of the surface beside it."""
         points_xy = self._lay_on_later(one, part, pair)
         x, y = ((points_xy.min(axis=0) + points_xy.max(axis=0)) / 2).round().tolist()
@@ -118,13 +118,13 @@ class Stretches:
         )
         return Spot(pair, (x - half_px, y - half_px, x + half_px, y + half_px))
 
-    def _lay_on_later(self, one: Evidence, part: slice, pair: int) -> Floats:
+    def _lay_on_later(self, one: PairEvidence, part: slice, pair: int) -> Floats:
         if pair < 0 or one.photo is self._pairs[pair].later:
             return np.asarray(one.line.points_xy[part])
         return self._pairs[pair].registration.transform(one.line.points_xy[part])
 
 
-def _spread_widening(one: Evidence, widened: Sequence[Part]) -> Mask:
+def _spread_widening(one: PairEvidence, widened: Sequence[Part]) -> Mask:
     """Each point of a line goes with the nearest reading on it."""
     movements, points = one.look.movements, np.arange(len(one.is_there))
     starts = {part.movement.part.start for part in widened if part.evidence is one}

@@ -25,7 +25,7 @@ _ALIASING_ZOOM = 1.2
 _SMOOTH, _STEPPED = (how | cv2.WARP_INVERSE_MAP for how in (cv2.INTER_CUBIC, cv2.INTER_NEAREST))
 
 
-class View(NamedTuple):
+class WarpedView(NamedTuple):
     """``is_shown`` is false beyond the picture's edge, and where a mosaic has no data."""
 
     pixels: Rgb
@@ -35,7 +35,7 @@ class View(NamedTuple):
 class Picture(Original):
     def read_view(
         self, to_picture: Floats, size_px: tuple[int, int], *, grey: bool = False
-    ) -> View:
+    ) -> WarpedView:
         """Resample the picture. ``to_picture`` leads from the view's pixels to the picture's.
 
         Grey levels are floats, which keep a faint texture's contrast.
@@ -48,7 +48,9 @@ class Picture(Original):
         )
         if not rows or not columns:
             shape = size_px[::-1]
-            return View(np.zeros(shape if grey else (*shape, 3), np.uint8), np.zeros(shape, bool))
+            return WarpedView(
+                np.zeros(shape if grey else (*shape, 3), np.uint8), np.zeros(shape, bool)
+            )
         pixels, is_shown = self._read(rows, columns, halvings)
         if grey:
             pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32)
@@ -56,16 +58,16 @@ class Picture(Original):
             pixels = cv2.GaussianBlur(pixels, (0, 0), 0.45 * (zoom**2 - 1) ** 0.5)
         shrinking = resizing((len(columns), len(rows)), (pixels.shape[1], pixels.shape[0]))
         to_window = shrinking @ translation(-columns.start, -rows.start) @ to_picture
-        return View(
+        return WarpedView(
             cv2.warpPerspective(pixels, to_window, size_px, None, _SMOOTH, cv2.BORDER_REPLICATE),
             cv2.warpPerspective(is_shown.view(np.uint8), to_window, size_px, None, _STEPPED) > 0,
         )
 
-    def _read(self, rows: range, columns: range, halvings: int) -> View:
+    def _read(self, rows: range, columns: range, halvings: int) -> WarpedView:
         if self._mosaic is not None and not halvings:
-            return View(*read_window(self._mosaic, rows, columns))
+            return WarpedView(*read_window(self._mosaic, rows, columns))
         rgb = self.shrunk_window(rows, columns, halvings)
-        return View(rgb, np.ones(rgb.shape[:2], bool))
+        return WarpedView(rgb, np.ones(rgb.shape[:2], bool))
 
     def _window_round(self, points_xy: Floats, zoom: float, halvings: int) -> tuple[range, range]:
         """Return rows and columns that end on whole pixels of the halved picture."""

@@ -20,7 +20,7 @@ from cracktrace.visits.comparison import Comparison
 from cracktrace.visits.evidence import add_lengths
 from cracktrace.visits.maps import PENS, draw_maps
 from cracktrace.visits.pictures import Picture
-from cracktrace.visits.values import Change, Delta, Length, Note, PhotoRef
+from cracktrace.visits.values import Caution, Change, Delta, Length, PhotoRef
 from cracktrace.visits.wording import format_delta, format_length
 
 # The tables hold every crack. More than this in the report would go unread.
@@ -52,7 +52,7 @@ def render_report(comparison: Comparison) -> str:
         others=[(number, one) for number, one in numbered if not one.is_notable],
         new_length=add_lengths([Length(one.px, one.mm) for one in lengths]),
         unconfirmed=add_lengths(
-            [one.unconfirmed for _, one in changed if Note.MAY_BE_NEW in one.flags]
+            [one.unconfirmed for _, one in changed if Caution.MAY_BE_NEW in one.flags]
         ),
         awaiting_review=sum(visit.awaiting_review for visit in comparison.visits),
         widest=max((one for one in openings if one.sign > 0), key=_rank_size, default=None),

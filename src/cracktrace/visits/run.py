@@ -26,7 +26,7 @@ from cracktrace.visits.pairing import PhotoPair
 from cracktrace.visits.scales import carry_scales
 from cracktrace.visits.values import Change, VisitInfo
 from cracktrace.visits.visit import Visit, load_visit
-from cracktrace.visits.work import Work
+from cracktrace.visits.work import PairWork
 
 
 def compare(
@@ -72,7 +72,7 @@ def compare(
             load_visit(results, number, places, warn) for number, results in enumerate(opened)
         ]
         days = find_dates(loaded, dates, warn)
-        work = Work(loaded, workers, watch)
+        work = PairWork(loaded, workers, watch)
         pairs = work.find_pairs()
         _check_paired(loaded, pairs)
         changes, left_out = find_changes(work, pairs, days)
@@ -94,7 +94,7 @@ def compare(
 
 
 def find_changes(
-    work: Work, pairs: list[PhotoPair], dates: list[date | None]
+    work: PairWork, pairs: list[PhotoPair], dates: list[date | None]
 ) -> tuple[list[Change], int]:
     """Return the changes in order, and how many doubtful or rejected lines were left out."""
     photos = [photo for visit in work.visits for photo in visit.photos]

@@ -23,9 +23,9 @@ from cracktrace.survey.register import Defect, Registrar
 from cracktrace.visits.pairing import PhotoPair
 from cracktrace.visits.run import find_changes
 from cracktrace.visits.transfer import Transfer, carry_scale
-from cracktrace.visits.values import ChangeStatus, Note
+from cracktrace.visits.values import Caution, ChangeStatus
 from cracktrace.visits.wording import summarise
-from cracktrace.visits.work import Work
+from cracktrace.visits.work import PairWork
 
 _COURSES: dict[ChangeStatus, Course] = {
     ChangeStatus.NEW: "new",
@@ -38,7 +38,7 @@ _FIRST_SEEN: tuple[Course, str] = "new", "Its place was not photographed at the 
 class Takeover:
     """Doing it again, with more photos, repeats no decision that it has made before."""
 
-    def __init__(self, writer: ReviewWriter, work: Work, pairs: list[PhotoPair]) -> None:
+    def __init__(self, writer: ReviewWriter, work: PairWork, pairs: list[PhotoPair]) -> None:
         self._writer, self._work, self._pairs, self._transfer = writer, work, pairs, Transfer(pairs)
         self._earlier = work.visits[0].results
         self._elements = read_elements(self._earlier)
@@ -108,7 +108,7 @@ class Takeover:
                 _COURSES.get(change.status, "to check"),
                 summarise(change, units) * (change.status != ChangeStatus.UNCHANGED),
             )
-            is_unseen = Note.OUTSIDE in change.flags and not change.crack_ids[0]
+            is_unseen = Caution.OUTSIDE in change.flags and not change.crack_ids[0]
             yield from ((key, _FIRST_SEEN if is_unseen else course) for key in change.crack_ids[1])
 
     def _take_surface(self, surface: Surface) -> dict[str, marks.Strokes]:

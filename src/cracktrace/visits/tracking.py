@@ -22,7 +22,7 @@ class Tracks(NamedTuple):
     is_alike: Mask
 
 
-def even_grain(grey: Floats) -> Grey:
+def normalise_grain(grey: Floats) -> Grey:
     """Keep the surface's grain at one contrast, without the light on it or the finest noise."""
     window = _CONTRAST_WINDOW_PX, _CONTRAST_WINDOW_PX
     detail = cv2.GaussianBlur(grey, (5, 5), _GRAIN_PX) - cv2.blur(grey, window)

@@ -28,7 +28,7 @@ class ChangeStatus(StrEnum):
         return self not in (ChangeStatus.NOT_FOUND, ChangeStatus.NOT_COVERED)
 
 
-class Note(StrEnum):
+class Caution(StrEnum):
     """A reason to read a crack's change with care."""
 
     CLOSED = "closed"
@@ -57,28 +57,28 @@ class Note(StrEnum):
         return _SENTENCES[self]
 
 
-_EVENTS = {Note.CLOSED, Note.JUST_SEALED, Note.PARTLY_FOUND}
+_EVENTS = {Caution.CLOSED, Caution.JUST_SEALED, Caution.PARTLY_FOUND}
 _SENTENCES = {
-    Note.CLOSED: "Its banks have moved closer together.",
-    Note.DOUBTFUL: "It may be no crack: accept or reject it in the review.",
-    Note.GAUGED_WIDER: "A gauge has read it wider than before.",
-    Note.GONE: "The later photo is sharp there and shows no line. It may be filled or dirty.",
-    Note.JUST_SEALED: "It was open, and is now sealed.",
-    Note.MAY_BE_NEW: "The earlier photos cover it, but neither show all of it nor rule it out.",
-    Note.NOT_IN_LAST_VISIT: "Its figures are those of the last visit that showed it.",
-    Note.NOT_TRACED: "One visit did not trace it, but its photo shows it.",
-    Note.NO_TEXTURE: "Its banks have too little texture in common to read an opening.",
-    Note.OUTSIDE: "No photo of the other visit covers it.",
-    Note.PARTLY_COVERED: "Part of it could not be compared.",
-    Note.PARTLY_FOUND: "Part of it was not found again.",
-    Note.REJECTED_EARLIER: "A reviewer rejected this line in the earlier visit.",
-    Note.REJECTED_LATER: "A reviewer rejected this line in the later visit.",
-    Note.SAME_PHOTO: "Both visits have the same photo of it, which can show no change.",
-    Note.SEALED: "It lies under sealant, which hides its course and its ends.",
-    Note.TOO_SHORT: "Only one visit shows it, but it is too short to be sure of.",
-    Note.UNCLEAR: "The other visit's photo is too soft or too coarse to show it.",
-    Note.UNLIKE: "The surface there is hidden or altered in one visit, or is too plain to match.",
-    Note.WIDER: "It reads wider than before, by more than the intervals of the two widths.",
+    Caution.CLOSED: "Its banks have moved closer together.",
+    Caution.DOUBTFUL: "It may be no crack: accept or reject it in the review.",
+    Caution.GAUGED_WIDER: "A gauge has read it wider than before.",
+    Caution.GONE: "The later photo is sharp there and shows no line. It may be filled or dirty.",
+    Caution.JUST_SEALED: "It was open, and is now sealed.",
+    Caution.MAY_BE_NEW: "The earlier photos cover it, but neither show all of it nor rule it out.",
+    Caution.NOT_IN_LAST_VISIT: "Its figures are those of the last visit that showed it.",
+    Caution.NOT_TRACED: "One visit did not trace it, but its photo shows it.",
+    Caution.NO_TEXTURE: "Its banks have too little texture in common to read an opening.",
+    Caution.OUTSIDE: "No photo of the other visit covers it.",
+    Caution.PARTLY_COVERED: "Part of it could not be compared.",
+    Caution.PARTLY_FOUND: "Part of it was not found again.",
+    Caution.REJECTED_EARLIER: "A reviewer rejected this line in the earlier visit.",
+    Caution.REJECTED_LATER: "A reviewer rejected this line in the later visit.",
+    Caution.SAME_PHOTO: "Both visits have the same photo of it, which can show no change.",
+    Caution.SEALED: "It lies under sealant, which hides its course and its ends.",
+    Caution.TOO_SHORT: "Only one visit shows it, but it is too short to be sure of.",
+    Caution.UNCLEAR: "The other visit's photo is too soft or too coarse to show it.",
+    Caution.UNLIKE: "The surface there is hidden or altered in one visit, or too plain to match.",
+    Caution.WIDER: "It reads wider than before, by more than the intervals of the two widths.",
 }
 
 
@@ -269,7 +269,7 @@ class Outcome:
     not_found: Length = _NO_LENGTH
     not_compared: Length = _NO_LENGTH
     unconfirmed: Length = _NO_LENGTH
-    flags: tuple[Note, ...] = ()
+    flags: tuple[Caution, ...] = ()
     spot: Spot | None = None
     marks: tuple[Mark, ...] = ()
     readings: tuple[Reading, ...] = ()

@@ -3,7 +3,7 @@
 import math
 
 from cracktrace.export.units import Units
-from cracktrace.visits.values import Change, ChangeStatus, Delta, Length, Note
+from cracktrace.visits.values import Caution, Change, ChangeStatus, Delta, Length
 
 _MINUS = "\N{MINUS SIGN}"
 
@@ -44,5 +44,5 @@ def summarise(change: Change, units: Units) -> str:
     if change.status == ChangeStatus.NOT_FOUND:
         parts.append(f"Not found again: {format_length(change.not_found, units)}.")
     if change.status == ChangeStatus.TO_CHECK:
-        parts.insert(0, change.notes[Note.DOUBTFUL in change.flags] if change.notes else "")
+        parts.insert(0, change.notes[Caution.DOUBTFUL in change.flags] if change.notes else "")
     return " ".join(parts or change.notes)

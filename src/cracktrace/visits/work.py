@@ -42,7 +42,7 @@ class _Task(NamedTuple):
 
 
 @dataclass
-class Work:
+class PairWork:
     """``watch`` is told of every photo in every pass, and may raise to stop the work."""
 
     visits: Sequence[Visit]

@@ -12,7 +12,7 @@ from scipy.special import expit
 from cracktrace.core.arrays import Floats, Grey, Mask, Rgb
 from cracktrace.core.skeleton import half_widths_px, thin
 from cracktrace.geometry.cracks import trace_pieces
-from cracktrace.geometry.width import Reading, read_widths
+from cracktrace.geometry.width import WidthProfile, read_widths
 from cracktrace.pipeline.doubt import describe_readings
 from cracktrace.research.metrics.counts import CENTRE_LINE_TOLERANCE_PX
 from cracktrace.research.metrics.lines import NEAR_PX
@@ -103,7 +103,7 @@ class Example:
         mask, rate, _ = self.decide(judge)
         factor, parts = 2 ** int(np.log2(self.passes.levels[0].factor)), []
 
-        def note(readings: Sequence[Reading]) -> Floats:
+        def note(readings: Sequence[WidthProfile]) -> Floats:
             assert rate is not None
             line_xy = np.concatenate([one.line_xy for one in readings])
             width_px = np.concatenate([one.widths_px[0] for one in readings])

@@ -57,7 +57,7 @@ class LabelledSet(Settings):
         return f"{name}, with {self.painted}" if self.painted else name
 
 
-class Plan(Settings):
+class FittingPlan(Settings):
     sets: tuple[LabelledSet, ...] = (LabelledSet(),)
     rendered: int = Field(default=0, ge=0, le=10_000)
     rendered_weight: float = Field(default=1, gt=0)
@@ -67,15 +67,15 @@ class Plan(Settings):
         return "; ".join(names)
 
 
-def load_plan(name_or_path: str) -> Plan:
+def load_plan(name_or_path: str) -> FittingPlan:
     return validated(
-        Plan, read_table(find_file(name_or_path, _BUILT_IN)), f"The plan {name_or_path}"
+        FittingPlan, read_table(find_file(name_or_path, _BUILT_IN)), f"The plan {name_or_path}"
     )
 
 
 def see_examples(
     root: Path,
-    plan: Plan,
+    plan: FittingPlan,
     segmenter: Segmenter,
     progress: Progress = silent,
     warn: Callable[[str], None] = lambda _: None,

@@ -8,7 +8,7 @@ import onnx
 from cracktrace.core.errors import UsageError
 from cracktrace.core.progress import Progress, silent
 from cracktrace.research.training.judge.fitting import BLANK, fit_judge
-from cracktrace.research.training.judge.plan import Plan, load_plan, see_examples
+from cracktrace.research.training.judge.plan import FittingPlan, load_plan, see_examples
 from cracktrace.research.training.onnx_export import save_with_card
 from cracktrace.segment.card import FORMAT_VERSION, Judge
 from cracktrace.segment.model import Model, bundled_model
@@ -24,7 +24,7 @@ def refit_model(
     warn: Callable[[str], None] = lambda _: None,
 ) -> Judge:
     """Fit on a plan's sets from nothing, or else on one set from the weights that there are."""
-    model, plan = Model(model_file), Plan() if plan_name is None else load_plan(plan_name)
+    model, plan = Model(model_file), FittingPlan() if plan_name is None else load_plan(plan_name)
     decision = model.card.decision if model.card.decision.judge else bundled_model().card.decision
     assert decision.judge is not None
     segmenter = Segmenter(model.segmenter.network, model.card.tiling, decision)
