@@ -22,7 +22,6 @@ from cracktrace.research.datasets.boxes import read_boxes
 from cracktrace.research.datasets.reader import read_dataset
 from cracktrace.research.metrics.counts import Counts, count_pixels
 from cracktrace.research.metrics.lines import NEAR_PX, match_lines
-from cracktrace.segment.model import load_model
 from cracktrace.workers.local import core_count
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -160,4 +159,4 @@ if __name__ == "__main__":
     given = parser.parse_args()
     with TemporaryDirectory() as scratch:
         run = {"frames": score_frames, "drive": score_drive, "speed": time_drive}[given.part]
-        run(given.data if given.part == "frames" else Path(scratch), load_model(given.model))
+        run(given.data if given.part == "frames" else Path(scratch), given.model and cracktrace.Model(given.model))

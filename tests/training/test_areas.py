@@ -9,9 +9,11 @@ from fixtures import cracked_concrete, save, sound_concrete
 
 import cracktrace
 from cracktrace.nn import load_run
-from cracktrace.research.training.data.areas import ABSENT, PRESENT, UNLABELLED
+from cracktrace.research.training.data.areas import ABSENT, PRESENT, UNLABELLED, find_present
 from cracktrace.research.training.data.labels import BACKGROUND, CRACK, UNKNOWN
-from cracktrace.research.training.data.photo_cache import PhotoCache
+from cracktrace.research.training.data.photo_cache import LabelledPhoto, PhotoCache
+from cracktrace.research.training.data.pseudo_labels import draw_best_line
+from cracktrace.research.training.data.scenes import Scenes
 from cracktrace.research.training.data.split import load_training_data
 from cracktrace.research.training.recipe import Source, load_recipe
 from cracktrace.research.training.tracenet_loss import area_loss, teacher_loss
@@ -147,3 +149,30 @@ def test_a_new_kind_is_learnt_from_boxes_and_named_in_the_model(cli, tmp_path):
     assert model.card.kinds == tuple(maps) == ("crack", "sealed", "pothole", "spall")
     assert {own.shape for own in maps.values()} == {(128, 128)}
     assert maps["spall"][64, left + 32] > 0.5 > maps["spall"][5, 5]
+
+
+@pytest.mark.parametrize("is_upright", [False, True])
+def test_the_line_through_a_box_is_its_darkest_path(is_upright):
+    rng, columns = np.random.default_rng(0), np.arange(200)
+    rows = np.rint(20 + 8 * np.sin(columns / 25)).astype(int)
+    grey = rng.normal(140, 4, (40, 200))
+    grey[rows, columns] -= 25
+    grey[rows + 1, columns] -= 25
+    rgb = np.dstack([grey.T if is_upright else grey] * 3).astype(np.uint8)
+    draw_best_line(rgb, label := np.full(rgb.shape[:2], BACKGROUND, np.uint8))
+    found_rows, found_columns = np.nonzero((label.T if is_upright else label) == CRACK)
+
+    assert len(set(found_columns)) == 200
+    assert np.abs(found_rows - rows[found_columns] - 0.5).max() <= 3
+
+
+def test_rendered_distress_is_labelled_as_its_kind():
+    blank = np.zeros((64, 64), np.uint8)
+    photo = LabelledPhoto(np.dstack([blank] * 3), blank, blank.astype(np.int16))
+    scenes = Scenes(160, lambda _: photo, area_kinds=KINDS)
+    crops = [scenes.make_distressed(np.random.default_rng(seed)) for seed in range(12)]
+    shares = np.array([[find_present(c.areas, n).mean() for n in range(3)] for c in crops])
+
+    assert (shares[:, 0] == 1).all()
+    assert (shares[:, 1:] > 0).any(axis=0).all()
+    assert (shares[:, 1:] == 0).any(axis=0).all()

@@ -22,6 +22,7 @@ _AGREEMENT_PX = 1.0
 # that is then the opening's. Blur alone leaves 0.46.
 _STEEPNESS, _SHARE_OF_HALF = (0.46, 0.472, 0.495, 0.53, 0.6), (0, 0.8, 0.92, 0.98, 1)
 _SHARP_DIP_PX, _FLOOR_SEEN_PX, _PALE_CONTRASTS, _SHAPE_STATIONS = 2.8, 5.5, (0.22, 0.68), 21
+_STEEPNESS_STATIONS = 161
 _FINE_STEP_PX = 0.125
 _FINE_ACROSS_PX = np.arange(-5, 5, _FINE_STEP_PX, dtype=np.float32)
 _ROWS = np.arange(STRIP_PX, dtype=np.float32)
@@ -84,6 +85,8 @@ def _read_flat_floors(profiles: Floats, middles: Floats, surface: Floats) -> Flo
             deepest / np.maximum(surface, 1),
         )
     )
+    # A little steepness adds much width, so it is averaged over a long way too.
+    steepness = ndimage.uniform_filter1d(steepness, _STEEPNESS_STATIONS)
     share = np.interp(steepness, _STEEPNESS, _SHARE_OF_HALF)
     is_telling = (half_px > _SHARP_DIP_PX) & (half_px < _FLOOR_SEEN_PX)
     is_telling &= (contrast > _PALE_CONTRASTS[0]) & (contrast < _PALE_CONTRASTS[1])

@@ -28,7 +28,7 @@ that there is an opening."""
 
 # A width must hold over half of this share of its crack's main line, and of this many widths.
 # The bounds are in the pixels of the size at which the photo is read.
-_HOLD_SHARE, _HOLD_BOUNDS_PX, _HOLD_WIDTHS = 1 / 12, (32, 192), 5
+_HOLD_SHARE, _HOLD_BOUNDS_PX, _HOLD_WIDTHS = 1 / 12, (32, 96), 5
 # A third of that will do, if the interval starts at no less than this share of the width.
 _SURE_SHARE = 0.75
 # The gauge sees this far along a strip. A wider opening than this is read at a smaller size.

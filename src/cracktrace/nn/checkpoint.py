@@ -11,11 +11,12 @@ from safetensors.torch import load_file, save_file
 
 from cracktrace.core.errors import UsageError
 from cracktrace.files.writing import write_atomically
-from cracktrace.segment.model import BUNDLED_MODEL
+from cracktrace.segment.model import BUNDLED_MODEL, ROAD_MODEL
 
 FORMAT_VERSION = 4
 CHECKPOINT, WEIGHTS = "checkpoint.safetensors", "weights.safetensors"
 BUNDLED_WEIGHTS = BUNDLED_MODEL.with_suffix(".safetensors")
+ROAD_WEIGHTS = ROAD_MODEL.with_suffix(".safetensors")
 
 
 def save_checkpoint(

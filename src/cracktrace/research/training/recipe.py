@@ -170,6 +170,7 @@ class Mix(Settings):
 
 class Recipe(Settings):
     start: Literal["bundled", "release", "teacher", "imagenet", "random"] = "random"
+    from_road_model: bool = False
     teacher: str = ""
     release: Release | None = None
     seed: int = Field(default=0, ge=0, lt=2**32)
@@ -183,6 +184,7 @@ class Recipe(Settings):
     validation: Validation = Validation()
     decision: Decision | None = None
     pick_thresholds: bool = False
+    quantise: bool = False
     official_split: bool = False
     sources: tuple[Source, ...] = Field(default=(Source(),), min_length=1)
 
@@ -206,6 +208,8 @@ class Recipe(Settings):
             any(source.needs_labeller for source in self.sources) and not has_labeller
         ):
             raise ValueError("learning from a teacher or from model labels needs teacher")
+        if self.quantise and self.start != "bundled" and self.network.name != "tracenet2":
+            raise ValueError("only tracenet2 can be quantised")
         if self.schedule.averaged_share and self.validation.checks:
             raise ValueError("weights are averaged or chosen by validation.checks, not both")
         if len(self.network.settings.get("areas", ())) > MOST_KINDS:

@@ -45,6 +45,7 @@ from cracktrace.research.training.fitting.start import (
     name_network,
 )
 from cracktrace.research.training.onnx_export import save_with_card, to_onnx
+from cracktrace.research.training.quantising import quantise
 from cracktrace.research.training.recipe import Recipe
 from cracktrace.segment.card import ModelCard
 from cracktrace.segment.model import Model, bundled_model
@@ -124,7 +125,9 @@ def train(
 
         before_s, bundled_scores = time.monotonic(), None
         if recipe.start == "bundled" and data.validation:
-            bundled_scores = validation_scores(bundled_model().segmenter)
+            bundled_scores = validation_scores(
+                bundled_model(for_roads=recipe.from_road_model).segmenter
+            )
         scorings = _SCORINGS_TO_FINISH if held_out else 1
         finish_s = _EXPORT_S + scorings * (time.monotonic() - before_s)
         budget = _plan_time(minutes, started_s, finish_s, earlier)
@@ -156,6 +159,7 @@ def train(
 
     write_curves(history, recipe.validation, out)
     exported = to_onnx(load_run(out), tiling)
+    exported = quantise(exported) if recipe.quantise else exported
     card = card.model_copy(update={"steps": read_metadata(out / WEIGHTS)["step"]})
     save_with_card(exported, card, out / MODEL)
     if data.validation:  # Scored through the exported file, as users will run it.

@@ -19,8 +19,8 @@ def build_model_card(
     credits = tuple(_credit(data, split) for split in data.splits)
     started_from, decision = "random weights", Decision()
     if recipe.start == "bundled":
-        started_from = f"the bundled model, SHA-256 {bundled_model().sha256}"
-        bundled = bundled_model().card
+        model = bundled_model(for_roads=recipe.from_road_model)
+        started_from, bundled = f"the bundled model, SHA-256 {model.sha256}", model.card
         decision, is_todays = bundled.decision, recipe.network.name == bundled.network
         if is_todays and recipe.network.settings.keys() == bundled.network_settings.keys():
             credits += bundled.trained_on

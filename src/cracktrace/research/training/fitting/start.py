@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from cracktrace.core.errors import UsageError
-from cracktrace.nn.checkpoint import BUNDLED_WEIGHTS, WEIGHTS, read_metadata
+from cracktrace.nn.checkpoint import BUNDLED_WEIGHTS, ROAD_WEIGHTS, WEIGHTS, read_metadata
 from cracktrace.nn.contract import CrackNetwork
 from cracktrace.nn.registry import Network, build_network
 from cracktrace.nn.runs import load_run
@@ -58,7 +58,7 @@ def build_starting_network(recipe: Recipe, teacher: Path | None, *, resumed: boo
 def load_known_model(recipe: Recipe) -> CrackNetwork:
     """Return the release that a recipe names, or else the bundled model."""
     if recipe.release is None:
-        return load_run(BUNDLED_WEIGHTS)
+        return load_run(ROAD_WEIGHTS if recipe.from_road_model else BUNDLED_WEIGHTS)
     path = Path(recipe.release.file)
     if not path.is_file() or hashlib.sha256(path.read_bytes()).hexdigest() != recipe.release.sha256:
         raise UsageError(
