@@ -159,4 +159,7 @@ if __name__ == "__main__":
     given = parser.parse_args()
     with TemporaryDirectory() as scratch:
         run = {"frames": score_frames, "drive": score_drive, "speed": time_drive}[given.part]
-        run(given.data if given.part == "frames" else Path(scratch), given.model and cracktrace.Model(given.model))
+        run(
+            given.data if given.part == "frames" else Path(scratch),
+            given.model and cracktrace.Model(given.model),
+        )

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from fixtures import cracked_concrete, labelled_set, save, table
+from fixtures import labelled_set, save, table
 from safetensors.torch import load_file
 
-from cracktrace.nn.checkpoint import BUNDLED_WEIGHTS, read_metadata, restore, save_checkpoint
+from cracktrace.nn.checkpoint import BUNDLED_WEIGHTS, read_metadata, save_checkpoint
 from cracktrace.nn.registry import build_network
 from cracktrace.research.training import run
 from cracktrace.research.training.data.split import load_training_data

@@ -20,6 +20,8 @@ from cracktrace.segment.segmenter import Segmenter
 from cracktrace.segment.tiling import AREA_STRIDE
 
 _MIN_AREA_PROBABILITY = 0.5
+# The network mirrors a picture at its edge, and the mirrored grain can pass for a crack.
+_LANE_MARGIN_PX = 32
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -79,9 +81,13 @@ class ModelFinder:
         if inside is None:
             return self._detect_whole(rgb, None)
         left, top, width, height = cv2.boundingRect(inside.view(np.uint8))
-        window = np.s_[top : top + height, left : left + width]
-        found = self._detect_whole(rgb[window], inside[window])
-        around = (top, inside.shape[0] - top - height), (left, inside.shape[1] - left - width)
+        margin_px = _LANE_MARGIN_PX * self.is_lane
+        right, bottom = np.minimum(
+            [left + width + margin_px, top + height + margin_px], inside.shape[::-1]
+        )
+        left, top = max(0, left - margin_px), max(0, top - margin_px)
+        found = self._detect_whole(rgb[top:bottom, left:right], inside[top:bottom, left:right])
+        around = (top, inside.shape[0] - bottom), (left, inside.shape[1] - right)
         rate = found.rate
         return replace(
             found,

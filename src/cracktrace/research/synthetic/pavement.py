@@ -1,4 +1,4 @@
-"""A road's distress that is an area: potholes, patches and alligator cracking."""
+"""A road's distress as a vehicle's camera sees it: at a slant, and from afar."""
 
 import cv2
 import numpy as np
@@ -7,8 +7,9 @@ from scipy.spatial import KDTree
 
 from cracktrace.core.arrays import Floats, Mask
 from cracktrace.research.synthetic import surfaces
-from cracktrace.research.synthetic.noise import blotches, clouds, log_uniform
+from cracktrace.research.synthetic.noise import blotches, clouds, log_uniform, wave
 from cracktrace.research.synthetic.placement import cover, relight
+from cracktrace.research.synthetic.strokes import Stroke, footprint
 
 _SOIL = np.array([1.15, 1, 0.82])
 
@@ -68,6 +69,22 @@ def paint_alligator(rng: Generator, canvas: Floats, centre_xy: Floats) -> tuple[
     opening = np.clip((width_px - off_border_px) / 1.5 + 0.5, 0, 1)
     relight(canvas, 1 - rng.uniform(0.3, 0.8) * opening)
     return area, np.asarray(opening > 0.5)
+
+
+def paint_long_crack(rng: Generator, canvas: Floats, centre_xy: Floats) -> Mask:
+    """A crack across the lane is foreshortened until it looks almost ruled."""
+    count = int(max(canvas.shape) * rng.uniform(0.6, 2))
+    # Its width varies, unlike that of a joint or of sealant.
+    width_px = log_uniform(rng, 1.3, 8) * np.exp(rng.uniform(0.05, 0.35) * wave(rng, count, 12))
+    aside_px = log_uniform(rng, 0.4, 5) * wave(rng, count, log_uniform(rng, 8, 60))
+    aside_px += log_uniform(rng, 0.5, 12) * wave(rng, count, 200)
+    places = (np.arange(count) - count / 2 + 1j * aside_px) * np.exp(7j * rng.random())
+    stroke = Stroke(np.c_[places.real, places.imag] + centre_xy, width_px)
+    area, opening = footprint(stroke, canvas.shape), np.zeros(canvas.shape[:2], np.float32)
+    opening[area.pixels] = area.coverage
+    depth = rng.uniform(0.3, 0.85) * (1 + rng.uniform(0, 0.25) * blotches(rng, canvas.shape, 15))
+    relight(canvas, 1 - opening * depth.clip(0.1, 0.9))
+    return np.asarray(opening > 0.4)
 
 
 def _lay_plane(rng: Generator, canvas: Floats, centre_xy: Floats) -> tuple[Floats, Floats]:

@@ -47,7 +47,7 @@ from cracktrace.research.training.data.photo_cache import LabelledPhoto
 
 # Below this size, an enlarged thing would fill the crop.
 _ROOMY_PX = 256
-_DISTRESS = ("pothole", "patch", "alligator", "sealed")
+_DISTRESS = {"pothole": 0.2, "patch": 0.15, "alligator": 0.1, "sealed": 0.2, "crack": 0.35}
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,12 +146,14 @@ class Scenes:
         return _expose(rng, crop, _pick_blur_px(rng) if rng.random() < 0.75 else 0)
 
     def make_distressed(self, rng: Generator) -> LabelledPhoto:
-        """A road with a rendered pothole, patch, alligator cracking or sealant."""
+        """A road with a rendered crack, pothole, patch, alligator cracking or sealant."""
         crop, kinds = self._pick_road(rng), self.area_kinds
-        for kind in rng.choice(_DISTRESS, rng.integers(1, 3), replace=False):
+        for kind in rng.choice([*_DISTRESS], rng.integers(1, 3), p=[*_DISTRESS.values()]):
             centre_xy = pick_place(rng, crop.canvas) * 0.7 + 0.15 * self.size_px
             if kind == "sealed":
                 crop.label[area := stains.paint_sealant(rng, crop.canvas)] = SEALED
+            elif kind == "crack":
+                crop.label[area := pavement.paint_long_crack(rng, crop.canvas, centre_xy)] = CRACK
             elif kind == "alligator":
                 area, cracks = pavement.paint_alligator(rng, crop.canvas, centre_xy)
                 crop.label[cracks] = CRACK
@@ -165,15 +167,16 @@ class Scenes:
 
     def _pick_road(self, rng: Generator) -> Cutting:
         """A real road if one is drawn soon, and else a rendered one, with stains and shadows."""
-        assert self.draw_labelled is not None
-        for _ in range(2 * (SURFACE in self.area_kinds)):
+        for _ in range(2):
+            if self.draw_labelled is None or SURFACE not in self.area_kinds:
+                break
             photo, zoom = self.draw_labelled(rng), log_uniform(rng, 0.7, 1.8)
             crop = crop_at_random(rng, photo, self.size_px, zoom=zoom)
             if find_present(crop.areas, self.area_kinds.index(SURFACE)).mean() > 0.85:
                 return crop
         canvas = surfaces.asphalt(rng, (self.size_px, self.size_px))
         canvas = canvas.mean() + (canvas - canvas.mean()) * rng.uniform(0.25, 1)
-        self._paint_distractors(rng, canvas, rng.choice(3, p=[0.55, 0.35, 0.1]))
+        self._paint_distractors(rng, canvas, rng.choice(3, p=[0.65, 0.28, 0.07]))
         mask = np.zeros(canvas.shape[:2], bool)
         if rng.random() < 0.3:
             mask = add_random_cracks(rng, canvas, 1)

@@ -25,11 +25,13 @@ from cracktrace.research.synthetic.strokes import Stroke, draw
 from cracktrace.research.training.data.labels import CRACK
 from cracktrace.research.training.data.scenes import Scenes
 from cracktrace.research.training.judge.examples import Example
+from cracktrace.segment.card import DEFAULT_SENSITIVITY, Sealant
 from cracktrace.segment.segmenter import Segmenter
 
 _BUILT_IN = Path(__file__).with_name("plans")
 # The side in pixels at which a scene is rendered, and how much it is then enlarged.
 _RENDERED = ((256, 1), (384, 1), (640, 1), (1024, 1), (384, 4))
+_ROAD_PX = 640
 _PAINTERS = {"pen": trace_beside, "damp": soak_crack}
 
 
@@ -58,12 +60,19 @@ class LabelledSet(Settings):
 
 
 class FittingPlan(Settings):
+    """``sensitivity`` moves the fitted judge's bounds, and so becomes the model's default."""
+
     sets: tuple[LabelledSet, ...] = (LabelledSet(),)
     rendered: int = Field(default=0, ge=0, le=10_000)
+    rendered_roads: int = Field(default=0, ge=0, le=10_000)
     rendered_weight: float = Field(default=1, gt=0)
+    sensitivity: float = Field(default=DEFAULT_SENSITIVITY, ge=0, le=1)
+    sealant: Sealant | None = None
 
     def describe(self) -> str:
-        names = [own.name for own in self.sets] + ["rendered scenes"] * bool(self.rendered)
+        names = [own.name for own in self.sets] + ["rendered scenes"] * bool(
+            self.rendered + self.rendered_roads
+        )
         return "; ".join(names)
 
 
@@ -96,6 +105,11 @@ def see_examples(
                 zoom=zoom,
                 is_stroked=own.strokes,
             )
+    for number in range(plan.rendered_roads):
+        progress(number + 1, plan.rendered_roads, "rendered roads")
+        scene = Scenes(_ROAD_PX).make_distressed(np.random.default_rng([4, number]))
+        rgb, label = scene.rgb, scene.label == CRACK
+        yield Example.see(segmenter, rgb, label, part="rendered roads", weight=plan.rendered_weight)
     for number in range(plan.rendered):
         progress(number + 1, plan.rendered, "rendered scenes")
         rng, (side_px, zoom) = (

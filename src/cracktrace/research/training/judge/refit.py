@@ -42,10 +42,13 @@ def refit_model(
     judge = fit_judge(examples, earlier, progress=progress).model_copy(
         update={"fitted_on": fitted_on}
     )
+    decision = decision.model_copy(
+        update={"judge": judge, "sealant": plan.sealant or decision.sealant}
+    )
     changes = {
         "format_version": FORMAT_VERSION,
         "validation_scores": {},  # They were those of the earlier decision.
-        "decision": decision.model_copy(update={"judge": judge}),
+        "decision": decision.at_sensitivity(plan.sensitivity),
     }
     save_with_card(onnx.load(model_file), model.card.model_copy(update=changes), out)
     return judge
