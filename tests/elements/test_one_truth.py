@@ -3,6 +3,7 @@
 import shutil
 from functools import cache
 
+import cv2
 import numpy as np
 import pytest
 from fixtures import save, table
@@ -187,3 +188,16 @@ def test_an_edit_on_the_map_holds_in_the_photos(jobs, tmp_path):
 
     assert add_up(review.results) == pytest.approx(268, abs=1.5)
     assert [len(photo.cracks) for photo in review.results] == [4, 4, 3]
+
+
+def test_a_soft_shot_changes_neither_length_nor_width(tmp_path):
+    rgb, _ = render((((60, 300), (1000, 420)), 2), (((200, 700), (900, 560)), 5), shape=(900, 1100))
+    for name in ("alone", "both"):
+        save(tmp_path / f"in/{name}/sharp.png", rgb)
+    save(tmp_path / "in/both/soft.png", cv2.GaussianBlur(rgb, (0, 0), 2)[16:, 16:])
+    cracktrace.inspect_files(tmp_path / "in", tmp_path / "out", mm_per_px=0.1)
+    alone, both = table(tmp_path / "out/elements.csv")
+
+    assert both["unplaced_photos"] == "0"
+    assert float(both["length_mm"]) == pytest.approx(94.8 + 71.4, rel=0.02)
+    assert float(both["width_max_mm"]) == pytest.approx(float(alone["width_max_mm"]), rel=0.02)

@@ -44,6 +44,7 @@ class PhotoFacts:
         odometer_m: How far its video's receiver had travelled by then, by its own speeds.
         off_road_xy: The outlines of what was inspected as road, but shows something else.
         map_fault: Why a mosaic's coordinates give it no scale.
+        spare_octaves: How often it can be halved before it loses any detail.
         grid: A mosaic's coordinate system, if any, and transform, which its mask takes too.
     """
 
@@ -72,3 +73,4 @@ class PhotoFacts:
     stated_mm_per_px: tuple[float, float] | None = None
     odometer_m: float | None = None
     off_road_xy: Sequence[Sequence[Sequence[float]]] = ()
+    spare_octaves: int = 0

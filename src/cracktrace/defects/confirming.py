@@ -25,11 +25,11 @@ from cracktrace.defects.networks import count_points, find_nodes, fuse, group_co
 from cracktrace.registration import Features
 
 # A line is judged in pieces of so many points, and less than a third of one is not worth a doubt.
-_PIECE_POINTS = 90
+_PIECE_POINTS = 45
 # An opening this wide is no streak. Another photo has missed it for its light.
 _CLEAR_PX = 3
-# Where the photos tie, a shorter crack is false twice as often as true.
-_LONG_PX = 1500
+# Where the photos tie, a shorter branch is false twice as often as true.
+_LONG_PX = 1000
 _MOST_ASKED, _TEXTURES_KEPT = 6, 24
 # In the pixels of a photo's texture.
 _PATCH_PX, _SHIFT_PX = 48, 4
@@ -52,8 +52,7 @@ class Confirmer:
         # A user's mask is not a model's guess.
         if crack.confidence is None or crack.is_doubtful:
             return [crack]
-        needed = 2 * votes + (crack.length_px >= _LONG_PX)
-        is_denied = list(map(self._deny, crack.branches, split_values(needed, crack.branches)))
+        is_denied = list(map(self._deny, crack.branches, split_values(votes, crack.branches)))
         counted, doubted = _spare_links(crack.branches, is_denied)
         if not doubted:
             return [crack]
@@ -65,8 +64,9 @@ class Confirmer:
             for at, part in enumerate(parts)
         ]
 
-    def _deny(self, branch: Branch, needed: Ints) -> Mask:
+    def _deny(self, branch: Branch, votes: Ints) -> Mask:
         """Say which points are shown well by as many photos as are needed to outvote them."""
+        needed = 2 * votes + (branch.count >= _LONG_PX)
         is_denied = np.zeros(branch.count, bool)
         shown, views = self._graph.pair_views(branch.points_xy[::8])
         showing = np.bincount(shown, minlength=branch.count // 8 + 1).repeat(8)[: branch.count]
@@ -78,7 +78,7 @@ class Confirmer:
             for piece in np.array_split(places, -(-len(places) // _PIECE_POINTS)):
                 middle, own = int(piece[len(piece) // 2]), branch.take(piece)
                 source = self._graph.views[int(branch.photo_ids[middle])]
-                if not (own.is_sound & (own.width_px >= _CLEAR_PX * source.pixel_size)).any():
+                if not (own.is_sound & (own.width_px >= _CLEAR_PX * source.detail_size)).any():
                     others = [view for view in witnesses[middle // 8] if view is not source]
                     alike = self._count_alike(source, others, branch.points_xy[middle])
                     is_denied[piece] = 1 + alike >= needed[middle]
@@ -87,7 +87,7 @@ class Confirmer:
     def _count_alike(self, source: View, others: Sequence[View], plane_xy: Floats) -> float:
         """Return how many other photos show a place as well. Of many, a sample is asked."""
         fine = [
-            v for v in others if v.is_surveyed and v.pixel_size < _MAX_COARSER * source.pixel_size
+            v for v in others if v.is_surveyed and v.detail_size < _MAX_COARSER * source.detail_size
         ]
         # Off the plane, two photos put one crack in two places, and each would deny the other.
         fine = [v for v in fine if all(o.placement and o.placement.is_flat for o in (v, source))]
@@ -111,6 +111,7 @@ class Confirmer:
             cv2.getAffineTransform(seen_xy.astype(np.float32), corners_xy),
             (_PATCH_PX, _PATCH_PX),
             flags=cv2.INTER_LANCZOS4,
+            borderMode=cv2.BORDER_REPLICATE,
         )
         return np.log(patch.astype(np.float32) + 10)
 

@@ -31,13 +31,17 @@ _EDGE_PX = 12
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """One photo of a surface. ``id`` is its record's. A lone one has no ``placement``."""
+    """One photo of a surface. ``id`` is its record's. A lone one has no ``placement``.
+
+    Its finest detail spans ``softness`` of its pixels.
+    """
 
     id: int
     size_px: tuple[int, int]
     placement: Placement | None
     scale: Scale | None
     is_surveyed: bool
+    softness: int = 1
 
     def to_plane(self, points_xy: Floats) -> Floats:
         return points_xy if self.placement is None else self.placement.to_plane(points_xy)
@@ -58,13 +62,18 @@ class View:
     def rate(self, points_xy: Floats) -> Floats:
         """Return how well it shows these of its points: by its resolution, first of all."""
         inset = np.minimum(points_xy, self.size_px - points_xy).min(axis=1) / min(self.size_px)
-        merits = np.interp(inset, (0, _EDGE_SHARE), (_EDGE_FACTOR, 1)) / self.size_pixels(points_xy)
+        sizes = self.softness * self.size_pixels(points_xy)
+        merits = np.interp(inset, (0, _EDGE_SHARE), (_EDGE_FACTOR, 1)) / sizes
         return np.asarray(merits if self.is_surveyed else merits * _POOR_PHOTO_FACTOR)
 
     @cached_property
     def pixel_size(self) -> float:
         """On the plane, in its middle."""
         return float(self.size_pixels(middle_xy(self.size_px)[None])[0])
+
+    @property
+    def detail_size(self) -> float:
+        return self.softness * self.pixel_size
 
     @cached_property
     def reach_px(self) -> float:

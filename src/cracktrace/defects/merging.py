@@ -60,7 +60,7 @@ def _find_standing(crack: Tracing) -> tuple[bool, bool]:
 
 def _rank(view: View, sightings: Sequence[Tracing]) -> tuple[bool, int, float]:
     """Of photos that are about as fine, the one that has traced most is the sharpest."""
-    fineness = round(np.log(view.pixel_size) / np.log(_BETTER_FACTOR))
+    fineness = round(np.log(view.detail_size) / np.log(_BETTER_FACTOR))
     return not view.is_surveyed, fineness, -sum(one.length_px for one in sightings)
 
 

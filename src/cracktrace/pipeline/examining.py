@@ -58,7 +58,12 @@ def examine(
         scale = Scaling(marker_mm=1).scale_of(facts, size_px)
         local_scale = None if isinstance(scale, str) else scale.across
 
-    facts = replace(facts, faults=list(map(str, quality_faults(grey, inside))), area_px2=area_px2)
+    facts = replace(
+        facts,
+        faults=list(map(str, quality_faults(grey, inside))),
+        area_px2=area_px2,
+        spare_octaves=detection.spare_octaves or 0,
+    )
     tracings, outlines = measure_cracks(grey, detection, hidden, local_scale)
     found = Measurement(
         size_px,

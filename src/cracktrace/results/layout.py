@@ -147,7 +147,10 @@ def lay_out(records: Sequence[PhotoRecord], assessor: Assessor) -> Layout:
         own = placements[record.id]
         placement = replace(own, homography=(to_plane @ own.homography).tolist())
         own_scale = _or_none(scales[record.id])
-        views.append(View(record.id, record.size_px, placement, own_scale, record.is_surveyed))
+        softness = 2 ** record.read_facts().spare_octaves
+        views.append(
+            View(record.id, record.size_px, placement, own_scale, record.is_surveyed, softness)
+        )
     # A view that is fitted to wrong scales leans until they agree.
     disagreement = _find_disagreement(anchors, to_mm if is_square_on else np.eye(3))
     return Layout(PhotoGraph(views, scale), scales, is_square_on, disagreement)
