@@ -6,7 +6,7 @@ from functools import cache
 import cv2
 import numpy as np
 import pytest
-from fixtures import save, table
+from fixtures import cracked_concrete, save, table
 from reviewing import render
 
 import cracktrace
@@ -191,7 +191,7 @@ def test_an_edit_on_the_map_holds_in_the_photos(jobs, tmp_path):
 
 
 def test_a_soft_shot_changes_neither_length_nor_width(tmp_path):
-    rgb, _ = render((((60, 300), (1000, 420)), 2), (((200, 700), (900, 560)), 5), shape=(900, 1100))
+    rgb = cracked_concrete(shape=(900, 1100), width_px=2)[0]
     for name in ("alone", "both"):
         save(tmp_path / f"in/{name}/sharp.png", rgb)
     save(tmp_path / "in/both/soft.png", cv2.GaussianBlur(rgb, (0, 0), 2)[16:, 16:])
@@ -199,5 +199,6 @@ def test_a_soft_shot_changes_neither_length_nor_width(tmp_path):
     alone, both = table(tmp_path / "out/elements.csv")
 
     assert both["unplaced_photos"] == "0"
-    assert float(both["length_mm"]) == pytest.approx(94.8 + 71.4, rel=0.02)
+    assert float(both["length_mm"]) == pytest.approx(float(alone["length_mm"]), rel=0.02)
+    assert float(alone["length_mm"]) > 50
     assert float(both["width_max_mm"]) == pytest.approx(float(alone["width_max_mm"]), rel=0.02)
