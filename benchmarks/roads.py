@@ -28,6 +28,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import drives
 
 CRACK, POTHOLE, SEALED, ALLIGATOR = 30, 60, 90, 150
+BOXED = {"alligator": "alligator", "pothole": "pothole", "patch": "repair"}
 SIZE_PX, RATE, TOP_M_PER_S = (1920, 1080), 30, 50 / 3.6
 
 
@@ -65,8 +66,8 @@ def score_boxes(data, paths, inspect):
                 spanned_px = len(np.unique(points[within, axis] // 2)) * 2
                 found.append(spanned_px >= (high - low)[axis] / 2)
         in_boxes += is_near.tolist()
-        for kind in ("alligator", "pothole"):
-            frames[kind] += count_frame(result, kind, any(box.kind == kind for box in own))
+        for kind, name in BOXED.items():
+            frames[kind] += count_frame(result, kind, any(box.kind == name for box in own))
     print(f"  rdd-motorbike: boxes found {np.mean(found):.2f} of {len(found)},", end=" ")
     print(f"length in boxes {np.mean(in_boxes):.2f}")
     for kind, own in frames.items():

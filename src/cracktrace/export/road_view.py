@@ -14,7 +14,6 @@ from cracktrace.results.folder import REPORT_FILES, ResultsFolder
 from cracktrace.results.run_info import RunInfo
 from cracktrace.roads.rating import compute_cracking_percent, rate_section
 from cracktrace.roads.sections import Section, join_sections
-from cracktrace.segment.model import BUNDLED_MODEL
 from cracktrace.survey.road import Road
 
 ROAD_VIEW = f"{REPORT_FILES}/road.json"
@@ -37,10 +36,6 @@ _LIMITS = (
     "over the lane's area. It is good under 5, fair up to 20, and poor above. A section of which "
     "under half was surveyed has no rating. Quantities are of the surveyed part. A camera sees no "
     "rutting, roughness or depth, so this is neither a PCI nor the overall HPMS condition."
-)
-_MISSES = (
-    "The bundled model finds hardly any potholes or patches, so none listed does not mean none on "
-    "the road. Those that are outlined in the review count."
 )
 
 
@@ -76,9 +71,6 @@ class RoadView:
 def view_road(road: Road, run: RunInfo) -> RoadView:
     words = _Wording(road, run)
     view = words.view_densities() if road.view is None else words.view_distress()
-    if road.view is not None and run.model == BUNDLED_MODEL.name:
-        view.notes.insert(0, _MISSES)
-        view.totals[-1] = "Potholes found (most are missed)", view.totals[-1][1]
     if (count := len(road.sections.all)) > _MOST_ROWS:
         view.notes.append(f"sections.csv has all {count:,} sections.")
     return view

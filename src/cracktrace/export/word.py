@@ -4,7 +4,7 @@ import io
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from itertools import chain, count
+from itertools import chain, count, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -91,13 +91,15 @@ class _WordWriter:
         self._names = {part.partname for part in self.document.part.package.iter_parts()}
 
     def add_blocks(self, blocks: Iterable[Block]) -> None:
-        for block in blocks:
+        for last, block in pairwise(chain([None], blocks)):
             match block:
                 case Heading(text, level, starts_page):
                     heading = self._add_paragraph(f"Heading {level}" if level else "Title", text)
                     heading.paragraph_format.page_break_before = starts_page or None
                 case Paragraph(text, lead, style):
                     paragraph = self._add_paragraph("Report Note" if style == "note" else None)
+                    # A remark under a heading introduces what follows it.
+                    paragraph.paragraph_format.keep_with_next = isinstance(last, Heading) or None
                     _add_run(paragraph, lead and f"{lead} ").bold = True
                     _add_run(paragraph, text)
                 case Facts(pairs):

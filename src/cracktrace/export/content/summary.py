@@ -33,11 +33,12 @@ _MOST_URGENT = 5
 def describe_head(report: Report) -> Iterator[Block]:
     run, totals = report.run, report.totals
     yield Heading(run.title, level=0)
+    standards = [one.standard for one in totals.elements.values()] or [run.standard]
     details = {
         "Structure": run.project,
         "Inspector": run.inspector,
         "Date" if run.date else "Processed": run.shown_date,
-        "Standard": run.standard and (run.standard.title or run.standard.name),
+        "Standard": "; ".join(dict.fromkeys(one.title or one.name for one in standards if one)),
         "Photos reviewed": f"{totals.reviewed:,} of {totals.inspected:,}",
         "Issue": _word_issue(report),
     }
