@@ -64,6 +64,6 @@ def test_a_photo_is_corrected_and_reported(results, serve, firefox):
     shows("#about", "(reviewer)")
     firefox.find_element(By.LINK_TEXT, "Report").click()
     firefox.switch_to_frame(firefox.find_element(By.TAG_NAME, "iframe"))
-    shows("body", "1 crack rejected, 1 added")
+    shows("body", "Rejected as no crack, and in no figure")
 
     assert float(table(out / "cracks.csv")[-1]["width_mean_mm"]) == pytest.approx(6.1, rel=0.06)

@@ -136,7 +136,7 @@ def test_a_new_kind_is_learnt_from_boxes_and_named_in_the_model(cli, tmp_path):
         rows.append(f"{seed}.png,spall,{left},32,{left + 64},96")
     (tmp_path / "set/boxes.csv").write_text("\n".join(rows))
     (tmp_path / "r.toml").write_text(
-        'base = "tracenet"\nnetwork.areas = ["pothole", "spall"]\ninput.crop_px = 96\n'
+        'base = "tracenet"\nnetwork.areas = ["pothole", "spall"]\ninput.crop_px = 128\n'
         "mix = { rendered = 0, crack_free = 0, painted_share = 0 }\n"
         "schedule = { steps = 60, learning_rate = 5e-3, averaged_share = 0.2 }\n"
         "sources = [{ boxes = {}, validation_share = 0 }]"

@@ -13,6 +13,7 @@ from cracktrace.core.progress import silent
 from cracktrace.research.training.data.pieces import Pieces
 from cracktrace.research.training.data.split import load_training_data
 from cracktrace.research.training.fitting.refitting import ValidationSet
+from cracktrace.research.training.judge.regression import Rows, fit_regression
 from cracktrace.research.training.recipe import load_recipe
 from cracktrace.segment.model import bundled_model
 
@@ -156,3 +157,12 @@ def test_no_photo_is_scored_with_a_decision_that_was_fitted_on_it():
 
     assert held_out.scores(replace(unsure, decision=decision))["recall"] > 0.95
     assert scores["recall"] == pytest.approx(0.5, abs=0.02)
+
+
+def test_a_term_that_hardly_varies_in_a_refit_overrules_nothing_elsewhere():
+    is_true = np.arange(400) % 2 == 0
+    terms = {"own": np.where(is_true, 0.5, -0.5), "far": np.where(is_true, 3.0, 3.02)}
+    fitted = fit_regression(Rows(terms, is_true, np.ones(400)), {"own": 1.0}, pull=0.03)
+
+    # A sure point of another photo, whose `far` is greater.
+    assert 4 * fitted["own"] + 5 * fitted["far"] + fitted["base"] > 4

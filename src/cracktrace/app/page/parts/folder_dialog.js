@@ -29,7 +29,8 @@ function Browse() {
     }
     setWaiting(false);
   }
-  if (isWaiting) return html`<p class="notice">Choose it in the window that has opened. That may be behind this one.</p>`;
+  if (isWaiting)
+    return html`<p class="notice">Choose it in the window that has opened. That may be behind this one.</p>`;
   return html`
     <button type="button" class="start" onClick=${browse}>
       <${Icon} name="folder" /><b>Browse…</b>

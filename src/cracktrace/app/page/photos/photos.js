@@ -81,7 +81,8 @@ export function Photos() {
   const count = selection.length;
   const askToMove = () => openDialog(MoveDialog, { count, elements: [...elements.keys()], onMove: move });
   const askToRemove = () => openDialog(RemoveDialog, { count, onRemove: () => change("remove", selection) });
-  const askToShow = () => openDialog(ViewDialog, { count, onShow: (caption) => change("show", { names: selection, caption }) });
+  const askToShow = () =>
+    openDialog(ViewDialog, { count, onShow: (caption) => change("show", { names: selection, caption }) });
   const askToDescribe = (element) =>
     openDialog(ElementDialog, {
       element,

@@ -38,7 +38,8 @@ export function usePublished() {
     return {
       placeholder: html`<${Empty} title="The report could not be written"><p role="alert">${state.error.message}</p><//>`,
     };
-  if (state.version && state.plan === plan && !isBusy(project)) return { ...state, refresh: () => setRounds(rounds + 1) };
+  if (state.version && state.plan === plan && !isBusy(project))
+    return { ...state, refresh: () => setRounds(rounds + 1) };
   const cause = isBusy(project) ? `${project.job.title}. This follows when that is done.` : "Updating the report…";
   return { placeholder: html`<${Waiting}>${cause}<//>` };
 }

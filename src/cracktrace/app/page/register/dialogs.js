@@ -32,25 +32,30 @@ export function DefectDialog({ register, defects, onChange }) {
     onChange();
   }
 
-  const field = (name, label, more) => html`<${Field} name=${name} label=${label} value=${shared(name)} maxlength="2000" ...${more} />`;
+  const field = (name, label, more) =>
+    html`<${Field} name=${name} label=${label} value=${shared(name)} maxlength="2000" ...${more} />`;
   function select(name, label, choices, more) {
     const options = [["", "As worked out"], ...choices.map((one) => (Array.isArray(one) ? one : [one, one]))];
     const isListed = options.some(([value]) => value === shared(name));
     return html`<${Select} name=${name} label=${label} value=${shared(name)} options=${isListed ? options : [[shared(name), shared(name)], ...options]} ...${more} />`;
   }
   const kinds = [...new Set([kind, ...Object.keys(app.home.severities)])].map((one) => [one, one]);
-  const title = defects.length > 1 ? `Edit ${counted(defects.length, "defect")}` : (defects[0]?.number ?? "Type in a defect");
+  const title =
+    defects.length > 1 ? `Edit ${counted(defects.length, "defect")}` : (defects[0]?.number ?? "Type in a defect");
   return html`
     <${Dialog} title=${title} onSubmit=${submit}>
       ${!defects.length && html`<${Field} name="element" label="Element" value=${register.elements[0]} list="elements" required autofocus />`}
-      ${isByHand && html`
+      ${
+        isByHand &&
+        html`
         <div class="columns">
           <${Select} name="kind" label="Kind" value=${kind} options=${kinds} onChange=${({ target }) => setKind(target.value)} />
           ${select("severity", "Severity", listSeverities(kind))}
           ${field("area", "Area, if not outlined", { placeholder: "such as 0.2 m2" })}
           ${field("length", "Or length", { placeholder: "such as 400 mm" })}
         </div>
-      `}
+      `
+      }
       ${field("location", "Location")}
       <div class="columns">
         ${select("grade", "Grade", isByHand ? register.grades.filter((one) => /^CS[234]/.test(one)) : register.grades)}

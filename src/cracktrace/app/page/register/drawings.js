@@ -41,7 +41,10 @@ function PointPicker({ id, point, onPick }) {
 
 function Sheet({ sheet, hint, onClick }) {
   const viewer = useRef();
-  useEffect(() => void viewer.current.openPicture(pictureUrl(inProject("drawings/picture"), { name: sheet.name })), [sheet.name]);
+  useEffect(
+    () => void viewer.current.openPicture(pictureUrl(inProject("drawings/picture"), { name: sheet.name })),
+    [sheet.name],
+  );
   return html`
     <main class="stage" id="sheet">
       <${Picture} onReady=${(ready) => (viewer.current = ready)} gestures=${{ onClick: (xy) => viewer.current.contains(xy) && onClick(xy) }}>
@@ -64,12 +67,20 @@ export function Drawings({ register, tabs, onChange }) {
   const send = (path, body) => post(inProject(`drawings/${path}`), body).then(onChange);
   const pin = reporting(async (xy) => {
     if (mode === "tie" && !point) return say("Click the point in the photo first.");
-    await send("pin", { drawing: sheet.name, xy, ...(mode === "defect" ? { defect: defect?.number } : { photo, photo_xy: point }) });
+    await send("pin", {
+      drawing: sheet.name,
+      xy,
+      ...(mode === "defect" ? { defect: defect?.number } : { photo, photo_xy: point }),
+    });
     setPoint(null);
     if (mode === "defect") setNumber(register.defects[register.defects.indexOf(defect) + 1]?.number ?? number);
   });
   const askToRemove = () =>
-    openDialog(Dialog, { title: `Remove ${sheet.name}, with its pins?`, confirm: "Remove", onSubmit: () => send("remove", { name: sheet.name }) });
+    openDialog(Dialog, {
+      title: `Remove ${sheet.name}, with its pins?`,
+      confirm: "Remove",
+      onSubmit: () => send("remove", { name: sheet.name }),
+    });
   const bar = html`
     <div class="bar">
       ${tabs}
@@ -77,11 +88,14 @@ export function Drawings({ register, tabs, onChange }) {
       <button disabled=${!sheet} onClick=${askToRemove}>Remove it…</button>
     </div>
   `;
-  if (!sheet) return html`${bar}<${Empty} title="No drawing yet"><p>Add one, and the report shows where each defect is.</p><//>`;
+  if (!sheet)
+    return html`${bar}<${Empty} title="No drawing yet"><p>Add one, and the report shows where each defect is.</p><//>`;
   const hints = {
     defect: `Click where ${defect?.number ?? "a defect"} is.`,
     photo: `Click where ${photo} was taken.`,
-    tie: point ? "Now click the same point here." : "Click a point in the photo that the drawing shows too. Two lay its map.",
+    tie: point
+      ? "Now click the same point here."
+      : "Click a point in the photo that the drawing shows too. Two lay its map.",
   };
   const choose = (label, value, options, set) =>
     html`<${Select} key=${label + value} label=${label} value=${value} options=${options} onChange=${({ target }) => (setPoint(null), set(target.value))} />`;
@@ -91,11 +105,28 @@ export function Drawings({ register, tabs, onChange }) {
       ${mode === "tie" && id && html`<${PointPicker} id=${id} point=${point} onPick=${setPoint} />`}
       <${Sheet} key=${mode === "tie"} sheet=${sheet} hint=${hints[mode]} onClick=${pin} />
       <aside class="side stack">
-        ${choose("Drawing", sheet.name, register.drawings.map((one) => [one.name, one.name]), setName)}
+        ${choose(
+          "Drawing",
+          sheet.name,
+          register.drawings.map((one) => [one.name, one.name]),
+          setName,
+        )}
         ${choose("A click will", mode, MODES, setMode)}
-        ${mode === "defect"
-          ? choose("Defect", defect?.number, register.defects.map((one) => [one.number, `${one.number}: ${one.kind}, ${one.location}`]), setNumber)
-          : choose("Photo", String(id), register.photos.map(([own, text]) => [String(own), text]), setPhotoId)}
+        ${
+          mode === "defect"
+            ? choose(
+                "Defect",
+                defect?.number,
+                register.defects.map((one) => [one.number, `${one.number}: ${one.kind}, ${one.location}`]),
+                setNumber,
+              )
+            : choose(
+                "Photo",
+                String(id),
+                register.photos.map(([own, text]) => [String(own), text]),
+                setPhotoId,
+              )
+        }
         ${sheet.pins.map(
           (one) => html`
             <p class="listed">

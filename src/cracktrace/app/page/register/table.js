@@ -19,7 +19,8 @@ const COLUMNS = {
   Defect: [byText("kind"), (one) => capitalised(one.kind)],
   Location: [
     byText("location"),
-    (one) => (one.image_id ? html`<a href=${linkTo(app.projectId, "review", one.image_id)}>${one.location}</a>` : one.location),
+    (one) =>
+      one.image_id ? html`<a href=${linkTo(app.projectId, "review", one.image_id)}>${one.location}</a>` : one.location,
   ],
   Size: [byFigures("sizes"), ({ size }) => html`${size[0]}<small>${size[1]}</small>`],
   Grade: [(a, b) => byText("grade")(b, a), (one) => html`<${Grade} ...${one} /><small>${one.reason}</small>`],
@@ -43,8 +44,13 @@ export function DefectTable({ register, tabs, onChange }) {
   const chosen = rows.filter((one) => selected.has(one.number));
   const headings = Object.keys(COLUMNS).filter((name) => register.has_last_visit || name !== "Since last");
   const edit = (defects) => openDialog(DefectDialog, { register, defects, onChange });
-  const toggle = ({ number }) => setNumbers(selected.has(number) ? numbers.filter((other) => other !== number) : [...numbers, number]);
-  const remove = () => post(inProject("register/remove"), chosen.map((one) => one.number)).then(onChange);
+  const toggle = ({ number }) =>
+    setNumbers(selected.has(number) ? numbers.filter((other) => other !== number) : [...numbers, number]);
+  const remove = () =>
+    post(
+      inProject("register/remove"),
+      chosen.map((one) => one.number),
+    ).then(onChange);
   const askToRemove = () =>
     openDialog(Dialog, {
       title: `Remove ${counted(chosen.length, "defect")}?`,
@@ -75,14 +81,18 @@ export function DefectTable({ register, tabs, onChange }) {
       <input class="push" type="search" placeholder="Find a defect" aria-label="Find a defect" onInput=${({ target }) => setSought(target.value)} />
     </div>
     <main class="page register">
-      ${register.defects.length === 0 ? html`<${Empty} title="No defects are listed"><p>Draw or outline any in the review, or type one in.</p><//>` : html`
+      ${
+        register.defects.length === 0
+          ? html`<${Empty} title="No defects are listed"><p>Draw or outline any in the review, or type one in.</p><//>`
+          : html`
       <table id="register">
         <thead><tr>
           <th><input type="checkbox" aria-label="Select all" checked=${isAll} onChange=${() => setNumbers(isAll ? [] : rows.map((one) => one.number))} /></th>
           ${headings.map(renderHeading)}
         </tr></thead>
         <tbody>${rows.slice(0, shown).map(renderRow)}</tbody>
-      </table>`}
+      </table>`
+      }
       ${rows.length > shown && html`<button onClick=${() => setShown(4 * shown)}>Show more</button>`}
     </main>
   `;

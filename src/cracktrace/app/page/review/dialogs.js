@@ -51,7 +51,9 @@ export function GaugeDialog({ xy, reachPx, crack }) {
 export function FindingDialog({ points, finding: old }) {
   const [kind, setKind] = useState(old?.kind ?? "spall");
   function submit({ finding, note, severity, snap }) {
-    const where = old ? { kind: "change_finding", number: old.number } : { kind: "finding", points_xy: points, snap: Boolean(snap) };
+    const where = old
+      ? { kind: "change_finding", number: old.number }
+      : { kind: "finding", points_xy: points, snap: Boolean(snap) };
     return save({ ...where, finding, note, severity: severity || null });
   }
   const kinds = Object.keys(app.home.severities).map((one) => [one, capitalised(one)]);

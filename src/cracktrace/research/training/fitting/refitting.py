@@ -64,7 +64,8 @@ class ValidationSet:
         if selection_score(refitted) < selection_score(kept):
             return decision, kept
         fitted_on = f"{earlier.fitted_on}; then {self.description}"
-        judge = fit_judge(examples, earlier).model_copy(update={"fitted_on": fitted_on})
+        judge = fit_judge(examples, earlier, stages=stages)
+        judge = judge.model_copy(update={"fitted_on": fitted_on})
         return decision.model_copy(update={"judge": judge}), refitted
 
     def _halves(self) -> tuple[list[int], list[int]]:

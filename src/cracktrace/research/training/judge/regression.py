@@ -13,6 +13,9 @@ from cracktrace.segment.evidence import Terms
 _ROUNDS = 10
 # The pull towards the prior is at least as strong as this many rows, which steadies a small fit.
 _PRIOR_ROWS = 3
+# A refit sees a few like photos, and terms vary by about this much more among all photos. Without
+# it, a term that hardly varies in those few takes a weight that overrules the rest elsewhere.
+_WIDER_SPREAD = 1.0
 
 
 class Rows(NamedTuple):
@@ -37,7 +40,7 @@ def fit_regression(rows: Rows, prior: Mapping[str, float], pull: float) -> dict[
     """Return the weights. A ridge penalty on the standardised terms pulls them to the prior's."""
     weights, terms = rows.weights / rows.weights.sum(), np.column_stack(list(rows.terms.values()))
     mean = weights @ terms
-    spread = np.sqrt(weights @ (terms - mean) ** 2) + 0.01
+    spread = np.sqrt(weights @ (terms - mean) ** 2) + (_WIDER_SPREAD if prior else 0.01)
     design = np.c_[(terms - mean) / spread, np.ones(len(terms))]
     start = np.array([prior.get(name, 0) for name in (*rows.terms, BASE)])
     offset, change = terms @ start[:-1] + start[-1], np.zeros(len(start))
