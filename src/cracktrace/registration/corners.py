@@ -39,7 +39,8 @@ def find_corner_photos(pairs: Mapping[tuple[int, int], Registration]) -> set[int
 def _sort_by_face(overlaps: list[Registration]) -> list[list[Registration]]:
     """Overlaps that tie the same part of a photo are on one plane."""
     hulls = shapely.convex_hull([shapely.multipoints(one.first_xy) for one in overlaps])
-    shared, areas = shapely.area(shapely.intersection(hulls[:, None], hulls)), shapely.area(hulls)
+    column = hulls[:, None].copy()  # Older Shapely fails on an array beside a view of it.
+    shared, areas = shapely.area(shapely.intersection(column, hulls)), shapely.area(hulls)
     count, faces = connected_components(shared > _TELLING_SHARE * np.minimum(areas[:, None], areas))
     return [[overlaps[at] for at in np.flatnonzero(faces == face)] for face in range(count)]
 
