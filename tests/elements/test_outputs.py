@@ -36,6 +36,22 @@ def test_the_drawing_is_in_true_millimetres_on_its_picture(covered, tmp_path):
     assert np.percentile(grey[len(grey) - 1 - y, x], 90) < 0.65 * np.median(grey)
 
 
+def test_the_middles_of_two_photos_lay_their_map_on_a_drawing(covered, tmp_path):
+    out, plan = covered.copy(tmp_path).out, ezdxf.new(units=ezdxf.units.MM)
+    plan.modelspace().add_line((0, 0), (750, -450))
+    plan.saveas(tmp_path / "plan.dxf")
+    with cracktrace.open_review(out) as review:
+        name = review.drawings.add(tmp_path / "plan.dxf")
+        for photo, place_mm in (("1.jpg", (210, -280)), ("6.jpg", (540, -160))):
+            review.drawings.pin(name, place_mm, photo=photo, photo_xy=(320, 240))
+    space = ezdxf.readfile(cracktrace.export_results(out, tmp_path / "m.dxf").path).modelspace()
+    points_mm = np.vstack([line.get_points("xy") for line in space.query("LWPOLYLINE")])
+
+    assert [*points_mm.min(axis=0), *points_mm.max(axis=0)] == pytest.approx(
+        [125, -330, 625, -177.5], abs=6
+    )
+
+
 def test_a_drawing_replaces_no_pictures_unasked(covered, tmp_path):
     mine = save(tmp_path / "wall_pictures/map_1.jpg", np.zeros((4, 4), np.uint8))
 

@@ -74,7 +74,7 @@ class Sheets:
 
 def fit_to_sheet(surface: Surface, ties: Sequence[DrawingPin], drawing: Drawing) -> Floats | None:
     """Two points give a similarity. More give an affine map, which may mirror a soffit."""
-    if len({pin.photo_xy for pin in ties}) < 2:
+    if len(ties) < 2:
         return None
     map_xy = np.vstack([surface.layout.to_map(np.array([p.photo_xy]), p.photo_id) for p in ties])
     sheet_xy, ones = (
@@ -82,6 +82,8 @@ def fit_to_sheet(surface: Surface, ties: Sequence[DrawingPin], drawing: Drawing)
         np.ones(len(ties)),
     )
     along, across = np.linalg.svd(map_xy - map_xy.mean(axis=0), compute_uv=False)
+    if along < 1:  # They all tie one point of the map.
+        return None
     if across > _LEAST_SPREAD * along:
         return np.vstack([np.linalg.lstsq(np.c_[map_xy, ones], sheet_xy)[0].T, [0, 0, 1]])
     turn, shift = np.linalg.lstsq(np.c_[map_xy @ (1, 1j), ones], sheet_xy @ (1, 1j))[0]
