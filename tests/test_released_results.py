@@ -1,6 +1,8 @@
 """Results folders as earlier releases wrote them open with their figures and reviews whole."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -165,3 +167,27 @@ def test_a_project_and_a_comparison_of_version_3_open():
 
     assert (project.read().name, project.read().draft) == ("Later", None)
     assert comparison.counts == {"new": 1, "not_found": 1, "unchanged": 1}
+
+
+@pytest.mark.parametrize("number", [0, 1])
+def test_a_shape_that_one_photo_has_replaced_stays_one_crack_with_the_rest(tmp_path, number):
+    """Version 3 stored each correction as a new shape, in its own photo."""
+    out = shutil.copytree(RELEASED / "0.3.0/Earlier/results", tmp_path / "results")
+    before = table(out / "element_cracks.csv")
+    with closing(sqlite3.connect(out / "inspection.sqlite")) as sql, sql:
+        (image,) = sql.execute("SELECT id FROM images ORDER BY id").fetchall()[number]
+        for name, column in (("cracks", "number"), ("branches", "crack"), ("outlines", "crack")):
+            own = f"FROM {name} WHERE image = {image} AND {column} = 1"
+            sql.execute(f"CREATE TEMP TABLE copy AS SELECT * {own}")
+            sql.execute(f"UPDATE copy SET {column} = -9" + ", id = NULL" * (name == "cracks"))
+            sql.execute(f"INSERT INTO {name} SELECT * FROM copy")
+            sql.execute("DROP TABLE copy")
+        sql.execute("UPDATE images SET review = ? WHERE id = ?", ('{"shapes": {"1": -9}}', image))
+
+    cracktrace.report_again(out)
+
+    lengths = [
+        {row["crack_id"]: float(row["length_px"] or row["length_mm"]) for row in rows}
+        for rows in (before, table(out / "element_cracks.csv"))
+    ]
+    assert lengths[1] == pytest.approx(lengths[0], rel=0.01)

@@ -1,14 +1,17 @@
 """A visit that starts from the last."""
 
 import cv2
+import ezdxf
 import numpy as np
 import pytest
 from fixtures import save, table
-from piers import LONG, SHAPE, SHORT, inspect_piers, read_register
+from piers import LONG, SHAPE, SHORT, inspect_piers, photograph_piers, read_register
 from reviewing import render
 
 import cracktrace
+from cracktrace.results.documents import LAST_VISIT
 from cracktrace.review import edits
+from cracktrace.survey.last_visit import update_visit
 
 A = "Wall 2/a.png"
 NEW = [(350, 380), (560, 400)], 4
@@ -80,3 +83,50 @@ def test_a_rejected_line_stays_rejected_until_this_visit_accepts_it(review, out,
 
     assert listed == ["B-001", "W2-001", "W2-003"]
     assert not (later / "out/rejected.csv").exists()
+
+
+def test_notes_ties_and_an_urgent_defect_that_is_not_seen_again_carry_over(review, out, tmp_path):
+    spall = edits.OutlineFinding(finding="spall", points_xy=[(9, 9), (60, 9), (60, 50)])
+    review.edit("Beam/a.png", spall)
+    review.register.edit("B-002", grade="CS4", reason="It hangs over the road")
+    review.register.edit("W2-001", note="Tell-tale 2")
+    review.drawings.add(save(tmp_path / "plan.png", np.full((480, 640), 255, np.uint8)))
+    for corner in ((1, 1), (638, 478)):  # The later photo shows neither.
+        review.drawings.pin("plan", corner, photo=A, photo_xy=corner)
+    later = photograph_again(tmp_path / "later", LONG, SHORT)
+
+    inspect_piers(later, previous=out)
+
+    register, marked = read_register(later / "out"), tmp_path / "marked.dxf"
+    assert register["W2-001"]["note"] == "Tell-tale 2"
+    assert [register["B-002"][name] for name in ("status", "grade", "priority", "reason")] == [
+        *("not seen", "CS4", "urgent", "It hangs over the road")
+    ]
+    cracktrace.export_results(later / "out", marked)
+    lines = ezdxf.readfile(marked).modelspace().query("LWPOLYLINE")
+    columns = np.vstack([line.get_points("xy") for line in lines])[:, 0]
+    assert (columns.min(), columns.max()) == pytest.approx((100, 500), abs=4)
+
+
+def test_the_last_visit_follows_a_renamed_element_and_a_removed_photo(out, tmp_path):
+    inspect_piers(later := photograph_again(tmp_path / "later", LONG), previous=out)
+    with cracktrace.open_results(later / "out") as results:
+        visit, ids = LAST_VISIT.read(results.database)[""], results.database.element_ids()
+
+    now = update_visit(visit, {ids["Wall 2"]: "East wall"}, kept=())
+
+    assert (visit.not_photographed, now.not_photographed) == (["Beam/a.png"], ["Beam/a.png", A])
+    assert (now.defects["W2-002"].element, now.defects["W2-002"].strokes) == ("East wall", {})
+    assert "East wall" in now.states
+
+
+def test_a_rejected_stub_does_not_cut_the_crack_that_runs_through_it_later(tmp_path):
+    first = photograph_piers(tmp_path / "first", **{"Wall 2": [([(280, 100), (330, 100)], 6)]})
+    inspect_piers(first)
+    with cracktrace.open_review(first / "out") as review:
+        review.register.remove("W2-001")
+
+    inspect_piers(later := photograph_again(tmp_path / "later", LONG), previous=first / "out")
+
+    (crack,) = table(later / "out/cracks.csv")
+    assert float(crack["length_mm"]) == pytest.approx(800, rel=0.03)

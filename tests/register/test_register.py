@@ -207,3 +207,55 @@ def test_a_general_view_is_shown_and_not_measured_until_it_is_restored(out):
 
     assert (listed, photos, "From &lt;the&gt; north" in page) == (["B-001"], 1, True)
     assert list(read_register(out)) == ["B-001", "W2-001", "W2-002"]
+
+
+def test_joining_cracks_loses_no_structural_review_until_a_person_takes_it_back(review, out):
+    review.register.edit("W2-002", grade="CS4", reason="Bearing failing", action="Prop")
+    review.edit(A, edits.Draw(points_xy=[(200, 100), (200, 300)]))
+    (joined,) = (one for one in cracktrace.read_defects(review.results) if one.element == "Wall 2")
+    review.register.edit("W2-001", grade="")
+    review.publish()
+
+    assert (joined.number, joined.grade, joined.priority) == ("W2-001", "CS4", "urgent")
+    assert (joined.reason, joined.action) == ("Bearing failing", "Prop")
+    assert read_register(out)["W2-001"]["grade"] == "CS3"
+
+
+def test_an_old_copy_of_the_table_takes_no_later_decision_back(review, out, tmp_path):
+    old, mine = (out / "defects.csv").read_text("utf-8-sig"), tmp_path / "mine.csv"
+    review.register.edit("W2-001", grade="CS4", reason="It moves")
+    mine.write_text(old.replace("B-001,Beam,crack,", "B-001,Beam,crack,Soffit ") + ",Deck,Spall\n")
+    mine.write_text(mine.read_text().replace('Soffit "', '"Soffit '))
+    taken = review.register.take_table(mine)
+    review.publish()
+
+    assert (taken, read_register(out)["W2-001"]["grade"]) == (2, "CS4")
+    with pytest.raises(UsageError, match="in the register already, as D-001"):
+        review.register.take_table(mine)
+    mine.write_text(old.replace(",high,", ",low,"))
+    with pytest.raises(UsageError, match="has changed since this table was copied"):
+        review.register.take_table(mine)
+
+
+def test_a_corrected_size_is_taken_or_refused_and_never_ignored(review, out, tmp_path):
+    review.register.add("Deck", "spall", area="0.4 m2")
+    review.edit(A, edits.OutlineFinding(finding="spall", points_xy=[(9, 9), (60, 9), (60, 50)]))
+    (tmp_path / "a.csv").write_text("defect,element,area (m2)\nD-001,Beam,2.5\n")
+    review.register.take_table(tmp_path / "a.csv")
+    review.publish()
+
+    moved = read_register(out)["D-001"]
+    assert (moved["element"], float(moved["area_mm2"])) == ("Beam", 2.5e6)
+    with pytest.raises(UsageError, match="W2-003 has its area from the photos"):
+        review.register.edit("W2-003", area="1.5 m2")
+
+
+def test_a_typed_treatment_takes_the_rate_of_its_own_kind(review, out, tmp_path):
+    rates = "kind,treatment,unit,rate\nspall,Patch,m2,900\ndelamination,Patch,m2,700\n"
+    (tmp_path / "rates.csv").write_text(rates)
+    review.register.add("Deck", "delamination", area="1 m2", action="patch")
+    cracktrace.report_again(out, repairs=tmp_path / "rates.csv", units="mm")
+
+    page = (out / "report.html").read_text("utf-8")
+    assert "at least 700.00" in page
+    assert "No treatment is chosen yet for B-001, W2-001" in page

@@ -53,7 +53,7 @@ def register(
         for typed in drawing or ():
             paged = re.fullmatch(r"(.*)#(\d{1,4})", typed)
             path, page = (paged[1], int(paged[2])) if paged else (typed, 1)
-            say(f"Added the drawing {session.drawings.add(path, page=page)}.")
+            say(f"Stored the drawing {session.drawings.add(path, page=page)}.")
         if pins is not None:
             say(f"Set {counted(session.drawings.take_pins(pins), 'pin')}.")
     say(f"Register: {(results / DEFECTS_CSV).absolute()}")

@@ -23,7 +23,7 @@ from cracktrace.defects.assembling import assemble, reshape
 from cracktrace.defects.graph import PhotoGraph, View
 from cracktrace.defects.ids import make_crack_id
 from cracktrace.defects.matching import LineIndex
-from cracktrace.defects.networks import cut, link
+from cracktrace.defects.networks import cut, find_nodes, link
 from cracktrace.defects.state import Defects, LineDefect
 
 Hits: TypeAlias = dict[LineDefect, Mask]
@@ -51,9 +51,9 @@ class Marking:
             case marks.VerdictMark(verdict="accepted"):
                 return self._accept(mark)
             case marks.VerdictMark():
-                return self._reject()
+                return self._reject(mark)
             case marks.EraseMark():
-                return self._erase(self._follow(self._strokes_xy))
+                return self._erase(self._follow(self._strokes_xy), is_retraced=mark.is_retraced)
             case marks.SplitMark():
                 return self._erase(self._find_nearest_points())
             case marks.UnknownWidthMark():
@@ -151,20 +151,29 @@ class Marking:
             line = self._with_branches(line, points.split(line.tracing.branches))
         return replace(line, judged_px=float(widths_px[0]))
 
-    def _reject(self) -> Defects:
+    def _reject(self, mark: marks.VerdictMark) -> Defects:
         """A rejected stub does not take with it a crack that its own photo shows going on."""
         defects = self.defects
         for line, is_hit in self._follow(self._strokes_xy).items():
             if self._share_seen(line, is_hit) > 0.5:
-                parts = [replace(line, verdict="rejected", is_outdated=bool(is_hit.mean() < 0.5))]
+                is_settled = line.verdict == "rejected" and not line.is_outdated
+                is_outdated = not is_settled and bool(is_hit.mean() < 0.5)
+                parts = [replace(line, verdict="rejected", is_outdated=is_outdated)]
+            elif not mark.cuts:
+                continue
             else:
                 stubs = self._cut(replace(line, notes=(), override=None), ~is_hit, first=1000)
                 parts = [*self._cut(line, is_hit), *(replace(s, verdict="rejected") for s in stubs)]
             defects = defects.swap([line], parts)
         return defects
 
-    def _erase(self, hits: Hits) -> Defects:
-        pieces = [piece for line, is_hit in hits.items() for piece in self._cut(line, is_hit)]
+    def _erase(self, hits: Hits, *, is_retraced: bool = False) -> Defects:
+        pieces = []
+        for line, is_hit in hits.items():
+            for piece in self._cut(line, is_hit):
+                ends = find_nodes(piece.tracing.branches).keys() if is_retraced else set()
+                loose = line.loose_ends | (ends - find_nodes(line.tracing.branches).keys())
+                pieces.append(replace(piece, loose_ends=loose))
         return self.defects.swap(hits, sorted(pieces, key=lambda one: not one.tracing.number))
 
     def _cut(self, line: LineDefect, is_hit: Mask, first: int = 0) -> Iterator[LineDefect]:
@@ -208,7 +217,8 @@ class Marking:
             if with_doubtful or not one.tracing.is_doubtful
         ]
         index = LineIndex.of([one.tracing for one in near])
-        added, anchors, owners = index.graft(tracing.branches, self._reach_px, touches=touches)
+        touched = [at for at, one in enumerate(near) if touches or self._ends_at(one, tracing)]
+        added, anchors, owners = index.graft(tracing.branches, self._reach_px, touched=touched)
         if not owners:
             if any(one.tracing.id == tracing.id for one in defects.lines.values()):
                 tracing = replace(tracing, id=make_crack_id(tracing.id, self.key))
@@ -226,8 +236,15 @@ class Marking:
             met[0].override if is_alone else None,
             any(one.is_outdated or (one.override and not is_alone) for one in met),
             tuple(dict.fromkeys(note for one in (*met, line) for note in one.notes)),
+            frozenset().union(*(one.loose_ends for one in met)),
         )
         return defects.swap(met, [joined])
+
+    def _ends_at(self, line: LineDefect, tracing: Tracing) -> bool:
+        ends_xy = np.reshape(list(line.loose_ends), (-1, 2))
+        return bool(
+            len(ends_xy) and LineIndex.of([tracing]).match(ends_xy, self._reach_px).is_near.any()
+        )
 
     def _write_note(self, mark: marks.NoteMark) -> Defects:
         if not (hits := self._follow(self._strokes_xy)):

@@ -36,16 +36,21 @@ class VerdictMark(_Mark):
     Attributes:
         widths: On the crack's doubtful readings. Without one they stay doubtful.
         width: The greatest that was accepted. No other photo lowers it.
+        cuts: A rejection cuts its stub out of a longer crack. That of another visit does not.
     """
 
     kind: Literal["verdict"] = "verdict"
     verdict: Judgement
     widths: Judgement | None = None
     width: SeenWidth | None = None
+    cuts: bool = True
 
 
 class EraseMark(_Mark):
+    """With ``is_retraced``, lines follow that take its place, and tie what it leaves together."""
+
     kind: Literal["erase"] = "erase"
+    is_retraced: bool = False
 
 
 class SplitMark(_Mark):

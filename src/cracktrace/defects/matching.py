@@ -104,19 +104,21 @@ class LineIndex:
         is_hit[lasts] |= is_hit[np.maximum(lasts - 1, firsts)]
         return is_hit
 
-    def graft(self, branches: Sequence[Branch], reach_px: float, *, touches: bool) -> Graft:
+    def graft(
+        self, branches: Sequence[Branch], reach_px: float, *, touched: Sequence[int] = ()
+    ) -> Graft:
         """Return what is new in a tracing, tied to these lines where it leaves them.
 
         Args:
-            touches: It is one with all that it touches, and not only with what it runs along.
+            touched: The lines with which it is one if it touches them. Others it must run along.
         """
         points = Branch.join(branches)
         found = self.match(points.points_xy, reach_px)
         near = found.nearest[found.is_near]
         owners, counts = np.unique(self.owners[near], return_counts=True)
-        if not touches:
-            sizes = np.minimum(np.bincount(self.owners, minlength=1)[owners], points.count)
-            owners = owners[counts > np.minimum(_SHARED_REACHES * reach_px, _SHARED_SHARE * sizes)]
+        sizes = np.minimum(np.bincount(self.owners, minlength=1)[owners], points.count)
+        is_along = counts > np.minimum(_SHARED_REACHES * reach_px, _SHARED_SHARE * sizes)
+        owners = owners[is_along | np.isin(owners, touched)]
         if not len(owners):
             return Graft(list(branches), set(), [])
         is_covered = found.is_near & np.isin(self.owners[found.nearest], owners)

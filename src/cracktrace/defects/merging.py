@@ -87,7 +87,7 @@ class _Merger:
         for tracing, branches in zip(tracings, lifted, strict=True):
             self._same.add(sighting := len(self._sightings))
             self._sightings.append((view, tracing))
-            added, anchors, owners = index.graft(branches, view.reach_px, touches=False)
+            added, anchors, owners = index.graft(branches, view.reach_px)
             self._anchors |= anchors
             for owner in owners:
                 if _find_standing(self._sightings[owner][1]) == standing:

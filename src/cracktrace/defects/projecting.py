@@ -42,11 +42,11 @@ def project_crack(crack: Crack, graph: PhotoGraph, view: View, own: LineIndex) -
     doubt = crack.width_doubtful
     if doubt and doubt.xy and not (crack.is_doubtful or is_shown[find_nearest(plane_xy, doubt.xy)]):
         flags.discard(Flag.TO_CHECK)  # A verdict here says nothing of that reading.
-    readings = [
-        replace(one, xy=tuple(view.from_plane(np.array([one.xy]))[0].tolist()))
-        for one in crack.gauge_readings
-        if view.shows(np.array([one.xy]))[0]
-    ]
+    readings = []
+    for one in (one for one in crack.gauge_readings if view.shows(np.array([one.xy]))[0]):
+        x, y = view.from_plane(np.array([one.xy]))[0].tolist()
+        in_photo = one.in_photo and replace(one.in_photo, xy=(x, y))
+        readings.append(replace(one, xy=(x, y), in_photo=in_photo))
     seen = replace(
         part,
         branches=tuple(branches),

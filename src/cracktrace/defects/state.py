@@ -24,6 +24,7 @@ class LineDefect:
     Attributes:
         judged_px: Its greatest width when it was accepted; 0 if it had none.
         is_outdated: It has outgrown a rejection, or lost a reviewer's grade.
+        loose_ends: Where a part was taken out that a new tracing is to replace.
     """
 
     tracing: Tracing
@@ -32,6 +33,7 @@ class LineDefect:
     override: GradeOverride | None = None
     is_outdated: bool = False
     notes: tuple[str, ...] = ()
+    loose_ends: frozenset[tuple[float, ...]] = frozenset()
 
     @property
     def is_as_accepted(self) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cracktrace.core.arrays import Floats
-from cracktrace.core.homography import transform
+from cracktrace.core.homography import lands_inside, transform
 from cracktrace.core.polylines import simplify
 from cracktrace.export.overlay import Lines, mark_defects
 from cracktrace.grading.palette import Pens
@@ -62,10 +62,15 @@ class Sheets:
 
     def finish(self, defects: Sequence[Defect]) -> list[MarkedSheet]:
         """A defect's own pin comes before its photo's."""
-        numbers = {key: one.number for one in defects for key in one.keys}
+        numbers = {key: one.number for one in defects for key in (*one.keys, *one.joined_keys)}
         for pin in self._pins.get(None, ()):
             if pin.defect in numbers:
                 self._sheets[pin.drawing].anchors[numbers[pin.defect]] = self._place(pin)
+        for sheet in self._sheets.values():  # A map may reach beyond it, or it was replaced.
+            size_px, anchors = sheet.drawing.size_px, sheet.anchors.items()
+            sheet.anchors = {
+                n: xy for n, xy in anchors if lands_inside(np.eye(3), xy, size_px).any()
+            }
         return list(self._sheets.values())
 
     def _place(self, pin: DrawingPin) -> Floats:

@@ -73,12 +73,13 @@ def write_tables(
         on_surface(surface := survey.surface)
         if (element := totals.elements.get(surface.element)) is None:  # A run has just added it.
             continue
-        numbers = {one.key: one.number for one in totals.add_survey(survey)}
+        entered = {one.key: one for one in totals.add_survey(survey)}
+        numbers = {key: one.number for key, one in entered.items()}
         add_review(survey)
         if not element.is_road:
             sheets.add(surface, numbers)
             for crack in survey.cracks:
-                add_crack(counted_cells(crack) | {"defect": numbers.get(crack.whole.id or "")})
+                add_crack(counted_cells(crack, entered.get(crack.whole.id or "")))
             # A lone photo among others is its own map, in the report's photo log.
             if surface.graph.is_group or (element.photos == 1 and (survey.cracks or numbers)):
                 found.maps[element.name].append(CrackMap.of(surface, numbers))

@@ -8,6 +8,7 @@ from itertools import chain, count, pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
@@ -23,6 +24,7 @@ from cracktrace.core.wording import keep_to_xml
 from cracktrace.export.blocks import (
     Block,
     Cell,
+    Column,
     Facts,
     Gallery,
     Heading,
@@ -44,6 +46,8 @@ from cracktrace.results.reading import Results
 _W = nsdecls("w")
 _SOFT = RGBColor(0x5B, 0x68, 0x75)
 _DPI, _TALLEST = 200, Inches(4.6)
+# A letter of 9 points, a cell's margins, and the letters from which on a word may be broken.
+_LETTER_TWIPS, _PADDING_TWIPS, _LONGEST_WORD = 95, 190, 13
 _RULES = "".join(
     f'<w:{side} w:val="single" w:sz="4" w:color="C5CED6"/>' for side in ("bottom", "insideH")
 )
@@ -195,7 +199,7 @@ class _WordWriter:
     def _add_table(self, table: Table) -> None:
         self._add_caption("Table", table.caption).paragraph_format.keep_with_next = True
         cells = [[Cell(column.heading) for column in table.columns], *table.cells]
-        rows = self._add_grid(len(cells), [column.width for column in table.columns])
+        rows = self._add_grid(len(cells), self._fit_widths(table.columns, cells))
         rows[0].trPr.append(parse_xml(f"<w:tblHeader {_W}/>"))
         for at, (row, own) in enumerate(zip(rows, cells, strict=True)):
             is_bold = at == 0 or (table.has_total and at == len(rows) - 1)
@@ -209,6 +213,15 @@ class _WordWriter:
         for row, remark in zip(rows[1:], table.remarks, strict=False):
             if remark:
                 self._add_remark(row, remark)
+
+    def _fit_widths(self, columns: Sequence[Column], cells: list[list[Cell]]) -> list[float]:
+        """Widen each column to its longest usual word, at the cost of those with room to spare."""
+        texts = ([f"{c.text} {c.small}" for c in own] for own in zip(*cells, strict=True))
+        letters = [max(map(len, " ".join(own).split()), default=0) for own in texts]
+        least = np.minimum(letters, _LONGEST_WORD) * _LETTER_TWIPS + _PADDING_TWIPS
+        shares = np.array([column.width for column in columns])
+        spare = np.maximum(self._width.twips * shares / shares.sum() - least, 1)
+        return list(least + max(self._width.twips - least.sum(), 0) * spare / spare.sum())
 
     def _add_remark(self, row: Any, text: str) -> None:
         borders = '<w:tcBorders><w:top w:val="nil"/></w:tcBorders>'

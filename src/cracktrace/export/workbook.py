@@ -13,6 +13,7 @@ from openpyxl.utils import get_column_letter
 from cracktrace.core.wording import counted, keep_to_xml
 from cracktrace.export.tables import write_tables
 from cracktrace.export.totals import Totals
+from cracktrace.export.units import Units
 from cracktrace.results import folder, rows
 from cracktrace.results.reading import Results
 from cracktrace.results.run_info import RunInfo
@@ -102,7 +103,10 @@ def write_workbook(results: Results, path: Path) -> int:
         title = _TITLES.get(name) or Path(name).stem.replace("_", " ").capitalize()
         lead = [one for one in _list_lead_columns(results.run) if one in columns]
         is_led = name in (folder.ELEMENTS_CSV, folder.DEFECTS_CSV)
-        return _Table(book, title, [*dict.fromkeys([*lead * is_led, *columns])]).add
+        add = _Table(book, title, [*dict.fromkeys([*lead * is_led, *columns])]).add
+        if name == folder.ELEMENTS_CSV:
+            return lambda cells: add(_convert_quantities(cells, Units(results.run.shown_units)))
+        return add
 
     totals = write_tables(results, open_table, Road.read(results)).totals
     for title in reversed(_FIRST_SHEETS):
@@ -115,6 +119,16 @@ def write_workbook(results: Results, path: Path) -> int:
     path.write_bytes(content.getbuffer())
     amounts = totals.quantities.open, totals.quantities.sealed, totals.quantities.doubtful
     return sum(amount.cracks for amount in amounts)
+
+
+def _convert_quantities(cells: rows.Cells, units: Units) -> rows.Cells:
+    """elements.csv has the AASHTO manual's feet. The workbook has the report's units."""
+    if units.name == "in" or not cells.get("unit"):
+        return cells
+    unit, factor = units.convert_quantity(str(cells["unit"]))
+    sizes = {name: cells[name] for name in cells if name.startswith(("total", "quantity_"))}
+    converted = {n: round(s * factor, 2) for n, s in sizes.items() if isinstance(s, int | float)}
+    return cells | converted | {"unit": unit}
 
 
 def _list_lead_columns(run: RunInfo) -> list[str]:

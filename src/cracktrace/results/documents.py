@@ -56,6 +56,8 @@ class DefectDetails(Settings):
         reason: Why it needs a structural review, which makes it CS4.
         length_mm, area_mm2: Of one that no photo measures.
         element_id, kind, severity, note: Of one that was typed in. Others have them as marks.
+        strokes: Where its crack lay, by which it passes to a crack that this one joins.
+        taken_in: The keys of joined cracks whose details are part of these already.
     """
 
     location: _Text = ""
@@ -69,6 +71,8 @@ class DefectDetails(Settings):
     kind: FindingKind | None = None
     severity: Severity | None = None
     note: _Text = ""
+    strokes: Strokes = Field(default_factory=dict)
+    taken_in: tuple[str, ...] = ()
 
 
 class LoggedDecision(Settings):
@@ -111,6 +115,7 @@ class EarlierDefect(Settings):
     width_mm: float | None
     area_mm2: float | None
     note: str
+    reason: str
     gauges: list[tuple[str, float]]
     is_traced: bool
     strokes: Strokes
@@ -122,7 +127,8 @@ class LastVisit(Settings):
         folder: The way to its results from these.
         taken_over: The keys of its decisions that were made again here. None is made twice.
         states: Each element's quantity in each condition state.
-        not_photographed: Its photos of places that this visit has not photographed.
+        element_ids: This visit's, by the names that they had then.
+        photos: For each of its photos' names, the record ids of this visit's that overlap it.
         changes: For this visit's cracks, by their ids: what became of each, and by how much.
     """
 
@@ -130,9 +136,14 @@ class LastVisit(Settings):
     folder: str
     taken_over: list[str]
     states: dict[str, dict[str, float | None]]
-    not_photographed: list[str]
+    element_ids: dict[str, int]
+    photos: dict[str, list[int]]
     defects: dict[str, EarlierDefect]
     changes: dict[str, tuple[Course, str]]
+
+    @property
+    def not_photographed(self) -> list[str]:
+        return [name for name, later in self.photos.items() if not later]
 
 
 class ReportIssue(Settings):

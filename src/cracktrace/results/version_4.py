@@ -5,6 +5,7 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -103,7 +104,10 @@ def turn_reviews_into_marks(sql: sqlite3.Connection) -> None:
         # All photos' shapes come first, or one's verdict would fall on what another has cut off.
         made.sort(key=lambda mark: (mark.kind != "erase", mark.kind != "line"))
         keyed = dict(enumerate(made, start=number * _MARKS_PER_STEP + 1))
-        insert_step(sql, Step.load(number, about[0]), images[0] if number else 0, keyed)
+        step = Step.load(number, about[0])
+        if number and photos[images[0]].group > 0:  # Its cracks now have their surface's numbers.
+            step = replace(step, description=f"{step.description} (as then numbered)")
+        insert_step(sql, step, images[0] if number else 0, keyed)
         sql.execute("UPDATE steps SET is_undone = ? WHERE number = ?", (is_undone[0], number))
     for image, photo in photos.items():
         photo.store(image)
@@ -145,7 +149,8 @@ class _OldPhoto:
         old, before = self.review, self._place(self.review)
         self.review, now, made = new, self._place(new), list[marks.Mark]()
         reshaped = {n for n in before.keys() | now.keys() if before.get(n) != now.get(n)}
-        made += (marks.EraseMark(strokes=self._trace(before[n])) for n in reshaped & before.keys())
+        for number in reshaped & before.keys():
+            made.append(marks.EraseMark(strokes=self._trace(before[number]), is_retraced=True))
         made += (self._add_line(n, now[n]) for n in sorted(reshaped & now.keys()))
         for number, stored in now.items():
             was = {} if number in reshaped else old

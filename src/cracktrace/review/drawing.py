@@ -114,7 +114,8 @@ def _add_line(
     cracks = [c for c in draft.photo.cracks if c.review != "rejected" and not c.is_sealed]
     index = LineIndex.of(cracks)
     whole = _carry_on(line, rough_xy, cracks, touch_px)
-    added, _, owners = index.graft([Branch.unread(whole.points_xy)], SAME_LINE_PX, touches=True)
+    drawn = [Branch.unread(whole.points_xy)]
+    added, _, owners = index.graft(drawn, SAME_LINE_PX, touched=range(len(cracks)))
     if not added and not any(cracks[at].is_doubtful for at in owners):
         raise UsageError("That crack is traced already.")
     is_new = ~index.match(line.points_xy, SAME_LINE_PX).is_near

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, get_args
 from cracktrace.core.errors import UsageError, did_you_mean
 from cracktrace.core.findings import FindingKind, Severity
 from cracktrace.core.wording import first_few
-from cracktrace.files.lengths import typed_area_mm2, typed_length_mm
 from cracktrace.files.spreadsheet import plain_words
 from cracktrace.grading.defect_kinds import STRUCTURAL_REVIEW, grade_severity
 from cracktrace.results.documents import (
@@ -25,7 +24,7 @@ from cracktrace.results.reading import Results
 from cracktrace.results.review_writer import ReviewWriter
 from cracktrace.results.steps import read_clock
 from cracktrace.review import edits
-from cracktrace.review.register_table import list_changes
+from cracktrace.review.register_table import SIZES, list_changes, read_size
 from cracktrace.survey.elements import read_defects
 from cracktrace.survey.register import Defect, Registrar
 
@@ -40,7 +39,6 @@ _CHOICES = {
 }
 _TEXTS = "location", "action", "note", "grade", "reason", "length", "area"
 _LONGEST_TEXT = 2000
-_LENGTH_MM_RANGE, _AREA_MM2_RANGE = (1, 1e6), (1, 1e11)
 
 
 class RegisterEditor:
@@ -53,7 +51,7 @@ class RegisterEditor:
         """Set any of location, action, priority, status, note and grade, with its ``reason``.
 
         One that is no traced crack also takes kind and severity and, if no photo measures it, a
-        length such as "1.2 m" or an area such as "2 sq ft".
+        length such as "1.2 m" or an area such as "2 sq ft". One that was typed takes an element.
         """
         listed = [numbers] if isinstance(numbers, str) else numbers
         self._store([(number, changes) for number in listed])
@@ -104,11 +102,11 @@ class RegisterEditor:
             for number, given in changes:
                 typed = dict(given)
                 if number is None:
-                    defect, details = _start_defect(writer, typed)
+                    defect, details = _start_defect(typed), DefectDetails()
                     keys.append(defect.key)
                 else:
                     details = registrar.find_details(defect := next(found))
-                self._change(writer, defect, details, dict(_check(typed)))
+                self._change(writer, defect, _move(writer, defect, details, typed), typed)
                 what = ", ".join(
                     f"{name} {text or 'as worked out'}" for name, text in given.items()
                 )
@@ -117,12 +115,16 @@ class RegisterEditor:
             return [numbers[key] for key in keys]
 
     def _change(
-        self, writer: ReviewWriter, defect: Defect, details: DefectDetails, typed: dict[str, Any]
+        self, writer: ReviewWriter, defect: Defect, details: DefectDetails, given: dict[str, str]
     ) -> None:
         """What the photos show too is stored as their marks, so that it has one home."""
-        made = list(_take_grade(defect, typed, writer))
-        is_measured = defect.origin in ("traced", "earlier")
-        if is_measured and (fixed := typed.keys() & {"kind", "severity", "length_mm", "area_mm2"}):
+        typed: dict[str, Any] = dict(_check(given))
+        made, fixed = list(_take_grade(defect, typed, writer)), {"length_mm", "area_mm2"}
+        if defect.origin in ("traced", "earlier"):
+            fixed |= {"kind", "severity"}
+        else:
+            fixed = {n for n in fixed if getattr(defect, n) not in (None, getattr(details, n))}
+        if fixed := fixed & typed.keys():
             raise UsageError(
                 f"{defect.number} has its {min(fixed).partition('_')[0]} from the photos. "
                 "Correct it in the review."
@@ -139,6 +141,7 @@ class RegisterEditor:
             )
         for edit in made:
             self._session.edit_within(writer, defect.image_id or 0, edit)
+        typed["strokes"] = defect.strokes
         DETAILS.write(writer, {defect.key: details.model_copy(update=typed)})
 
 
@@ -156,17 +159,23 @@ def record_decision(writer: ReviewWriter, by: str, what: str) -> None:
     writer.note_change()
 
 
-def _start_defect(writer: ReviewWriter, typed: dict[str, str]) -> tuple[Defect, DefectDetails]:
-    element = typed.pop("element", "").strip()
-    if not (element and typed.get("kind")):
+def _start_defect(typed: Mapping[str, str]) -> Defect:
+    if not (typed.get("element", "").strip() and typed.get("kind")):
         raise UsageError("A defect that is typed in needs its element and its kind.")
-    element = {plain_words(name): name for name in writer.element_ids()}.get(
-        plain_words(element), element
-    )
-    details = DefectDetails(element_id=OverlapWriter(writer).add_elements([element])[element])
-    return Defect(
-        key=secrets.token_hex(8), number="It", element=element, kind="", origin="typed"
-    ), details
+    return Defect(key=secrets.token_hex(8), number="It", element="", kind="", origin="typed")
+
+
+def _move(
+    writer: ReviewWriter, defect: Defect, details: DefectDetails, typed: dict[str, str]
+) -> DefectDetails:
+    """Take the element out of what was typed, and put the defect into it."""
+    if not (name := typed.pop("element", "").strip()):
+        return details
+    if defect.origin != "typed":
+        raise UsageError(f"{defect.number} is in the element of its photos. Move those.")
+    name = {plain_words(one): one for one in writer.element_ids()}.get(plain_words(name), name)
+    element_id = OverlapWriter(writer).add_elements([name])[name]
+    return details.model_copy(update={"element_id": element_id})
 
 
 def _check(typed: Mapping[str, str]) -> Iterator[tuple[str, object]]:
@@ -182,15 +191,8 @@ def _check(typed: Mapping[str, str]) -> Iterator[tuple[str, object]]:
                     f"The {name} is one of {', '.join(_CHOICES[name])}; not {text[:40]!r}."
                 )
             yield name, chosen
-        elif name == "length":
-            yield (
-                "length_mm",
-                typed_length_mm(text, "The length", _LENGTH_MM_RANGE, bare_unit=None)
-                if text
-                else None,
-            )
-        elif name == "area":
-            yield "area_mm2", typed_area_mm2(text, "The area", _AREA_MM2_RANGE) if text else None
+        elif name in SIZES:
+            yield SIZES[name], read_size(name, text)
         else:
             yield name, text
 
@@ -212,8 +214,8 @@ def _take_grade(
             f"{defect.number} can be graded {' or '.join(grades) or 'only under a standard'}; "
             f"not {given[:40]!r}."
         )
-    if grade == STRUCTURAL_REVIEW and not reason:
-        raise UsageError(f"Give the reason for {STRUCTURAL_REVIEW}. The report prints it.")
+    if grade and not reason and (grade == STRUCTURAL_REVIEW or defect.origin == "traced"):
+        raise UsageError(f"Give the reason for {grade} in {defect.number}. The report prints it.")
     typed["reason"] = reason if grade == STRUCTURAL_REVIEW else ""
     if grade != STRUCTURAL_REVIEW and defect.origin == "traced":
         yield edits.OverrideGrade(crack=defect.shape or 0, grade=grade, reason=reason or "")

@@ -58,7 +58,7 @@ class DrawingEditor:
     def add(self, path: str | os.PathLike[str], *, page: int = 1) -> str:
         """Keep a copy of a PDF's page, a DXF or a picture, and return its name.
 
-        It replaces one of that name, whose pins stay at their coordinates.
+        It replaces one of that name and kind, whose pins stay at their coordinates.
         """
         sheet, file = read_drawing(Path(path), page), Path(path)
         name = printable(file.stem) + (f", page {page}" if page > 1 else "")
@@ -67,7 +67,10 @@ class DrawingEditor:
             size_px=size_px, to_own=sheet.to_own.tolist(), coordinates=sheet.coordinates
         )
         with self._session.write() as writer:
-            if len(DRAWINGS.read(writer).keys() - {name}) >= MOST_DRAWINGS:
+            known = DRAWINGS.read(writer)
+            if known.get(name, drawing).coordinates != drawing.coordinates:
+                name += file.suffix.lower()
+            if len(known.keys() - {name}) >= MOST_DRAWINGS:
                 raise UsageError(f"A project takes {MOST_DRAWINGS} drawings at most.")
             DRAWINGS.write(writer, {name: drawing})
             writer.set_attachment(f"sheet {name}", encode_jpeg(sheet.rgb, quality=90))
@@ -168,11 +171,10 @@ class DrawingEditor:
 def _find_drawing(writer: ReviewWriter, typed: str) -> tuple[str, Drawing]:
     """The only one need not be named."""
     drawings = DRAWINGS.read(writer)
-    for name, drawing in drawings.items():
-        if name.casefold() in (typed.casefold(), Path(typed).stem.casefold()) or (
-            not typed and len(drawings) == 1
-        ):
-            return name, drawing
+    names = {name.casefold(): name for name in drawings}
+    only = min(drawings) if not typed and len(drawings) == 1 else None
+    if name := names.get(typed.casefold()) or names.get(Path(typed).stem.casefold()) or only:
+        return name, drawings[name]
     raise UsageError(
         f"There is no drawing {typed!r}. These results have: {first_few(list(drawings)) or 'none'}."
     )

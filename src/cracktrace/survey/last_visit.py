@@ -1,51 +1,55 @@
 """Finding the last visit's defects among this visit's."""
 
-from collections import defaultdict
+from collections.abc import Container, Mapping
 
 import numpy as np
 
 from cracktrace.core.cracks import Crack
-from cracktrace.defects.matching import LineIndex
+from cracktrace.grading.defect_kinds import STRUCTURAL_REVIEW
 from cracktrace.results.documents import Course, EarlierDefect, LastVisit
-from cracktrace.results.surface import Surface
+from cracktrace.survey.tracking import Match, Tracker
 
-# Less than this share of an earlier crack is only a crossing, or a shared end.
-_SAME_SHARE = 0.2
 # Two people's outlines of one spall differ by less.
 _GROWN_AREA = 1.2
 
 
+def update_visit(visit: LastVisit, names: Mapping[int, str], kept: Container[int]) -> LastVisit:
+    """Return it under the elements' names of today, and with only the photos that are ``kept``."""
+    now = {then: names.get(key, then) for then, key in visit.element_ids.items()}
+
+    def update(one: EarlierDefect) -> EarlierDefect:
+        strokes = {key: own for key, own in one.strokes.items() if key in kept}
+        element = now.get(one.element, one.element)
+        return one.model_copy(update={"element": element, "strokes": strokes})
+
+    changed = {
+        "states": {now.get(then, then): own for then, own in visit.states.items()},
+        "photos": {name: [k for k in own if k in kept] for name, own in visit.photos.items()},
+        "defects": {number: update(one) for number, one in visit.defects.items()},
+    }
+    return visit.model_copy(update=changed)
+
+
 class VisitLinks:
+    """``tracker`` has the earlier cracks, by their numbers."""
+
     def __init__(self, visit: LastVisit) -> None:
         self.visit, self.found = visit, set[str]()
         self.by_key = {o.key: n for n, o in visit.defects.items() if not o.is_traced}
-        self._in_photos = defaultdict(list)
-        for number, earlier in visit.defects.items():
-            for key in earlier.strokes if earlier.is_traced else ():
-                self._in_photos[key].append(number)
+        self.tracker = Tracker({n: o.strokes for n, o in visit.defects.items() if o.is_traced})
 
-    def match_cracks(self, surface: Surface, cracks: list[Crack]) -> dict[int, list[str]]:
-        """Return the earlier numbers of each crack. One that is in pieces goes to its longest."""
-        numbers = {n for key in surface.records for n in self._in_photos.get(key, ())} - self.found
-        if not (numbers and cracks):
-            return {}
-        index, matched = LineIndex.of(cracks), defaultdict(list)
-        for number in sorted(numbers):
-            strokes = self.visit.defects[number].strokes
-            views = [view for key, view in surface.graph.views.items() if key in strokes]
-            points_xy = np.vstack([v.to_plane(np.array(s)) for v in views for s in strokes[v.id]])
-            near = index.match(points_xy, max(view.reach_px for view in views))
-            counts = np.bincount(index.owners[near.nearest[near.is_near]], minlength=1)
-            if counts.max() > _SAME_SHARE * len(points_xy):
-                matched[cracks[counts.argmax()].number].append(number)
-                self.found.add(number)
-        return matched
-
-    def judge_crack(self, crack: Crack, earlier: EarlierDefect | None) -> tuple[Course, str]:
+    def judge_crack(self, crack: Crack, match: Match) -> tuple[Course, str]:
         """One that was drawn or cut since the visits were compared has to be checked."""
         status, change = self.visit.changes.get(crack.id or "", ("to check", ""))
-        if earlier is None:
+        if not match.keys and match.part_of:
+            return status, f"{change} It was part of {match.part_of}.".strip()
+        if not match.keys:
             return (status, change) if change or status != "to check" else ("new", "")
+        earlier = self.visit.defects[match.keys[0]]
+        if match.keys[1:]:
+            change = f"{change} It has joined {', '.join(match.keys[1:])}.".strip()
+        if earlier.reason and earlier.grade != STRUCTURAL_REVIEW:
+            change = f"{change} The last reviewer gave it {earlier.grade}: {earlier.reason}".strip()
         if crack.is_sealed and earlier.kind == "crack":
             return "repaired", "Sealed since."
         now_mm = max((one.mm for one in crack.gauge_readings), default=0)

@@ -1,14 +1,15 @@
 """The register: every defect once, with its number, place, size, grade and action."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
 import numpy as np
 
-from cracktrace.core.cracks import Width
+from cracktrace.core.cracks import Crack, Width
 from cracktrace.core.findings import Finding, Severity
 from cracktrace.core.readings import join_points
+from cracktrace.defects.marks import Strokes
 from cracktrace.grading.defect_kinds import STRUCTURAL_REVIEW, find_usual_severity, grade_severity
 from cracktrace.grading.element_kinds import ElementSpec
 from cracktrace.grading.repairs import Repair
@@ -22,10 +23,12 @@ from cracktrace.results.documents import (
     Priority,
     key_earlier,
 )
+from cracktrace.results.records import Status
 from cracktrace.survey.counted import CountedCrack, SurfaceSurvey
-from cracktrace.survey.last_visit import VisitLinks, judge_area
+from cracktrace.survey.last_visit import VisitLinks, judge_area, update_visit
 from cracktrace.survey.locations import describe_location
 from cracktrace.survey.numbering import Numbering
+from cracktrace.survey.tracking import Match, Tracker
 
 PRIORITIES: tuple[Priority, ...] = get_args(Priority)
 _NO_DETAILS = DefectDetails()
@@ -43,6 +46,8 @@ class Defect:
         reason: Why a person has given it its grade.
         gauges: Each visit's date, with its greatest gauge reading in millimetres.
         change: What has become of it since the last visit, in words.
+        joined_keys: Those of the cracks that it has taken in.
+        seen: What its photo shows of a traced crack, with that photo's record id.
     """
 
     key: str
@@ -71,6 +76,8 @@ class Defect:
     image: str | None = None
     shape: int | None = None
     note: str = ""
+    joined_keys: tuple[str, ...] = field(default=(), repr=False)
+    seen: tuple[int, Crack] | None = field(default=None, repr=False, compare=False)
 
     @property
     def width_max_mm(self) -> float | None:
@@ -82,9 +89,16 @@ class Defect:
         return self.key, key_earlier(self.number)
 
     @property
+    def strokes(self) -> Strokes:
+        if self.seen is None:
+            return {}
+        lines_xy = (branch.points_xy[::8].round() for branch in self.seen[1].branches)
+        return {self.seen[0]: [list(map(tuple, own.tolist())) for own in lines_xy]}
+
+    @property
     def is_standing(self) -> bool:
         """It counts in this visit's condition states, and in its bill."""
-        return self.origin != "earlier" and self.status not in ("repaired", "not seen")
+        return self.status not in ("repaired", "not seen")
 
     @property
     def urgency(self) -> tuple[bool, int, float, float]:
@@ -98,9 +112,12 @@ class Registrar:
     def __init__(self, database: Database) -> None:
         self.numbering, self.run = Numbering(database), database.read_run()
         self._details, self._ids = DETAILS.read(database), database.element_ids()
-        self.last_visit = LAST_VISIT.read(database).get("")
-        self._links = VisitLinks(self.last_visit) if self.last_visit else None
         self._names = {key: name for name, key in self._ids.items()}
+        self._tracker = Tracker({key: one.strokes for key, one in self._details.items()})
+        if (visit := LAST_VISIT.read(database).get("")) is not None:
+            kept = {record.id for record in database.records(status=Status.OK)}
+            visit = update_visit(visit, self._names, kept)
+        self.last_visit, self._links = visit, VisitLinks(visit) if visit else None
 
     def list_elements(self) -> list[str]:
         """Return those that have defects of their own, even without a photo."""
@@ -110,10 +127,14 @@ class Registrar:
 
     def enter_surface(self, survey: SurfaceSurvey, spec: ElementSpec) -> Iterator[Defect]:
         cracks = [one for one in survey.cracks if not one.whole.is_doubtful]
-        wholes = [one.whole for one in cracks]
-        matched = self._links.match_cracks(survey.surface, wholes) if self._links else {}
+        surface, wholes = survey.surface, [one.whole for one in cracks]
+        joined = self._tracker.match(surface, wholes, {one.id or "" for one in surface.all_cracks})
+        links = self._links
+        earlier = links.tracker.match(surface, wholes, links.found) if links else None
         for crack in cracks:
-            yield self._enter_crack(crack, matched.get(crack.whole.number, []))
+            number = crack.whole.number
+            match = Match() if earlier is None else earlier[number]
+            yield self._enter_crack(crack, joined[number].keys, match)
         for finding in survey.surface.findings:
             yield self._enter_finding(finding, survey, spec)
 
@@ -129,11 +150,21 @@ class Registrar:
                 yield self._complete(_recall(number, one))
 
     def find_details(self, defect: Defect) -> DefectDetails:
-        return next(
-            (self._details[key] for key in defect.keys if key in self._details), _NO_DETAILS
-        )
+        """Of cracks that are joined, none loses its action, its urgency or its review."""
+        own = next((self._details[key] for key in defect.keys if key in self._details), _NO_DETAILS)
+        for key in (k for k in defect.joined_keys if k in self._details and k not in own.taken_in):
+            other = self._details[key]
+            is_urgent = other.priority == "urgent" or (other.reason and not other.priority)
+            merged = {
+                "reason": " ".join(dict.fromkeys(filter(None, (own.reason, other.reason)))),
+                "action": own.action or other.action,
+                "priority": "urgent" if is_urgent else own.priority,
+                "taken_in": (*own.taken_in, key),
+            }
+            own = own.model_copy(update=merged)
+        return own
 
-    def _enter_crack(self, counted: CountedCrack, numbers: list[str]) -> Defect:
+    def _enter_crack(self, counted: CountedCrack, joined: list[str], match: Match) -> Defect:
         crack, photo = counted.figures, counted.photo
         read_mm = max((one.mm for one in crack.gauge_readings), default=None)
         defect = Defect(
@@ -155,23 +186,17 @@ class Registrar:
             image=photo.name,
             shape=crack.number,
             note=crack.note,
+            joined_keys=(*joined, *map(key_earlier, match.keys[1:])),
+            seen=(photo.record.id, counted.in_photo),
         )
         if self._links is None:
             return self._complete(defect)
-        earlier = self._links.visit.defects[numbers[0]] if numbers else None
-        status, change = self._links.judge_crack(crack, earlier)
-        joined = f" It has joined {', '.join(numbers[1:])}." if numbers[1:] else ""
-        gauges = (*(earlier.gauges if earlier else ()), *defect.gauges)
-        number = numbers[0] if numbers else ""
-        return self._complete(
-            replace(
-                defect,
-                number=number,
-                status=status,
-                change=(change + joined).strip(),
-                gauges=gauges,
-            )
-        )
+        self._links.found.update(match.keys)
+        status, change = self._links.judge_crack(crack, match)
+        if match.keys:
+            gauges = *self._links.visit.defects[match.keys[0]].gauges, *defect.gauges
+            defect = replace(defect, number=match.keys[0], gauges=gauges)
+        return self._complete(replace(defect, status=status, change=change))
 
     def _enter_finding(self, finding: Finding, survey: SurfaceSurvey, spec: ElementSpec) -> Defect:
         photo, is_line = survey.photos[finding.photo_id], finding.kind == "steel crack"
@@ -228,22 +253,7 @@ class Registrar:
                 priority="urgent",
             )
         defect = replace(defect, status=given.status or defect.status)
-        repair = (
-            next(
-                (
-                    one
-                    for one in self.run.repairs
-                    if (
-                        one.treatment.casefold() == given.action.casefold()
-                        if given.action
-                        else one.fits(defect.kind, defect.width_max_mm)
-                    )
-                ),
-                None,
-            )
-            if defect.is_standing
-            else None
-        )
+        repair = self._choose_repair(defect, given.action) if defect.is_standing else None
         is_open = self.run.repairs and defect.is_standing and defect.kind == "crack"
         usual = "Measure its width on site" if is_open and defect.width_max_mm is None else ""
         return replace(
@@ -253,9 +263,16 @@ class Registrar:
             location=given.location or defect.location,
             action=repair.treatment if repair else given.action or usual,
             repair=repair,
-            priority=given.priority or (defect.priority if defect.is_standing else None),
+            priority=None if defect.status == "repaired" else given.priority or defect.priority,
             note=defect.note if defect.origin != "earlier" else given.note or defect.note,
         )
+
+    def _choose_repair(self, defect: Defect, action: str) -> Repair | None:
+        """A treatment may be listed for several kinds and widths, each at its own rate."""
+        named = [one for one in self.run.repairs if one.treatment.casefold() == action.casefold()]
+        choices = named if action else self.run.repairs
+        fitting = (one for one in choices if one.fits(defect.kind, defect.width_max_mm))
+        return next(fitting, min(named, key=lambda one: one.kind != defect.kind, default=None))
 
     def _prioritise(self, grade: str | None) -> Priority | None:
         if grade is None or self.run.standard is None:

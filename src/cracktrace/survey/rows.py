@@ -1,6 +1,7 @@
 """The columns and rows of elements.csv, element_cracks.csv and defects.csv."""
 
-from collections.abc import Iterator, Sequence
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
 
 from cracktrace.core.cracks import UNKNOWN
 from cracktrace.grading.standard import MM_PER_FOOT, MM_PER_INCH
@@ -45,10 +46,11 @@ def counted_columns(run: RunInfo) -> list[str]:
     ]
 
 
-_AS_THEY_ARE = (
-    *("element", "kind", "location", "grade", "action", "priority", "status", "image", "note"),
-    *("type", "severity", "reason", "change", "image_id"),
+EDITED_TEXTS = (
+    *("element", "kind", "location", "grade", "reason", "severity", "action", "priority"),
+    *("status", "note"),
 )
+_AS_THEY_ARE = "image", "type", "change", "image_id"
 _OF_THE_REST = "unrated", "found_sound", "not_photographed"
 _AMOUNT_COLUMNS = ("cracks", "length_mm", "length_px")
 
@@ -101,10 +103,13 @@ def element_cells(element: Element, maps: Sequence[str] = ()) -> Cells:
     return cells
 
 
-def counted_cells(counted: CountedCrack) -> Cells:
+def counted_cells(counted: CountedCrack, defect: Defect | None = None) -> Cells:
     """The photo is the one in which its greatest width was read."""
     x, y = counted.in_photo.widest_xy
     cells = rows.crack_cells(counted.photo, counted.figures)
+    if defect is not None:
+        cells |= {"defect": defect.number}
+        cells |= {"grade": defect.grade, "grade_reason": defect.reason} if defect.reason else {}
     return cells | {
         "photos": len(counted.seen_in),
         "widest_x_px": round(x),
@@ -119,6 +124,7 @@ def defect_columns(run: RunInfo) -> list[str]:
         *("status", "image", "note", "type", "severity", "reason", "change", "gauge_readings_mm"),
         *("width_max_low_mm", "width_max_high_mm", "image_id", "crack", "crack_id", "finding"),
         *(("length_ft", "width_max_in", "area_ft2") if run.shown_units == "in" else ()),
+        "row_version",
     ]
 
 
@@ -135,15 +141,23 @@ def defect_cells(defect: Defect) -> Cells:
         "area_mm2": defect.area_mm2,
         "area_ft2": defect.area_mm2 and defect.area_mm2 / MM_PER_FOOT**2,
     }
-    return {
+    cells: Cells = {
         "defect": defect.number,
-        **{name: getattr(defect, name) for name in _AS_THEY_ARE},
+        **{name: getattr(defect, name) for name in (*EDITED_TEXTS, *_AS_THEY_ARE)},
         **{name: size and round_size(size) for name, size in sizes.items()},
         "gauge_readings_mm": "; ".join(f"{date}: {mm:.3g}" for date, mm in defect.gauges),
         "crack": defect.shape if is_traced else None,
         "crack_id": defect.key if is_traced else None,
         "finding": None if is_traced else defect.shape,
     }
+    return cells | {"row_version": make_row_version(cells)}
+
+
+def make_row_version(cells: Mapping[str, object]) -> str:
+    """Hash what a person may edit in a row. The letter keeps spreadsheets from reading a number."""
+    facts = [str(cells[name] or "").split() for name in EDITED_TEXTS]
+    sizes = [round_size(float(str(cells[name] or 0))) for name in ("length_mm", "area_mm2")]
+    return "v" + hashlib.sha256(repr([facts, sizes]).encode()).hexdigest()[:8]
 
 
 def element_rows(results: Results) -> Iterator[Cells]:

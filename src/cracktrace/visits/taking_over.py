@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from cracktrace.core.homography import transform
 from cracktrace.defects import marks
+from cracktrace.export.sheets import fit_to_sheet
 from cracktrace.export.units import Units
 from cracktrace.results import documents as stored
 from cracktrace.results.documents import Course, EarlierDefect, LastVisit, key_earlier
@@ -44,12 +46,14 @@ class Takeover:
         self._elements = read_elements(self._earlier)
         self._registrar = Registrar(self._earlier.database)
         self._defects = {one.key: one for element in self._elements for one in element.defects}
+        self._drawings = stored.DRAWINGS.read(self._earlier.database)
         root = self._earlier.folder.root
         self._folder = printable(
             os.fsdecode(relate(os.fsencode(root), writer.folder.root.absolute()) or root)
         )
         known = stored.LAST_VISIT.read(writer).get("")
         self._is_first = known is None
+        self._ids = known.element_ids if known else {}
         self._done = set(known.taken_over if known else ())
 
     def run(self) -> None:
@@ -60,7 +64,9 @@ class Takeover:
             strokes |= self._take_surface(surface)
             self._take_pins(surface, pins)
         self._take_register(pins)
-        paired = {pair.earlier for pair in self._pairs}
+        photos: dict[str, list[int]] = {one.ref.name: [] for one in self._work.visits[0].photos}
+        for pair in self._pairs:
+            photos[pair.earlier.ref.name].append(pair.later.record.id)
         visit = LastVisit(
             date=self._earlier.run.shown_date,
             folder=self._folder,
@@ -68,7 +74,8 @@ class Takeover:
             states={
                 e.name: e.condition_states.quantities for e in self._elements if e.condition_states
             },
-            not_photographed=[p.ref.name for p in self._work.visits[0].photos if p not in paired],
+            element_ids=self._ids,
+            photos=photos,
             defects={
                 one.number: _recall(one, strokes.get(key, {}))
                 for key, one in self._defects.items()
@@ -123,9 +130,10 @@ class Takeover:
                 if crack.review == "rejected" and self._is_due(f"{key} {at}")
             }
             if due:
-                self._add_mark(
-                    "a rejected line", marks.VerdictMark(strokes=due, verdict="rejected")
-                )
+                rejection = marks.VerdictMark(strokes=due, verdict="rejected", cuts=False)
+                self._add_mark("a rejected line", rejection)
+            if strokes and crack.note and self._is_due(f"{key} note"):
+                self._add_mark("a note", marks.NoteMark(strokes=strokes, text=crack.note))
         for area in surface.findings:
             defect = self._defects.get(area.id)
             if defect is None or defect.status == "repaired":
@@ -147,9 +155,10 @@ class Takeover:
         return placed
 
     def _take_pins(self, surface: Surface, pins: dict[str, stored.DrawingPin]) -> None:
-        for key, pin in pins.items():
-            if (view := surface.graph.views.get(pin.photo_id or 0)) is None:
-                continue
+        own = {key: pin for key, pin in pins.items() if pin.photo_id in surface.records}
+        laid = {name for name in self._drawings if self._take_ties(surface, name, own.values())}
+        for key, pin in ((key, pin) for key, pin in own.items() if pin.drawing not in laid):
+            view = surface.graph.views[pin.photo_id or 0]
             place_xy = np.array([pin.photo_xy or np.divide(view.size_px, 2)], float)
             if (
                 found := self._transfer.carry_points(surface, view.to_plane(place_xy))
@@ -160,11 +169,25 @@ class Takeover:
                 }
                 stored.PINS.write(self._writer, {key: pin.model_copy(update=moved)})
 
+    def _take_ties(self, surface: Surface, name: str, pins: Iterable[stored.DrawingPin]) -> bool:
+        """Tie this visit's maps where they overlap the last, which may be far from the old ties."""
+        ties, drawing = [p for p in pins if p.drawing == name and p.photo_xy], self._drawings[name]
+        if (to_sheet := fit_to_sheet(surface, ties, drawing)) is None:
+            return False
+        for photo_id, photo_xy, map_xy in self._transfer.pick_ties(surface):
+            if self._is_due(f"{name} {photo_id} {photo_xy}"):
+                ((x, y),) = transform(np.array(drawing.to_own) @ to_sheet, map_xy[None]).tolist()
+                pin = stored.DrawingPin(
+                    drawing=name, own_xy=(x, y), photo_id=photo_id, photo_xy=photo_xy
+                )
+                stored.PINS.write(self._writer, {secrets.token_hex(8): pin})
+        return True
+
     def _take_register(self, pins: dict[str, stored.DrawingPin]) -> None:
         if not self._is_first:
             return
         writer, database = self._writer, self._earlier.database
-        ids = OverlapWriter(writer).add_elements(element.name for element in self._elements)
+        ids = self._ids = OverlapWriter(writer).add_elements(one.name for one in self._elements)
         numbering = self._elements[0].registrar.numbering
         numbers: Iterable[str] = [
             *numbering.numbers.values(),
@@ -175,11 +198,13 @@ class Takeover:
         stored.CODES.replace(writer, {str(key): code for key, code in codes.items() if code})
         for defect in (one for one in self._defects.values() if one.status != "repaired"):
             details = self._registrar.find_details(defect)
-            changed = {"status": None, "element_id": details.element_id and ids[defect.element]}
-            key = (
-                defect.key if defect.origin in ("typed", "outlined") else key_earlier(defect.number)
+            element_id = details.element_id and ids[defect.element]
+            details = details.model_copy(
+                update={"status": None, "element_id": element_id, "strokes": {}, "taken_in": ()}
             )
-            stored.DETAILS.write(writer, {key: details.model_copy(update=changed)})
+            # An outline keeps its key, unless its place is not photographed again.
+            keys = {"typed": [defect.key], "outlined": defect.keys}.get(defect.origin)
+            stored.DETAILS.write(writer, dict.fromkeys(keys or defect.keys[1:], details))
         by_key = {key: one.number for one in self._defects.values() for key in one.keys}
         stored.PINS.write(
             writer,
@@ -190,7 +215,7 @@ class Takeover:
             },
         )
         own = stored.DRAWINGS.read(writer)
-        drawings = {k: one for k, one in stored.DRAWINGS.read(database).items() if k not in own}
+        drawings = {k: one for k, one in self._drawings.items() if k not in own}
         stored.DRAWINGS.write(writer, drawings)
         for key in (
             stored.TEMPLATE,
@@ -200,7 +225,7 @@ class Takeover:
 
 
 def _recall(defect: Defect, strokes: marks.Strokes) -> EarlierDefect:
-    names = "key", "element", "kind", "location", "grade", "length_mm", "area_mm2", "note"
+    names = "key", "element", "kind", "location", "grade", "length_mm", "area_mm2", "note", "reason"
     return EarlierDefect(
         **{name: getattr(defect, name) for name in names},
         width_mm=defect.width_max_mm,

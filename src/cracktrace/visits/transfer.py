@@ -49,6 +49,23 @@ class Transfer:
             pair.registration.homography, view.from_plane(plane_xy)
         )
 
+    def pick_ties(self, surface: Surface) -> Iterator[tuple[int, tuple[float, float], Floats]]:
+        """Yield three spread points of each later surface: its photo, the pixel, and the map's."""
+        shared = defaultdict(list)
+        for view, pair in self._list_pairs(surface):
+            later, tied = pair.later.record, pair.registration
+            map_xy = surface.layout.to_map(tied.first_xy, view.id)
+            later_xy = tied.transform(tied.first_xy).round(1)
+            rows = np.c_[np.full(len(map_xy), later.id), later_xy, map_xy]
+            shared[later.group_id or -later.id].append(rows)
+        for rows in map(np.vstack, shared.values()):
+            places = rows[:, 3:] @ (1, 1j)
+            first = abs(places - places.mean()).argmax()
+            second = abs(away := places - places[first]).argmax()
+            third = abs((away / away[second]).imag).argmax()
+            for row in rows[[first, second, third]]:
+                yield int(row[0]), (float(row[1]), float(row[2])), row[3:]
+
     def _list_pairs(self, surface: Surface) -> Iterator[tuple[View, PhotoPair]]:
         for view in surface.graph.views.values():
             yield from ((view, pair) for pair in self._pairs.get(view.id, ()))

@@ -1,6 +1,6 @@
 """An element's section: its maps, its quantities, and what the inspector makes of them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from cracktrace.core.cracks import UNKNOWN
 from cracktrace.core.wording import counted, first_few
@@ -96,24 +96,28 @@ def _describe_states(report: Report, element: Element, states: ConditionStates) 
     def word(size: float | None) -> str:
         return "not known" if size is None else f"{round(size * factor, 1):,.10g}"
 
+    def leave(whole: float, parts: Iterable[float | None]) -> float:
+        """Return what the parts leave of the whole, as all are printed."""
+        left = round(whole * factor, 1) - sum(round((one or 0) * factor, 1) for one in parts)
+        return max(left, 0) / factor
+
     def list_cells(visit: str, sizes: dict[str, float | None]) -> list[str]:
-        """The mildest state is what the others leave of the total, as they are printed."""
         rest, *worse = (sizes.get(name) for name in STATES)
         if rest is None:
             return [visit, word(None), word(None), *map(word, worse)]
         total = rest + sum(one or 0 for one in worse)
-        left = round(total * factor, 1) - sum(round((one or 0) * factor, 1) for one in worse)
-        return [visit, word(total), word(max(left, 0) / factor), *map(word, worse)]
+        return [visit, word(total), word(leave(total, worse)), *map(word, worse)]
 
     rows, last = [list_cells("This visit", states.quantities)], report.found.registrar.last_visit
     if last is not None and element.name in last.states:
         rows.append(list_cells(f"Last visit, {last.date}", last.states[element.name]))
     columns = [Column("Visit", width=2), *figure_columns("Total", *STATES)]
     yield Table(f"{element.name}: condition states, {unit}", columns, rows)
+    known = [states.found_sound, states.unrated, *map(states.quantities.get, STATES[1:])]
     parts = {
         "photographed and found sound": states.found_sound,
         "with a crack of unknown width": states.unrated or None,
-        "not photographed": states.not_photographed,
+        "not photographed": states.not_photographed and leave(states.total or 0, known),
     }
     listed = "; ".join(f"{word(size)} {what}" for what, size in parts.items() if size is not None)
     surfaces = len(element.groups) + element.apart.total()

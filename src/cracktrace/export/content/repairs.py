@@ -75,24 +75,28 @@ def describe_bill(report: Report) -> Iterator[Block]:
         columns += figure_columns("Rate", "Amount")
         rows.append(["Total", "", "", "", word_total(report)])
     yield Table("Repairs, by element", columns, rows, has_total=has_rates)
-    unpriced = sum(item.amount is None for item in bill) if has_rates else 0
-    yield Paragraph(
+    note = (
         "A crack is measured along its whole length. Areas are provisional until they are cut out."
-        + (
-            f" The total leaves out {counted(unpriced, 'line')} without a quantity or a rate."
-            if unpriced
-            else ""
-        ),
-        style="note",
     )
+    if has_rates and (unpriced := sum(item.amount is None for item in bill)):
+        note += f" The total leaves out {counted(unpriced, 'line')} without a quantity or a rate."
+    if numbers := [one.number for one in _list_untreated(report)]:
+        note += f" No treatment is chosen yet for {first_few(numbers, 12)}."
+    yield Paragraph(note, style="note")
 
 
 def word_total(report: Report) -> str:
     if (total := add_amounts(bill := _draw_up(report))) is None:
         return ""
     currency = max(one.currency for one in report.run.repairs)
-    at_least = "at least " if any(item.amount is None for item in bill) else ""
+    is_short = any(item.amount is None for item in bill) or _list_untreated(report)
+    at_least = "at least " if is_short else ""
     return f"{at_least}{currency}{' ' * currency.isalpha()}{total:,.2f}"
+
+
+def _list_untreated(report: Report) -> list[Defect]:
+    """One of low priority may well need nothing."""
+    return [o for o in report.defects if o.is_standing and not o.action and o.priority != "low"]
 
 
 def _draw_up(report: Report) -> list[BillItem]:

@@ -171,7 +171,7 @@ def _list_urgent(report: Report) -> Iterator[Block]:
                 one.number,
                 Cell(one.kind.capitalize(), one.element),
                 report.word_size(one),
-                report.show_grade(one.grade),
+                report.show_grade(one.grade, "not seen again" * (one.status == "not seen")),
                 one.priority or "",
                 Cell(one.action or NONE, one.reason),
             ]
@@ -188,6 +188,12 @@ def _list_warnings(report: Report) -> Iterator[tuple[str, str]]:
         yield f"Since the last visit ({last.date}):", f"{listed or 'no defects'}."
         if last.not_photographed:
             yield "Not photographed again:", f"the places of {first_few(last.not_photographed)}."
+    open_ones = (one for one in report.defects if one.origin == "traced" and one.kind == "crack")
+    if numbers := [one.number for one in open_ones if not one.is_standing]:
+        yield (
+            f"Taken off the list, but still open in the photos: {first_few(numbers)}.",
+            "Such a crack counts in lengths and widths, and in no condition state or bill.",
+        )
     if report.found.road and report.run.lane:
         yield "Each part of the lane is counted once,", "in the frame that shows it from nearest."
     elif report.is_survey:
