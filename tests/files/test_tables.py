@@ -4,14 +4,18 @@ import time
 import tracemalloc
 import zipfile
 
+import numpy as np
 import openpyxl
 import pytest
 import xlwt
 
 from cracktrace.calibration.scale_table import read_scale_table, scale_in
 from cracktrace.core.errors import UsageError
+from cracktrace.grading.element_kinds import find_material
+from cracktrace.grading.repairs import read_repairs
 from cracktrace.grading.standard import load_standard
 from cracktrace.roads.track import read_track
+from cracktrace.survey.element_table import read_element_table
 
 
 @pytest.fixture
@@ -272,3 +276,46 @@ def test_a_workbooks_date_and_time_cells_make_one_moment(tmp_path, suffix, forma
 
     assert track.starts == (dt.datetime(2026, 5, 4, 9, 0, 10, tzinfo=dt.UTC),)
     assert track.seconds.tolist() == [0, 2]
+
+
+@pytest.mark.parametrize(
+    "times", ["090059 090100 090101", "20260504090059 20260504090100 20260504090101", "59 60 61"]
+)
+def test_times_without_colons_are_read_by_the_clock(saved, times):
+    rows = (f"{time},{10 * at}" for at, time in enumerate(times.split()))
+
+    assert np.diff(read_track(saved("\n".join(["time,chainage_m", *rows]))).seconds).tolist() == [
+        1,
+        1,
+    ]
+
+
+@pytest.mark.parametrize(
+    "cells", [",P/S Concrete", ",PT", ",prestresed", "109 - PS Girder,", "E109,Concrete", "0109,"]
+)
+def test_prestressed_concrete_is_known_however_it_is_typed(saved, cells):
+    (spec,) = read_element_table(saved(f"element,number,material\nA,{cells}"))
+
+    assert (spec.material or find_material(spec.number, "")) == "prestressed"
+
+
+@pytest.mark.parametrize(
+    ("text", "total_ft"),
+    [("Total (SY)\nA,10", 90), ("Total (lm)\nA,3.048 ", 10), ("total,Measure\nA,30.48,m", 100)],
+)
+def test_a_totals_unit_is_read_wherever_it_stands(saved, text, total_ft):
+    assert read_element_table(saved(f"element,{text}"))[0].total == pytest.approx(total_ft)
+
+
+@pytest.mark.parametrize(
+    ("read", "text", "cause"),
+    [
+        (read_element_table, "element,material\nA,prestrssed", "reinforced, prestressed, steel"),
+        (read_repairs, "treatment,unit,Rate ($/ft)\nSeal,m,9", "its unit is not that of"),
+        (read_repairs, "treatment,unit,Rate (per 100 m)\nSeal,m,9", "its unit is not that of"),
+        (read_repairs, "treatment,Width (mm)\nSeal,>0.3", "from_mm and to_mm"),
+    ],
+)
+def test_a_cell_that_would_be_overruled_or_dropped_is_asked_about(saved, read, text, cause):
+    with pytest.raises(UsageError, match=cause):
+        read(saved(text))

@@ -5,6 +5,7 @@ import zlib
 import cv2
 import numpy as np
 import pytest
+import tifffile
 from fixtures import cracked_concrete, save
 from PIL import Image
 
@@ -170,3 +171,9 @@ def test_heic_without_its_extra_gives_the_install_command(tmp_path, monkeypatch)
 
     with pytest.raises(MissingExtraError, match=r'pip install "\.\[heic\]"'):
         read_photo(tmp_path / "a.heic")
+
+
+def test_a_deep_tiff_whose_zero_is_white_is_no_negative(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", (255 - GREY) * np.uint16(257), photometric="miniswhite")
+
+    assert np.array_equal(read_photo(tmp_path / "a.tif"), GREY_AS_RGB)

@@ -21,7 +21,7 @@ from cracktrace.demo.road_scene import (
     measure_truth,
 )
 from cracktrace.pipeline.road_surface import find_road
-from cracktrace.review.edits import AcceptRest
+from cracktrace.review.edits import AcceptRest, Reject
 from cracktrace.roads.lane import Lane
 from cracktrace.roads.potholes import Potholes, PotholeSighting
 from cracktrace.roads.rating import rate_section
@@ -226,3 +226,37 @@ def test_the_review_asks_about_a_few_frames_of_the_sections_that_are_not_good(dr
     assert "Draft" in (driven[0] / "report.html").read_text("utf-8")
     assert not left
     assert "Draft" not in (out / "report.html").read_text("utf-8")
+
+
+def test_a_stored_lane_takes_new_sizes_and_outlasts_clearing_another_scale(driven, tmp_path):
+    out = shutil.copytree(driven[0].parent, tmp_path / "job") / "out"
+    cracktrace.report_again(out, lane_length="15 ft", section_m="100 ft")
+    run = cracktrace.report_again(out, mm_per_px="none", axis_deg="none", units="none").run
+
+    assert (run.lane.width_m, run.lane.length_m, run.section_m) == pytest.approx(
+        (3.5, 4.572, 30.48)
+    )
+    assert table(out / "sections.csv")[1]["rating"]
+
+
+@pytest.mark.parametrize(("size_px", "unit"), [((480, 270), ""), ((480, 360), "%")])
+def test_marks_are_not_laid_on_a_frame_that_they_do_not_fit(tmp_path, size_px, unit):
+    save(tmp_path / "in/a.png", np.zeros((180, 320), np.uint8))
+    save(tmp_path / "in/b.png", np.zeros(size_px[::-1], np.uint8))
+    lane = {
+        "lane": f"10{unit},90{unit} 40{unit},50{unit} 60{unit},50{unit} 90{unit},90{unit}",
+        "lane_width": 3,
+    }
+
+    with pytest.raises(UsageError, match=f"b.png has 480 x {size_px[1]} px"):
+        cracktrace.inspect_files(tmp_path / "in", tmp_path / "out", lane_length=4, **lane)
+
+
+def test_alligator_cracking_falls_with_its_cracks(driven, tmp_path):
+    out = shutil.copytree(driven[0], tmp_path / "out")
+    with cracktrace.open_review(out) as review:
+        for photo in list(review.results):
+            if photo.cracks:
+                review.edit(photo.id, Reject(cracks=[crack.number for crack in photo.cracks]))
+
+    assert float(table(out / "sections.csv")[2]["alligator_m2"]) < 0.5

@@ -128,3 +128,40 @@ def test_a_road_without_positions_is_inspected_and_has_no_sections(cli, tmp_path
 
     assert (run.status, "There are no sections" in run.words) == (0, True)
     assert not (tmp_path / "out/sections.csv").exists()
+
+
+def test_a_clip_that_was_cut_from_its_log_is_no_time_lapse(cli, tmp_path):
+    clip = write_clip(tmp_path / "a.mp4", greys([150] * 20), 10)
+    log = write_nmea(tmp_path / "a.nmea", north(range(30)))
+
+    assert "Pass it as --track" in inspect(cli, clip, "--surface", "road").words
+    assert set(column(clip, "chainage_m")) == {None}
+    inspect(cli, clip, "--track", log, "--start-time", "track", "--overwrite")
+    assert max(column(clip, "chainage_m")) == pytest.approx(19, abs=0.5)
+
+
+def test_a_log_whose_speeds_are_all_0_is_followed_by_its_positions(cli, tmp_path):
+    clip = write_clip(tmp_path / "a.mp4", greys([150] * 8), 2)
+    write_nmea(tmp_path / "a.nmea", [(*fix[:3], 0) for fix in north(range(5))])
+    inspect(cli, clip, "--surface", "road")
+
+    assert max(column(clip, "chainage_m")) == pytest.approx(35, abs=1)
+
+
+def test_a_clip_that_is_added_needs_the_track_again(cli, tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    write_clip(folder / "a.mp4", greys([150] * 4), 2)
+    inspect(cli, folder, "--track", write_gpx(tmp_path / "t.gpx", north(range(4))))
+    write_clip(folder / "b.mp4", greys([140] * 4), 2)
+    run = inspect(cli, folder)
+
+    assert (run.status, "Pass --track again, to place b.mp4" in run.words) == (2, True)
+
+
+def test_a_leap_between_two_clips_is_named(cli, tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    for name, first in (("a", 0), ("b", 400)):
+        write_clip(folder / f"{name}.mp4", greys([150 + first // 100] * 6), 2)
+        write_nmea(folder / f"{name}.nmea", north(range(first, first + 3)))
+
+    assert "b.mp4/000000 lies 3,9" in inspect(cli, folder, "--section-m", 500).words

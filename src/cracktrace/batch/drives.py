@@ -9,13 +9,13 @@ import numpy as np
 
 from cracktrace.batch.road_places import Route
 from cracktrace.core.arrays import Floats
-from cracktrace.core.errors import CracktraceError
+from cracktrace.core.errors import CracktraceError, UsageError
 from cracktrace.core.wording import first_few
 from cracktrace.files.fixes import Telemetry
 from cracktrace.roads.frame_times import Frame
 from cracktrace.roads.route import chainages_m, local_metres
 from cracktrace.sources.discovery import printable
-from cracktrace.sources.telemetry import MIN_SPEED_UP
+from cracktrace.sources.telemetry import MIN_SPEED_UP, find_log
 from cracktrace.sources.video import frame_stamps, read_clip
 
 # Clocks are set by one frame in so many, which is enough to follow a track.
@@ -34,7 +34,7 @@ class Drive:
 def trace_drives(
     videos: Iterable[Path], route: Route, tell: Callable[[str], None]
 ) -> dict[Path, Drive]:
-    drives, frames, time_lapses = {}, list[Frame](), []
+    drives, frames, time_lapses, unused = {}, list[Frame](), [], []
     for path in videos:
         with suppress(CracktraceError):  # Listing its frames will name the cause.
             stamps = frame_stamps(path)[0]
@@ -42,11 +42,23 @@ def trace_drives(
             drives[path] = Drive(np.array(stamps), times_s, _follow(clip.telemetry, times_s))
             if clip.telemetry and clip.telemetry.speed_up >= MIN_SPEED_UP:
                 time_lapses.append(f"{printable(path.name)} ({clip.telemetry.speed_up:.0f} times)")
+            if clip.telemetry is None and route.track is None and (log := find_log(path)):
+                unused.append(printable(log.name))
             if route.is_timed:
                 frames += (
                     Frame.from_facts(str(path), clip.describe(times_s[number]), number)
                     for number in _list_clocked(len(stamps))
                 )
+    if unused:
+        tell(
+            f"Not used, as it has no position or lasts far longer than its video: "
+            f"{first_few(unused)}. Pass it as `track`, with `start_time`."
+        )
+    if time_lapses and route.interval_s == 0:
+        raise UsageError(
+            f"By the satellites' clock, this is a time-lapse: {first_few(time_lapses)}. If it was "
+            "cut from a longer video, rename its log, and pass that as `track`, with `start_time`."
+        )
     if time_lapses:
         tell(f"Taken as a time-lapse, by the satellites' clock: {first_few(time_lapses)}.")
     if frames:

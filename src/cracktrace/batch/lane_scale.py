@@ -8,18 +8,22 @@ import numpy as np
 
 from cracktrace.batch.drives import Drive
 from cracktrace.calibration.optics import optics_of
-from cracktrace.calibration.plane import Plane
+from cracktrace.calibration.plane import SIDE_ORDER, Plane
 from cracktrace.core.errors import ImageError, UsageError
 from cracktrace.core.photo_facts import PhotoFacts
 from cracktrace.results.run_info import RunInfo
 from cracktrace.roads.lane import Lane
 from cracktrace.roads.odometry import measure_advance
+from cracktrace.sources.decoding import open_image
+from cracktrace.sources.discovery import printable
 from cracktrace.sources.photo import read_photo_and_facts
 from cracktrace.sources.video import VIDEO_SUFFIXES, frame_stamps, read_frame
 from cracktrace.survey.lane_view import LaneView
 
 _PAIRS, _MIN_AGREEING, _AGREEMENT = 15, 5, 0.08
 _ADVANCE_M = (0.4, 1.5)
+_CHECK_SIZES = "Check `lane_width` and `lane_length`."
+_SAME_SIZE = 0.01
 
 
 def scale_lane(
@@ -28,7 +32,8 @@ def scale_lane(
     """Return the run with the lane's plane, unless it has that, and what a frame shows of it."""
     lane = run.lane
     assert lane is not None
-    size_px, facts = _read_first(files)
+    size_px, facts = _read_first(files := list(files))
+    _check_sizes(files, size_px, lane)
     if (lane.find_corners_xy(size_px) > size_px).any():
         raise UsageError(f"A point of `lane` lies outside the {size_px[0]} x {size_px[1]} px.")
     if run.plane is None:
@@ -40,7 +45,8 @@ def scale_lane(
         plane = Plane(lane.region.corners_xy, size_mm, lane.region.is_relative)
         run = run.model_copy(update={"plane": plane})
     if isinstance(scale := run.assessor.scaling.scale_of(facts, size_px), str):
-        raise UsageError(f"The lane gives no scale. {scale.replace('`plane`', '`lane`')}")
+        cause = scale.replace("`plane`", "`lane`").replace(SIDE_ORDER, _CHECK_SIZES)
+        raise UsageError(f"The lane gives no scale. {cause}")
     return run, LaneView(run, scale, size_px)
 
 
@@ -55,6 +61,27 @@ def _read_first(files: Iterable[Path]) -> tuple[tuple[int, int], PhotoFacts]:
             )
             return (rgb.shape[1], rgb.shape[0]), facts
     raise UsageError("`lane` needs a frame to lie in, and none can be read.")
+
+
+def _check_sizes(files: Iterable[Path], size_px: tuple[int, int], lane: Lane) -> None:
+    """Marks in pixels hold for one size of frame, and marks in percent for one shape."""
+    for path in files:
+        with suppress(ImageError, OSError, UsageError):  # It will be listed as failed.
+            if path.suffix.lower() in VIDEO_SUFFIXES:
+                own_px = _read_first([path])[0]
+            else:
+                with open_image(path) as image:
+                    own_px = image.size
+            zooms = np.divide(sorted(own_px), sorted(size_px))
+            if abs(zooms / (zooms[0] if lane.region.is_relative else 1) - 1).max() > _SAME_SIZE:
+                break
+    else:
+        return
+    raise UsageError(
+        f"{printable(path.name)} has {own_px[0]} x {own_px[1]} px, and the first frame "
+        f"{size_px[0]} x {size_px[1]}. If they show the same view, give `lane` in percent. "
+        "Otherwise inspect it into a folder of its own."
+    )
 
 
 def _find_length_m(

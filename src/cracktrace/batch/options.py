@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import Any, Literal, TypeAlias, TypedDict, cast
 
 from cracktrace.batch.removing import keep_general_views
 from cracktrace.batch.road_options import DEFAULT_SECTION_M, check_road_options
@@ -14,7 +14,7 @@ from cracktrace.calibration.plane import Plane, split_planes
 from cracktrace.calibration.scale_table import read_scale_table, scale_in
 from cracktrace.calibration.scaling import Scaling
 from cracktrace.core.errors import UsageError, did_you_mean
-from cracktrace.core.numbers import checked_number, typed_number
+from cracktrace.core.numbers import is_none, typed_number
 from cracktrace.core.wording import first_few
 from cracktrace.files.photo_rows import PHOTO_COLUMN, PhotoRows
 from cracktrace.files.spreadsheet import Row, read_rows
@@ -24,6 +24,7 @@ from cracktrace.grading.standard import load_standard
 from cracktrace.results.overlaps import OverlapWriter
 from cracktrace.results.run_info import RunInfo
 from cracktrace.results.writer import Writer
+from cracktrace.roads.lane import Lane
 from cracktrace.roads.track import read_track
 from cracktrace.sources.discovery import printable
 from cracktrace.survey.element_table import ElementsLike, read_element_table
@@ -31,6 +32,13 @@ from cracktrace.survey.sorting import apply_specs, sort_photos
 
 # A new scale replaces these. The camera and single photos' planes outlast it.
 _REPLACED = ("mm_per_px", "per_photo", "marker_mm", "distance_m", "plane", "error_percent")
+# "none" gives each of these options' fields its default again.
+_CLEARED = {"scale_error_percent": "error_percent"} | {
+    name: name
+    for name in ("marker_mm", "distance_m", "units", "axis_deg", "section_m", "frame_interval_s")
+}
+# Stands for the folder's own, so that a wrong size is refused before any folder is made.
+_ANY_LANE = Lane.parse("0,9 4,0 5,0 9,9", 3, None, None)
 _NOT_OCCLUDED = ("", "0", "no", "n", "false")
 
 
@@ -59,7 +67,7 @@ class ReportOptions(TypedDict, total=False):
     date: str | None
     track: AnyPath | None
     start_time: str | None
-    section_m: float | None
+    section_m: float | str | None
     occluded: AnyPath | None
     surface: Literal["structure", "road"] | None
     lane: str | None
@@ -74,6 +82,8 @@ class CheckedOptions:
         known = ReportOptions.__annotations__
         for name in options.keys() - known:
             raise UsageError(f"There is no option {name}.{did_you_mean(name, known)}")
+        cleared = [name for name in _CLEARED if is_none(options.get(name))]
+        options = cast(ReportOptions, {**options, **dict.fromkeys(cleared)})
         self._scales, self._warn = _scale_rows(options.get("mm_per_px")), warn
         occluded, track = options.get("occluded"), options.get("track")
         self._occluded = None if occluded is None else _occluded_rows(occluded)
@@ -86,15 +96,21 @@ class CheckedOptions:
         self._planes = None if planes is None else _list_photos("plane", by_photo)
         self._chosen = None if chosen is None else _list_photos("photo_elements", chosen.items())
         self._views = _split_captions(options.get("general_views") or {})
-        self._changes = _changes(options, plane, has_table=self._scales is not None)
+        self._changes = {_CLEARED[name]: getattr(RunInfo(), _CLEARED[name]) for name in cleared}
+        self._changes |= _changes(options, plane, has_table=self._scales is not None)
         if is_none(track):
             self._changes = {"has_track": False, "section_m": None} | self._changes
         if planes is not None:
             self._changes |= {"plane": plane, "has_photo_planes": bool(by_photo)}
-        self._changes |= check_road_options(options)
-        self.changes_scale = any(field.name in self._changes for field in fields(Scaling))
+        self._options = options
+        check_road_options(options, _ANY_LANE)
+
+    @property
+    def changes_scale(self) -> bool:
+        return any(field.name in self._changes for field in fields(Scaling))
 
     def apply_to(self, run: RunInfo) -> RunInfo:
+        self._changes |= check_road_options(self._options, run.lane)
         if run.lane is not None and "lane" in self._changes:  # Its plane goes with it.
             run = run.model_copy(update={"plane": None})
         run = run.model_copy(update=self._changes)
@@ -140,11 +156,6 @@ class CheckedOptions:
             self._warn(f"{file} lists photos that are not in this run: {first_few(unmatched)}.")
 
 
-def is_none(value: object) -> bool:
-    """Say whether an option is typed as "none", which clears what the results hold of it."""
-    return isinstance(value, str | os.PathLike) and os.fspath(value).strip().lower() == "none"
-
-
 def _changes(options: ReportOptions, plane: Plane | None, *, has_table: bool) -> dict[str, Any]:
     has_none = is_none(options.get("mm_per_px"))
     scaling = Scaling.parse(
@@ -174,8 +185,6 @@ def _changes(options: ReportOptions, plane: Plane | None, *, has_table: bool) ->
         changes["units"] = units
     if (axis_deg := options.get("axis_deg")) is not None:
         changes["axis_deg"] = checked_axis_deg(axis_deg)
-    if (section_m := options.get("section_m")) is not None:
-        changes["section_m"] = checked_number(section_m, "A section", (1, 100_000), "metres")
     for name in ("title", "project", "inspector", "date"):
         if (text := options.get(name)) is not None:
             changes[name] = printable(str(text))

@@ -20,6 +20,8 @@ from cracktrace.roads.time_lapse import question_pace, restore_times
 from cracktrace.roads.track import Track
 
 _MAX_SECTIONS = 200_000
+# A step of this many metres, and this many times the usual one, may lead to another road.
+_JUMP_M, _JUMP_STEPS = 200, 20
 _NO_POSITION = (
     "No frame has a position: none has EXIF GPS, a GoPro's telemetry, or an NMEA log or subtitles "
     "beside it. Pass `track`."
@@ -30,7 +32,7 @@ class Route:
     """The user's track, if there is one, and how the frames' clocks are set against it."""
 
     def __init__(self, track: Track | None, start_time: str | None, run: RunInfo) -> None:
-        self.track, self._start_time, self._interval_s = track, start_time, run.frame_interval_s
+        self.track, self._start_time, self.interval_s = track, start_time, run.frame_interval_s
         self.is_timed = track is not None and track.seconds is not None
         self.has_chainage = bool(
             track and track.has_own_origin and np.isfinite(track.places[:, 2]).any()
@@ -41,9 +43,9 @@ class Route:
 
     def find_times_s(self, frames: Sequence[Frame], tell: Callable[[str], None]) -> Floats:
         assert self.track is not None
-        frames = [restore_times(frame, self._interval_s) for frame in frames]
+        frames = [restore_times(frame, self.interval_s) for frame in frames]
         times_s = times_on_track_s(self.track, frames, self._start_time, tell)
-        if self._interval_s is None and all(frame.odometer_m is None for frame in frames):
+        if self.interval_s is None and all(frame.odometer_m is None for frame in frames):
             question_pace(self.track, frames, times_s, tell)
         return times_s
 
@@ -77,6 +79,8 @@ def place_frames(writer: Writer, run: RunInfo, route: Route, warn: Callable[[str
         return
     if not route.has_chainage:
         places[:, 2] -= places[is_placed, 2].min()
+    if track is None:
+        _warn_of_jumps(writer, ids[is_placed], places[is_placed, 2], warn)
     if np.ptp(places[is_placed, 2]) / run.section_m > _MAX_SECTIONS:
         raise UsageError(
             f"That makes over {_MAX_SECTIONS:,} sections. Check the positions and `section_m`."
@@ -84,6 +88,20 @@ def place_frames(writer: Writer, run: RunInfo, route: Route, warn: Callable[[str
     if not is_placed.all():
         warn(f"In no section, for lack of a position: {counted(int((~is_placed).sum()), 'frame')}.")
     writer.set_road_places(zip(ids.tolist(), map(np.ndarray.tolist, places), strict=True))
+
+
+def _warn_of_jumps(
+    writer: Writer, ids: Floats, along_m: Floats, warn: Callable[[str], None]
+) -> None:
+    order = np.argsort(along_m)
+    if len(steps_m := np.diff(along_m[order])) and steps_m.max() > max(
+        _JUMP_M, _JUMP_STEPS * np.median(steps_m)
+    ):
+        before, after = (writer.record(int(key)).name for key in ids[order][steps_m.argmax() :][:2])
+        warn(
+            f"{after} lies {steps_m.max():,.0f} m on from {before}. That is taken as a straight, "
+            "unsurveyed road. If they show two roads, inspect each into a folder of its own."
+        )
 
 
 def _find_number(record: PhotoRecord) -> int | None:

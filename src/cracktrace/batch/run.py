@@ -15,14 +15,14 @@ from typing import Unpack
 from cracktrace.batch.features import add_missing_features
 from cracktrace.batch.frame_choice import FrameChooser
 from cracktrace.batch.inputs import Inputs
-from cracktrace.batch.options import AnyPath, CheckedOptions, ReportOptions, is_none
+from cracktrace.batch.options import AnyPath, CheckedOptions, ReportOptions
 from cracktrace.batch.previous import PreviousVisit, find_previous, open_previous
 from cracktrace.batch.publishing import claim_tables, publish
 from cracktrace.batch.removing import remove_photos, restore_photos
 from cracktrace.batch.runners import runner_for
 from cracktrace.batch.work import Work
 from cracktrace.core.errors import CancelledError, CracktraceError, UsageError
-from cracktrace.core.numbers import checked_number
+from cracktrace.core.numbers import checked_number, is_none
 from cracktrace.core.progress import Progress, silent
 from cracktrace.core.region import Region
 from cracktrace.core.wording import counted, first_few
@@ -130,6 +130,8 @@ def inspect_files(
         if loaded is None and masks is None and detector is None:
             loaded = bundled_model(for_roads=run.is_on_road)
         run = _describe_run(run, *((loaded.name, loaded.sha256) if loaded else (name, None)))
+        if run.has_track and choices.find_route(run).track is None:
+            _refuse_new_files(writer, items)
         run = _choose_frames(chooser, run, choices, items, writer, warn)
         _begin_run(writer, run, items, overwrite, warn)
         reused, with_marker = writer.count(status=Status.OK), run.marker_mm is not None
@@ -212,6 +214,7 @@ def report_again(
         run = claim_tables(choices.apply_to(set_up), writer)
         if (
             options.get("marker_mm")
+            and run.marker_mm
             and writer.count(status=Status.OK)
             and not writer.count(was_searched=True)
         ):
@@ -258,6 +261,13 @@ def _choose_frames(
     if (route := choices.find_route(run)).track is None and run.has_track:
         chooser.keep_listed(writer.records(kind=Kind.FRAME))
     return chooser.prepare(run, route, items.list_paths, warn)
+
+
+def _refuse_new_files(writer: Writer, items: Inputs) -> None:
+    """A survey keeps its frames' places, but not the track that would place others."""
+    known = {record.file.name for record in (*writer.records(), *writer.removed_records())}
+    if new := [printable(path.name) for path in items.list_paths() if path.name not in known]:
+        raise UsageError(f"Pass `track` again, to place {first_few(new)} on the road.")
 
 
 def _rescale_lane(
@@ -356,7 +366,8 @@ def _check_finding(
     if roi is not None:
         given["region"] = None if is_none(roi) else Region.parse(roi)
     if sensitivity is not None:
-        given["sensitivity"] = checked_sensitivity(sensitivity)
+        usual = RunInfo().sensitivity
+        given["sensitivity"] = checked_sensitivity(usual if is_none(sensitivity) else sensitivity)
     return given
 
 

@@ -30,6 +30,7 @@ _CORNERS_AND_SIZE = re.compile(rf"{_BETWEEN}*((?:{_FIGURE}\s*%?{_BETWEEN}+){{8}}
 _BY = re.compile(r"\s*(?:[x*\N{MULTIPLICATION SIGN}]|by)\s*", re.IGNORECASE)
 _SIDE_MM_RANGE = (1, 1e6)
 _MIN_SIDE_PX = 20
+SIDE_ORDER = "Start with the side from its first corner to its second."
 _CLICK_PX = 2
 # A tape's error and a lens move a rectangle's corners by this share of its size.
 _SHAPE_MARGIN = 0.02
@@ -147,8 +148,8 @@ def _contradiction(corners_xy: Floats, size_mm: tuple[float, float], optics: Opt
     if misfit_px > allowed_px and swapped_px < misfit_px / 3:
         return (
             f"The rectangle of `plane` looks like {height_mm:g} x {width_mm:g} mm, not "
-            f"{width_mm:g} x {height_mm:g}. Start with the side from its first corner to its "
-            "second." + ("" if optics.focal_px else " For a long lens, pass `camera`.")
+            f"{width_mm:g} x {height_mm:g}. {SIDE_ORDER}"
+            + ("" if optics.focal_px else " For a long lens, pass `camera`.")
         )
     if optics.focal_px and misfit_px > 3 * allowed_px:
         return (

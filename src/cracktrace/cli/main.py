@@ -23,6 +23,7 @@ app = App(
     help="Trace and measure cracks in photos of roads, concrete and steel.",
     version=__version__,
     default_parameter=Parameter(negative=()),
+    suppress_keyboard_interrupt=False,
     result_action="return_value",
 )
 _INSPECTING, _RESEARCH = Group.create_ordered("Inspecting"), Group.create_ordered("Research")
@@ -46,5 +47,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
         say(f"Error: {error}")
         return 2 if isinstance(error, UsageError | MissingExtraError) else 1
     except KeyboardInterrupt:
-        say("Stopped.")
+        say("Stopped. To carry on, run the same command.")
         return 130

@@ -84,14 +84,11 @@ def export(
         say(f"Left out {counted(done.left_out, 'crack')} in photos without a position or scale.")
     if done.failed:
         say(f"Nothing is known of {counted(done.failed, 'file')} that failed; see images.csv.")
-    written = counted(
-        done.written,
-        "reviewed photo"
-        if kind == "dataset"
-        else "defect"
-        if done.path.suffix.lower() == ".docx"
-        else "crack",
+    what = {"dataset": "reviewed photo", "docx": "defect"}.get(
+        kind or done.path.suffix.lower()[1:], "crack"
     )
+    is_bare_report = what == "defect" and not done.written  # A road's has sections instead.
+    written = "the report" if is_bare_report else counted(done.written, what)
     say(f"Wrote {written} to {done.path.absolute()}")
     return 0
 

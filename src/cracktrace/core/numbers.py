@@ -1,5 +1,6 @@
 """Numbers as people type them."""
 
+import os
 import re
 import unicodedata
 from numbers import Real
@@ -67,3 +68,8 @@ def checked_number(value: object, what: str, limits: tuple[float, float], unit: 
 def _plain(text: str) -> str:
     text = text.strip().replace("\N{MINUS SIGN}", "-")
     return _WIDE_OR_SPACE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
+
+
+def is_none(value: object) -> bool:
+    """Say whether an option is typed as "none", which clears what the results hold of it."""
+    return isinstance(value, str | os.PathLike) and os.fspath(value).strip().lower() == "none"

@@ -13,7 +13,7 @@ from cracktrace.roads.sections import Distress, Section
 from cracktrace.survey.lane_distress import ALLIGATOR_SEVERITIES
 from cracktrace.survey.road import Road
 
-POTHOLE_COLUMNS = (
+_POTHOLE_COLUMNS = (
     *("pothole", "section", "chainage_m", "offset_m", "area_m2"),
     *("latitude", "longitude", "frames", "image_id", "image"),
 )
@@ -51,6 +51,9 @@ def list_section_rows(road: Road, run: RunInfo) -> Iterator[Cells]:
         }
         if road.view is not None:
             cells |= _list_distress(road, number, section, run)
+        if run.shown_units == "in":
+            cells["start_ft"] = round(section.start_m * FEET_PER_M)
+            cells["end_ft"] = round(section.end_m * FEET_PER_M)
         for kind in kinds:
             name = "_".join(["crack_m_per_m2", *filter(None, kind)])
             cells[name] = (density := section.density(*kind)) and float(f"{density:.4g}")
@@ -80,7 +83,14 @@ def _list_distress(road: Road, number: int, section: Section, run: RunInfo) -> C
     return cells
 
 
-def list_pothole_rows(road: Road) -> Iterator[Cells]:
+def list_pothole_columns(run: RunInfo) -> list[str]:
+    return [
+        *_POTHOLE_COLUMNS,
+        *("chainage_ft", "offset_ft", "area_ft2") * (run.shown_units == "in"),
+    ]
+
+
+def list_pothole_rows(road: Road, run: RunInfo) -> Iterator[Cells]:
     chainages_m = np.array([pothole.best.chainage_m for pothole in road.potholes])
     places = road.locate(chainages_m).round(7).tolist() if len(road.route) else None
     for number, pothole in enumerate(road.potholes):
@@ -88,4 +98,5 @@ def list_pothole_rows(road: Road) -> Iterator[Cells]:
         section = road.sections.number_at(best.chainage_m) + 1
         sizes = round(best.chainage_m, 1), round(best.offset_m, 2), round(best.area_m2, 3)
         cells = number + 1, section, *sizes, *place, pothole.frames, best.image_id, best.image
-        yield dict(zip(POTHOLE_COLUMNS, cells, strict=True))
+        feet = np.multiply(sizes, FEET_PER_M ** np.array([1, 1, 2])).round(2).tolist()
+        yield dict(zip(list_pothole_columns(run), (*cells, *feet), strict=False))

@@ -23,7 +23,7 @@ def add_road(results: Results, path: Path, kind: str) -> None:
     if (road := Road.read(results)) is None or not len(road.route):
         return
     traces = (road.trace(one.start_m, one.end_m, _STEP_M) for one in road.sections.all)
-    potholes = list(list_pothole_rows(road))
+    potholes = list(list_pothole_rows(road, results.run))
     layers = {
         "sections": (
             [shapely.LineString(own[:, ::-1].round(7)) for own in traces],

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from cracktrace.core.cracks import UNKNOWN
 from cracktrace.export.maps import CrackMap
 from cracktrace.export.review_log import ReviewLog, log_reviews
-from cracktrace.export.road import POTHOLE_COLUMNS, list_pothole_rows, list_section_rows
+from cracktrace.export.road import list_pothole_columns, list_pothole_rows, list_section_rows
 from cracktrace.export.sheets import Sheets
 from cracktrace.export.totals import Totals
 from cracktrace.export.units import Units
@@ -91,8 +91,8 @@ def write_tables(
     if found.road is not None:
         _write_whole(open_table, folder.SECTIONS_CSV, list_section_rows(found.road, run))
         if found.road.view is not None:
-            add_pothole = open_table(folder.POTHOLES_CSV, POTHOLE_COLUMNS)
-            for cells in list_pothole_rows(found.road):
+            add_pothole = open_table(folder.POTHOLES_CSV, list_pothole_columns(run))
+            for cells in list_pothole_rows(found.road, run):
                 add_pothole(cells)
     # Frames overlap, so their lengths have no total.
     if run.standard is not None and run.section_m is None:

@@ -8,6 +8,9 @@ import numpy as np
 
 from cracktrace.core.arrays import Floats, Ints
 
+TIME_LAPSE_INTERVALS_S = 0.2, 0.5, 1, 2, 3, 5, 10, 30, 60
+"""Those that cameras offer."""
+_M_PER_DEGREE, _WANDER_M = 111_000, 5
 _ROUNDING_S, _MAX_GAP_S = 0.002, 1
 # A standing receiver still reports a little speed.
 _STANDING_M_PER_S = 0.4
@@ -49,7 +52,11 @@ class Telemetry:
         speeds = np.where(speeds < _STANDING_M_PER_S, 0, speeds)
         steps_m = np.diff(self._utc_s).clip(0) * (speeds[1:] + speeds[:-1]) / 2
         self._speeds, self._odometer_m = speeds, np.r_[0, steps_m.cumsum()]
-        self.has_odometer = len(fixes) > 1 and bool(np.isfinite(self._odometer_m[-1]))
+        # Some loggers write 0 for every speed, however far their positions move.
+        east = self._longitudes * np.cos(np.radians(np.median(self._latitudes)))
+        quartiles = np.quantile([east, self._latitudes], (0.25, 0.75), axis=1)
+        away_m = _M_PER_DEGREE * np.hypot(*np.ptp(quartiles, axis=0))
+        self.has_odometer = len(fixes) > 1 and bool(self._odometer_m[-1] > away_m - _WANDER_M)
 
     @property
     def speed_up(self) -> float:

@@ -87,7 +87,7 @@ def _without_fraction(figure: str) -> str:
 
 def unit_column(quantity: str) -> tuple[str, str]:
     """Return the patterns for the heading of a column that holds this quantity's unit."""
-    unit = "(units?|uom)(ofmeasure(ment)?)?"
+    unit = "(?:(?:units?|uom)(?:ofmeasure(?:ment)?)?|measure)"
     return f"({quantity}){unit}", unit
 
 

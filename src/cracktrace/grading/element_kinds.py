@@ -27,7 +27,7 @@ KINDS = tuple(_KINDS)
 # Of the numbers above, the rest are reinforced concrete.
 _MATERIALS: dict[Material, tuple[str, tuple[int, ...]]] = {
     "prestressed": (
-        "pre ?stressed|p(re|ost) ?tensioned|psc",
+        "pre ?stres+(ed)?|p(re|ost) ?tension(ed)?|psc|(ps|p s|pt) (concrete|girder|beam|slab)",
         (13, 15, 104, 109, 115, 143, 154, 204, 226, 233, 245, 320),
     ),
     "reinforced": ("reinforced|rc", ()),
@@ -64,21 +64,27 @@ def find_unit(kind: str | None) -> QuantityUnit | None:
 def find_kind(number: str | None, words: str) -> str | None:
     """Return the kind that has this number in the manual, or else the one that the words name."""
     plain = _part_words(words)
-    numbered = (
-        kind for kind, (*_, numbers) in _KINDS.items() if (number or words) in [*map(str, numbers)]
-    )
+    own = _read_number(number or words * words.isdecimal())
+    numbered = (kind for kind, (*_, numbers) in _KINDS.items() if own in numbers)
     named = (kind for kind, (_, word, _) in _KINDS.items() if re.search(rf"\b({word})s?\b", plain))
     return next(numbered, None) or next(named, None)
 
 
 def find_material(number: str | None, words: str) -> Material | None:
     """Return that of this number in the manual, or else the one that the words name."""
-    if number and number.isdecimal() and find_kind(number, ""):
-        return next((m for m, (_, own) in _MATERIALS.items() if int(number) in own), "reinforced")
+    if number and find_kind(number, ""):
+        own = _read_number(number)
+        return next((m for m, (_, listed) in _MATERIALS.items() if own in listed), "reinforced")
     plain = _part_words(words)
     return next(
         (m for m, (word, _) in _MATERIALS.items() if re.search(rf"\b({word})\b", plain)), None
     )
+
+
+def _read_number(text: str) -> int | None:
+    """Take 109 from "E109" or "109 - PS girder". A shorter one, so dressed, may be anyone's."""
+    match = re.fullmatch(r"(?i)0*(\d{1,3})|(?:e|el|nbe)?\W*0*([1-9]\d\d)(?:[ /:-].*)?", text)
+    return int(match[1] or match[2]) if match else None
 
 
 def _part_words(words: str) -> str:

@@ -26,7 +26,8 @@ _COLUMNS: Columns = {
     "to": f"(?:crack)?(?:width)?(?:to|upto|max|maximum|under|below|upper)(?:width)?{_IN_UNIT}",
     "treatment": ("treatment|action|repair(method)?", "method|description"),
     "per": "units?|per|uom|unitofmeasure",
-    "rate": r"(unit)?(rate|price|cost)\w*",
+    "rate": (r"(unit)?(rate|price|cost)\w*", r"(usd|eur|gbp|cad|aud|nzd|chf)\w*"),
+    "band": f"(?:crack)?(?:widths?(?:band|range)?|band){_IN_UNIT}",
 }
 _CURRENCY = r"[$€£¥₹]|\b(?:USD|EUR|GBP|CAD|AUD|NZD|CHF)\b"
 
@@ -64,6 +65,8 @@ def read_repairs(given: str | os.PathLike[str]) -> tuple[Repair, ...]:
     rows = [row for row in rows if row.text("treatment")]
     if not 0 < len(rows) <= MOST_ROWS:
         raise UsageError(f"{os.fspath(given)} must list from 1 to {MOST_ROWS} treatments.")
+    if rows[0].headings.keys() & {"band", "from", "to"} == {"band"}:
+        raise UsageError(f"{os.fspath(given)}: give the widths in the columns from_mm and to_mm.")
     columns = _read_widths(rows, "from"), _read_widths(rows, "to"), _read_rates(rows)
     repairs = list(map(_read_repair, rows, *columns))
     if len({one.currency for one in repairs} - {""}) > 1:
@@ -120,18 +123,25 @@ def _read_repair(
 
 
 def _read_measure(row: Row, kind: str, rate: float | None) -> tuple[Measure, float]:
-    in_heading = re.split("per|/", row.headings.get("rate", "").lower())[1:]
-    word = plain_words(row.text("per") or "".join(in_heading)).removeprefix("per")
+    in_heading = "".join(re.split("per|/", row.headings.get("rate", "").lower())[1:])
+    words = map(plain_words, (row.text("per"), in_heading))
+    units = {_read_unit(word.removeprefix("per")) for word in words if word not in ("", "unit")}
+    if len(units) > 1:
+        raise UsageError(f"{row.where}: its unit is not that of {row.headings['rate']}. Give one.")
+    if unit := next(iter(units), None):
+        return unit
+    if units or rate is not None:
+        raise UsageError(f"{row.where}: say what its rate is for: m, ft, m2, sq ft or each.")
+    return "length" if "crack" in kind else "area", 1
+
+
+def _read_unit(word: str) -> tuple[Measure, float] | None:
     word = {"lf": "ft", "lm": "m"}.get(word, re.sub("^lin(ear)?", "", word))
     if word in ("each", "ea", "no", "nr", "item", "pcs"):
         return "count", 1
     if size := area_in_mm2(word):
         return "area", size
-    if size := length_in_mm(word):
-        return "length", size
-    if word or rate is not None:
-        raise UsageError(f"{row.where}: say what its rate is for: m, ft, m2, sq ft or each.")
-    return "length" if "crack" in kind else "area", 1
+    return ("length", size) if (size := length_in_mm(word)) else None
 
 
 def _close_bands(repairs: Sequence[Repair], rows: Sequence[Row]) -> Iterator[Repair]:

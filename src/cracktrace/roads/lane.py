@@ -1,7 +1,7 @@
 """The lane as it is marked in one frame of a camera that looks ahead, with its horizon level."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -45,14 +45,20 @@ class Lane:
             raise UsageError(f"{_FORM}; not {str(marks)[:80]!r}.") from error
         if len(given.corners_xy) != 4:
             raise UsageError(f"{_FORM}; not {len(given.corners_xy)} points.")
-        return cls(
-            Region(_level_rows(np.array(given.corners_xy)), given.is_relative),
-            _read_metres(width, "The lane's width", (1, 15)),
-            None if length is None else _read_metres(length, "The lane's length", (0.5, 50)),
-            None
-            if camera_height is None
-            else _read_metres(camera_height, "The camera's height", (0.2, 15)),
-        )
+        region = Region(_level_rows(np.array(given.corners_xy)), given.is_relative)
+        return cls(region, 0).with_sizes(width, length, camera_height)
+
+    def with_sizes(self, width: object, length: object, camera_height: object) -> Self:
+        """Those that are None stay as they are."""
+        lane = self
+        if width is not None:
+            lane = replace(lane, width_m=read_metres(width, "The lane's width", (1, 15)))
+        if length is not None:
+            lane = replace(lane, length_m=read_metres(length, "The lane's length", (0.5, 50)))
+        if camera_height is not None:
+            height_m = read_metres(camera_height, "The camera's height", (0.2, 15))
+            lane = replace(lane, camera_height_m=height_m)
+        return lane
 
     def find_corners_xy(self, size_px: tuple[int, int]) -> Floats:
         return np.multiply(self.region.corners_xy, size_px if self.region.is_relative else 1)
@@ -101,7 +107,7 @@ class Lane:
         return size_px[1] / 2 - near_y + drop_px, self.width_m * drop_px / (right - left)
 
 
-def _read_metres(given: object, what: str, limits_m: tuple[float, float]) -> float:
+def read_metres(given: object, what: str, limits_m: tuple[float, float]) -> float:
     limits_mm = 1000 * limits_m[0], 1000 * limits_m[1]
     return typed_length_mm(str(given), what, limits_mm, bare_unit="m") / 1000
 

@@ -8,11 +8,10 @@ import numpy as np
 
 from cracktrace.core.arrays import Floats
 from cracktrace.core.errors import UsageError
+from cracktrace.files.fixes import TIME_LAPSE_INTERVALS_S
 from cracktrace.roads.frame_times import Frame
 from cracktrace.roads.track import Track
 
-# Those that cameras offer.
-_INTERVALS_S = np.array([0.2, 0.5, 1, 2, 3, 5, 10, 30, 60])
 _MAX_SHARE_OF_TRACK, _SAME_START_S, _SAME_INTERVAL = 0.25, 5, 0.1
 _MIN_FRAMES = 20
 
@@ -43,9 +42,9 @@ def question_pace(
     if shown_s > _MAX_SHARE_OF_TRACK * (track_s := np.ptp(track.seconds)):
         return
     doubt = f"The video lasts {shown_s:,.0f} s, and its track {track_s:,.0f} s."
-    misfits = abs(track_s / sum(counts.values()) / _INTERVALS_S - 1)
+    misfits = abs(track_s / sum(counts.values()) / np.array(TIME_LAPSE_INTERVALS_S) - 1)
     if abs(first_s - track.seconds[0]) < _SAME_START_S and misfits.min() < _SAME_INTERVAL:
-        interval_s = _INTERVALS_S[misfits.argmin()]
+        interval_s = TIME_LAPSE_INTERVALS_S[misfits.argmin()]
         raise UsageError(
             f"{doubt} Is it a time-lapse with a frame every {interval_s:g} s? Pass "
             f"`frame_interval_s` {interval_s:g} if so, and `frame_interval_s` 0 if it is not."

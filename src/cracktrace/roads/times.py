@@ -34,6 +34,10 @@ _ZONE_AT_END = re.compile(
     r")[)\]]?$",
     re.IGNORECASE,
 )
+_COMPACT = re.compile(
+    r"(?P<date>20\d\d[01]\d[0-3]\d)?"
+    r"(?P<hour>[01]?\d|2[0-3])(?P<minute>[0-5]\d)(?P<second>[0-5]\d(\.\d+)?)"
+)
 _TIME_OF_DAY = re.compile(r"\d:\d\d(:\d\d)?|T\d{6}")
 
 
@@ -132,6 +136,15 @@ def _is_serial(days: float) -> bool:
 
 def _serial_moment(days: float) -> datetime:
     return _SPREADSHEET_EPOCH + timedelta(seconds=round(days * DAY_S, 2))
+
+
+def part_compact_times(texts: list[str]) -> list[str]:
+    """Spell out 090059, as NMEA has it, and 20260504090059. A count of seconds would reach 60."""
+    found = [match for text in texts if (match := _COMPACT.fullmatch(text))]
+    has_lost_zeros = any(len(match["hour"]) == 1 for match in found)
+    if len(found) < len(texts) or (has_lost_zeros and len({m["minute"] for m in found}) < 3):
+        return texts
+    return [f"{m['date'] or ''} {m['hour']}:{m['minute']}:{m['second']}".strip() for m in found]
 
 
 def read_track_times(

@@ -21,7 +21,13 @@ from cracktrace.files.subtitles import read_fixes
 from cracktrace.files.units import unit_column
 from cracktrace.roads.chainage import CHAINAGE_LABEL, DISTANCE_LABEL, IN_UNIT, read_chainages_m
 from cracktrace.roads.route import local_metres
-from cracktrace.roads.times import ZONE_NAMES, join_date_and_time, read_track_times, read_zone
+from cracktrace.roads.times import (
+    ZONE_NAMES,
+    join_date_and_time,
+    part_compact_times,
+    read_track_times,
+    read_zone,
+)
 
 _MAX_GAP_S, _MAX_OVERHANG_S = 60, 1
 _ZONE = rf"(in)?(({ZONE_NAMES})\d*|\d{{2,4}})"
@@ -161,6 +167,7 @@ def _times(rows: list[Row]) -> tuple[Floats, tuple[datetime, ...]]:
         # An empty cell, as of a merged one, keeps the zone of the row above.
         zone = _listed_zone(row) if row.text("zone") else zone
         zones.append(zone)
+    texts = part_compact_times(texts) if _time_unit_s(rows[0]) == 1 else texts
     seconds, starts = read_track_times(texts, [row.where for row in rows], zones)
     return np.array(seconds) * (1 if starts else _time_unit_s(rows[0])), starts
 

@@ -7,6 +7,7 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 from PIL import Image, ImageOps
+from PIL.TiffImagePlugin import PHOTOMETRIC_INTERPRETATION
 
 from cracktrace.core.arrays import Floats, Grey, Rgb
 from cracktrace.core.errors import ImageError, UsageError
@@ -70,6 +71,10 @@ def _read_file(path: Path) -> tuple[Floats, Image.Image, int]:
         samples = _samples(image)
         if is_deep and image.format in ("PNG", "TIFF") and samples.ndim == 3:
             samples = _with_low_bits(path, samples)
+        tags = getattr(image, "tag_v2", {})
+        # Pillow turns white-is-zero round in 8 bits, but not in 16.
+        if image.mode.startswith("I;16") and tags.get(PHOTOMETRIC_INTERPRETATION) == 0:
+            samples = (white_level(samples) - samples).astype(samples.dtype)
         return samples, image, orientation
 
 

@@ -105,7 +105,8 @@ class _Video:
         self._number, self._decoder = 0, _Decoder(path, self._parts[0])
         duration_s = self._part_starts_s[-1] or self._decoder.duration_s
         started = start_of_video(self._decoder.tags, duration_s)
-        self.clip = Clip(started, duration_s, read_telemetry(path, duration_s))
+        telemetry = read_telemetry(path, duration_s, self._decoder.frames_per_s)
+        self.clip = Clip(started, duration_s, telemetry)
 
     def find_times_s(self, stamps: Sequence[int]) -> Floats:
         ticks = np.array(stamps, np.int64)
@@ -147,6 +148,7 @@ class _Decoder:
         )
         self._reordering = 16 if is_reordered else 0
         self.tags = [container.metadata, *(own.metadata for own in container.streams)]
+        self.frames_per_s = float(stream.average_rate or 0)
         self.duration_s: float | None = None
         if stream.duration:
             self.duration_s = float(stream.duration * stream.time_base)

@@ -13,6 +13,7 @@ from cracktrace.files.spreadsheet import Columns, Row, plain_words, read_rows
 from cracktrace.files.units import LENGTH_UNIT, figures_with_units, length_in_mm, unit_column
 from cracktrace.grading.element_kinds import (
     ElementSpec,
+    Material,
     QuantityUnit,
     find_kind,
     find_material,
@@ -25,7 +26,7 @@ ElementsLike: TypeAlias = str | os.PathLike[str] | Sequence[Mapping[str, object]
 """A table's file, or its rows: element, number, kind, total, unit, material and axis_deg."""
 
 _TOTAL = "(?:total)?(?:quantity|qty|length|area)|total"
-_UNIT = rf"(?:sq|square|lin|linear)?{LENGTH_UNIT}[2]?|[sl]f|ea|each|pcs"
+_UNIT = rf"(?:sq|square|lin|linear)?{LENGTH_UNIT}[2]?|s[fy]|l[fm]|ea|each|pcs"
 _COLUMNS: Columns = {
     "element": ("folder(name)?", "elementname", "element", "name|member|component"),
     "number": (
@@ -39,6 +40,8 @@ _COLUMNS: Columns = {
     "material": "material",
     "axis_deg": "(axis|direction|orientation)(in)?(deg|degrees)?",
 }
+# The manual has no limits of width for these, so they take those of the run's standard.
+_OTHER_MATERIALS = "(plain|mass|precast)?concrete$|timber|wood|masonry|brick|stone|asphalt|other"
 _AXES_DEG = {"horizontal": 0.0, "level": 0.0, "vertical": 90.0, "upright": 90.0}
 _UNIT_NAMES = {"ft": "a length", "ft2": "an area", "each": "a count"}
 
@@ -106,7 +109,6 @@ def _read_spec(name: str, row: Row, figure: str, typed: _Unit | None) -> Element
             row.parse_number(figure), f"{row.where}: the total", (0.01, 1e9), "units"
         )
         total = round(total * (typed.factor if typed else 1), 6)
-    material = find_material(None, row.text("material"))
     return ElementSpec(
         name=name,
         number=number,
@@ -114,8 +116,20 @@ def _read_spec(name: str, row: Row, figure: str, typed: _Unit | None) -> Element
         total=total,
         unit=unit,
         axis_deg=_read_axis(row),
-        material=material,
+        material=_read_material(row),
     )
+
+
+def _read_material(row: Row) -> Material | None:
+    """A misspelt one must not fall back on milder limits."""
+    text = row.text("material")
+    material = find_material(None, f"{text} concrete")
+    if text and not (material or re.match(_OTHER_MATERIALS, plain_words(text))):
+        raise UsageError(
+            f"{row.where}: the material is reinforced, prestressed, steel or other; "
+            f"not {text[:40]!r}."
+        )
+    return material
 
 
 def _read_axis(row: Row) -> float | None:
@@ -132,7 +146,7 @@ def _read_axis(row: Row) -> float | None:
 def _read_unit(words: str) -> _Unit | None:
     if not (match := re.fullmatch(f"(?:{_TOTAL})?(?:in)?({_UNIT})", words)):
         return None
-    word = {"sf": "sqft", "lf": "ft"}.get(match[1], match[1])
+    word = {"sf": "sqft", "sy": "sqyd", "lf": "ft", "lm": "m"}.get(match[1], match[1])
     if word in ("ea", "each", "pcs"):
         return _Unit("each", 1)
     length_mm = length_in_mm(re.sub("^(square|sq|linear|lin)|2$", "", word))

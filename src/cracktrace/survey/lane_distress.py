@@ -9,6 +9,8 @@ from scipy.spatial import KDTree
 
 from cracktrace.core.arrays import Floats, Mask
 from cracktrace.core.cracks import UNKNOWN, Crack, CrackType
+from cracktrace.core.findings import Finding
+from cracktrace.core.readings import join_points
 from cracktrace.grading.standard import Standard
 from cracktrace.results.photo import Photo
 from cracktrace.roads.rating import WHEEL_PATH_OFFSETS_M
@@ -60,8 +62,8 @@ def measure_distress(photo: Photo, view: LaneView) -> Iterator[Parts]:
         return np.asarray(shapely.contains_xy(shape, across_m, ahead_m))
 
     def lay_findings(kind: str) -> list[shapely.Geometry]:
-        own = (view.lay_area(one.outline_xy) for one in photo.findings if one.kind == kind)
-        return [shape.intersection(seen) for shape in own]
+        own = (one for one in photo.findings if one.kind == kind and not _is_rejected(one, photo))
+        return [view.lay_area(one.outline_xy).intersection(seen) for one in own]
 
     found = photo.assessment
     lines = [
@@ -88,6 +90,17 @@ def measure_distress(photo: Photo, view: LaneView) -> Iterator[Parts]:
             own = is_counted & (kinds == kind) & (line.grades == grade)
             yield Parts((kind, grade), line.points_m[own, 1], line.steps_m[own])
     yield _measure_wheel_paths(np.concatenate(cracked_m), rows_m)
+
+
+def _is_rejected(area: Finding, photo: Photo) -> bool:
+    """The model's alligator cracking falls once a reviewer has rejected most of its cracks."""
+    if (area.kind, area.source) != ("alligator", "model") or photo.record.review is None:
+        return False
+    shape, balance = shapely.Polygon(area.outline_xy), 0
+    for crack in (one for one in photo.surface.all_cracks if not one.is_doubtful):
+        inside = int(shapely.contains_xy(shape, *join_points(crack.branches).T).sum())
+        balance += inside if crack.review == "rejected" else -inside
+    return balance > 0
 
 
 def _lay_crack(crack: Crack, view: LaneView, standard: Standard | None) -> Iterator[_Line]:

@@ -60,7 +60,9 @@ def _list_methods(report: Report) -> Iterator[tuple[str, str]]:
     )
     yield (
         "Type",
-        "Longitudinal is within 30° of the element's axis, and transverse within 30° of "
+        "Longitudinal is within 45° of the lane's direction, and transverse is the rest."
+        if run.lane
+        else "Longitudinal is within 30° of the element's axis, and transverse within 30° of "
         "square to it.",
     )
     for standard in dict.fromkeys(filter(None, (one.standard for one in totals.elements.values()))):

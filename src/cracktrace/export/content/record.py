@@ -20,6 +20,7 @@ from cracktrace.export.content.context import Report
 from cracktrace.export.content.figures import show_photo
 from cracktrace.export.flag_notes import PHOTO_FLAG_NAMES
 from cracktrace.export.review_log import Listed
+from cracktrace.export.road import FEET_PER_M
 from cracktrace.results.documents import DECISIONS
 from cracktrace.results.photo import Photo
 
@@ -157,7 +158,9 @@ def _caption(report: Report, photo: Photo) -> str:
     parts += dict.fromkeys(finding.kind for finding in result.findings)
     if not (parts or photo.cracks):
         parts.append("no cracks found" if photo.is_surveyed else "could not be judged")
-    parts += [] if at_m is None else [f"at {at_m:,.1f} m"]
+    if at_m is not None:
+        unit, per_foot = report.units.convert_quantity("ft")
+        parts.append(f"taken at {at_m * FEET_PER_M * per_foot:,.1f} {unit}")
     parts += (PHOTO_FLAG_NAMES[flag].lower() for flag in result.notes)
     return f"{photo.name}: {', '.join(parts)}." if parts else photo.name
 
