@@ -7,7 +7,12 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypedDict, cast
 
 from cracktrace.batch.removing import keep_general_views
-from cracktrace.batch.road_options import DEFAULT_SECTION_M, check_road_options
+from cracktrace.batch.road_options import (
+    DEFAULT_SECTION_M,
+    LANE_SIZES,
+    check_road_options,
+    resize_lane,
+)
 from cracktrace.batch.road_places import Route, place_frames
 from cracktrace.calibration.camera_file import CameraLike, load_camera
 from cracktrace.calibration.plane import Plane, split_planes
@@ -24,7 +29,6 @@ from cracktrace.grading.standard import load_standard
 from cracktrace.results.overlaps import OverlapWriter
 from cracktrace.results.run_info import RunInfo
 from cracktrace.results.writer import Writer
-from cracktrace.roads.lane import Lane
 from cracktrace.roads.track import read_track
 from cracktrace.sources.discovery import printable
 from cracktrace.survey.element_table import ElementsLike, read_element_table
@@ -37,8 +41,6 @@ _CLEARED = {"scale_error_percent": "error_percent"} | {
     name: name
     for name in ("marker_mm", "distance_m", "units", "axis_deg", "section_m", "frame_interval_s")
 }
-# Stands for the folder's own, so that a wrong size is refused before any folder is made.
-_ANY_LANE = Lane.parse("0,9 4,0 5,0 9,9", 3, None, None)
 _NOT_OCCLUDED = ("", "0", "no", "n", "false")
 
 
@@ -102,15 +104,13 @@ class CheckedOptions:
             self._changes = {"has_track": False, "section_m": None} | self._changes
         if planes is not None:
             self._changes |= {"plane": plane, "has_photo_planes": bool(by_photo)}
-        self._options = options
-        check_road_options(options, _ANY_LANE)
-
-    @property
-    def changes_scale(self) -> bool:
-        return any(field.name in self._changes for field in fields(Scaling))
+        self._changes |= check_road_options(options)
+        self._lane_sizes = [options.get(name) for name in LANE_SIZES]
+        self.changes_scale = any(field.name in self._changes for field in fields(Scaling))
 
     def apply_to(self, run: RunInfo) -> RunInfo:
-        self._changes |= check_road_options(self._options, run.lane)
+        if "lane" not in self._changes and any(size is not None for size in self._lane_sizes):
+            run = run.model_copy(update={"lane": resize_lane(run.lane, *self._lane_sizes)})
         if run.lane is not None and "lane" in self._changes:  # Its plane goes with it.
             run = run.model_copy(update={"plane": None})
         run = run.model_copy(update=self._changes)

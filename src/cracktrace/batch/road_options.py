@@ -8,23 +8,24 @@ from cracktrace.core.numbers import checked_number, is_none, typed_number
 from cracktrace.roads.lane import Lane, read_metres
 
 DEFAULT_SECTION_M = 100.0
-_LANE = ("lane", "lane_width", "lane_length", "camera_height")
+LANE_SIZES = ("lane_width", "lane_length", "camera_height")
 _OTHER_SCALES = ("mm_per_px", "marker_mm", "distance_m", "plane")
 _NO_SCALE = dict.fromkeys(_OTHER_SCALES) | {"per_photo": False}
 
 
-def check_road_options(options: Mapping[str, Any], lane: Lane | None) -> dict[str, Any]:
-    """Return the fields of ``RunInfo`` that they change. ``lane`` is the folder's own."""
+def check_road_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the fields of ``RunInfo`` that they change."""
     changes: dict[str, Any] = {}
-    marks, *sizes = (options.get(name) for name in _LANE)
+    marks, *sizes = (options.get(name) for name in ("lane", *LANE_SIZES))
     has_other_scale = any(options.get(n) and not is_none(options[n]) for n in _OTHER_SCALES)
     if is_none(marks):
         changes["lane"] = None
     elif marks is not None or any(size is not None for size in sizes):
         if has_other_scale:
             raise UsageError("`lane` gives the scale. Leave out the other one.")
-        lane = lane.with_sizes(*sizes) if lane and marks is None else Lane.parse(marks, *sizes)
-        changes |= _NO_SCALE | {"lane": lane, "surface": "road"}
+        changes |= _NO_SCALE | {"surface": "road"}
+        if marks is not None:
+            changes["lane"] = Lane.parse(marks, *sizes)
     elif has_other_scale:
         changes["lane"] = None
     if (surface := options.get("surface")) is not None:
@@ -49,3 +50,9 @@ def check_road_options(options: Mapping[str, Any], lane: Lane | None) -> dict[st
             interval_s, "The time between frames", (0, 3600), "seconds"
         )
     return changes
+
+
+def resize_lane(stored: Lane | None, width: object, length: object, height: object) -> Lane:
+    if stored is None:
+        raise UsageError("A lane needs both `lane` and `lane_width`.")
+    return stored.with_sizes(width, length, height)
