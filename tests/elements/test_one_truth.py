@@ -202,3 +202,23 @@ def test_a_soft_shot_changes_neither_length_nor_width(tmp_path):
     assert float(both["length_mm"]) == pytest.approx(float(alone["length_mm"]), rel=0.02)
     assert float(alone["length_mm"]) > 50
     assert float(both["width_max_mm"]) == pytest.approx(float(alone["width_max_mm"]), rel=0.02)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_photo_that_is_removed_leaves_its_edits_to_the_others(jobs, tmp_path, seed):
+    out = shutil.copytree(jobs / "cut", tmp_path / "job") / "out"
+    planned = [one for one in plan_edits(np.random.default_rng(seed), 12) if 330 < one[1] < 880]
+    with cracktrace.open_review(out) as review:
+        for one in planned:
+            apply(review, "b", LEFTS["b"], *one)
+        outline_xy = [(60, 300), (160, 300), (160, 350), (60, 350)]
+        review.edit("wall/b.png", edits.OutlineFinding(finding="rust", points_xy=outline_xy))
+        before = list_cracks(review.results)
+
+    for change in ("remove", "restore"):
+        cracktrace.report_again(out, **{change: ["b.png"]})
+        with cracktrace.open_results(out) as results:
+            check_alike(list_cracks(results), before)
+            (rust,) = (one for one in cracktrace.read_defects(results) if one.kind == "rust")
+            assert rust.area_mm2 == pytest.approx(50, rel=0.05)
+    assert len(before) > len(LINES)

@@ -279,7 +279,13 @@ def test_a_workbooks_date_and_time_cells_make_one_moment(tmp_path, suffix, forma
 
 
 @pytest.mark.parametrize(
-    "times", ["090059 090100 090101", "20260504090059 20260504090100 20260504090101", "59 60 61"]
+    "times",
+    [
+        "090059 090100 090101",
+        "20260504090059 20260504090100 20260504090101",
+        "59 60 61",
+        "90059 90100 90101",
+    ],
 )
 def test_times_without_colons_are_read_by_the_clock(saved, times):
     rows = (f"{time},{10 * at}" for at, time in enumerate(times.split()))
@@ -310,7 +316,7 @@ def test_a_totals_unit_is_read_wherever_it_stands(saved, text, total_ft):
 @pytest.mark.parametrize(
     ("read", "text", "cause"),
     [
-        (read_element_table, "element,material\nA,prestrssed", "reinforced, prestressed, steel"),
+        (read_element_table, "element,material\nA,prestrssed", "Is it prestressed"),
         (read_repairs, "treatment,unit,Rate ($/ft)\nSeal,m,9", "its unit is not that of"),
         (read_repairs, "treatment,unit,Rate (per 100 m)\nSeal,m,9", "its unit is not that of"),
         (read_repairs, "treatment,Width (mm)\nSeal,>0.3", "from_mm and to_mm"),
@@ -319,3 +325,15 @@ def test_a_totals_unit_is_read_wherever_it_stands(saved, text, total_ft):
 def test_a_cell_that_would_be_overruled_or_dropped_is_asked_about(saved, read, text, cause):
     with pytest.raises(UsageError, match=cause):
         read(saved(text))
+
+
+@pytest.mark.parametrize("text", ["Granite", "Concrete C30/37", "Unreinforced", "Cast iron"])
+def test_another_material_is_no_error(saved, text):
+    assert read_element_table(saved(f"element,material\nA,{text}"))[0].material is None
+
+
+@pytest.mark.parametrize("heading", ["Rate per unit (USD)", "Rate 2025/26", "EUR/m"])
+def test_a_rates_heading_may_say_more_than_its_unit(saved, heading):
+    (repair,) = read_repairs(saved(f"treatment,unit,CAD layer,{heading}\nSeal,m,12,95"))
+
+    assert (repair.rate, repair.unit_mm) == (95, 1000)

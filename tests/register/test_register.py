@@ -1,5 +1,7 @@
 """Numbers that last, defects by hand, condition states, and the bill."""
 
+import csv
+
 import cv2
 import numpy as np
 import pytest
@@ -259,3 +261,35 @@ def test_a_typed_treatment_takes_the_rate_of_its_own_kind(review, out, tmp_path)
     page = (out / "report.html").read_text("utf-8")
     assert "at least 700.00" in page
     assert "No treatment is chosen yet for B-001, W2-001" in page
+
+
+def test_the_graver_entry_holds_for_joined_cracks_and_an_undo_parts_them_again(review, out):
+    review.register.edit("W2-001", status="repaired", priority="low", action="Monitor")
+    review.register.edit("W2-002", grade="CS4", reason="Bearing", priority="high", action="Prop")
+    review.edit(A, edits.Draw(points_xy=[(200, 100), (200, 300)]))
+    review.register.edit("W2-001", location="Under the bearing")
+    joined = cracktrace.read_defects(review.results)[-1]
+    review.undo()
+    parted = cracktrace.read_defects(review.results)[-2]
+
+    assert (joined.is_standing, joined.priority, joined.action) == (True, "high", "Prop")
+    assert (parted.number, parted.grade, parted.status) == ("W2-001", "CS3", "repaired")
+
+
+def test_one_copy_is_edited_and_given_twice_with_its_sizes_rounded(review, out, tmp_path):
+    rows, mine = table(out / "defects.csv"), tmp_path / "mine.csv"
+    for number, change in enumerate([{"grade": "CS4", "reason": "It moves"}, {"note": "Damp"}]):
+        rows[number] |= change | {"length_ft": f"{float(rows[number]['length_ft']):.1f}"}
+        with mine.open("w", newline="") as file:
+            csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
+
+        assert review.register.take_table(mine) == 1
+
+
+def test_a_reason_alone_grades_nothing_and_an_areas_reason_is_kept(review):
+    number = review.register.add("Deck", "spall", length="300 mm")
+    review.register.edit(number, grade="CS2", reason="Only the paint")
+
+    assert cracktrace.read_defects(review.results)[-1].note == "Only the paint"
+    with pytest.raises(UsageError, match="A reason goes with a grade"):
+        review.register.edit("W2-001", reason="Damp")

@@ -116,6 +116,8 @@ def test_each_kind_of_request_that_fails_says_why(out, serve, visit, failure):
     text = "The disk is full" if failure == "refused" else "The app has stopped"
 
     def fail(route):
+        if route.request.method == "GET" and "/photos/" in route.request.url:
+            return route.continue_()  # The next photo is fetched ahead, at any moment.
         if failure == "stopped":
             return route.abort()
         return route.fulfill(status=400, json={"message": f"{text}.", "remedy": None})
@@ -160,3 +162,13 @@ def test_each_kind_of_request_that_fails_says_why(out, serve, visit, failure):
         page.keyboard.press("Escape")
         if page.locator("#toast").is_visible():
             page.locator("#toast").get_by_label("Close").click()
+
+
+def test_an_elements_total_is_typed_in_metres_and_shown(out, serve, visit):
+    page = visit(f"{serve('review', out)[1]}/photos")
+    page.get_by_role("button", name="Name and details").first.click()
+    page.get_by_label("Total quantity").fill("10")
+    page.get_by_label("Its unit").fill("m")
+    save_dialog(page)
+
+    expect(page.locator(".element header small").first).to_contain_text(re.compile("10 m|32.8 ft"))

@@ -132,7 +132,7 @@ def test_a_road_without_positions_is_inspected_and_has_no_sections(cli, tmp_path
 
 def test_a_clip_that_was_cut_from_its_log_is_no_time_lapse(cli, tmp_path):
     clip = write_clip(tmp_path / "a.mp4", greys([150] * 20), 10)
-    log = write_nmea(tmp_path / "a.nmea", north(range(30)))
+    log = write_nmea(tmp_path / "a.nmea", north(range(50)))
 
     assert "Pass it as --track" in inspect(cli, clip, "--surface", "road").words
     assert set(column(clip, "chainage_m")) == {None}

@@ -116,7 +116,7 @@ class CheckedOptions:
         run = run.model_copy(update=self._changes)
         if self._track is not None:
             run = run.model_copy(update={"has_track": True})
-        if self._track is not None or run.surface == "road":
+        if run.has_track or run.surface == "road":
             return run.model_copy(update={"section_m": run.section_m or DEFAULT_SECTION_M})
         return run
 

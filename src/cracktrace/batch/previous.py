@@ -32,6 +32,7 @@ class PreviousVisit:
         """Fill in what this visit has left as it was."""
         earlier, blank = self._visit.results.run, RunInfo()
         names = [name for name in _SET_UP if getattr(run, name) == getattr(blank, name)]
+        names += ["units"] * ("standard" in names)  # The app has stored its default.
         if run.assessor.scaling.is_asked_for or (run.started and run.model):
             names = [name for name in names if name != "marker_mm"]
         return run.model_copy(update={name: getattr(earlier, name) for name in names})

@@ -8,9 +8,12 @@ from cracktrace.files.photo_rows import PhotoRows
 from cracktrace.files.spreadsheet import Row
 from cracktrace.pipeline.pictures import encode_preview
 from cracktrace.results.documents import CAPTIONS
+from cracktrace.results.handing_on import hand_on_edits
 from cracktrace.results.originals import open_original
 from cracktrace.results.plan import set_aside
+from cracktrace.results.reading import Results
 from cracktrace.results.records import PhotoRecord, Status
+from cracktrace.results.review_writer import ReviewWriter
 from cracktrace.results.writer import Writer
 from cracktrace.sources.discovery import printable
 from cracktrace.sources.photo import read_photo
@@ -18,7 +21,7 @@ from cracktrace.sources.photo import read_photo
 
 def remove_photos(writer: Writer, names: Sequence[str]) -> None:
     for record in _find_named(writer, "remove", names, writer.records()):
-        set_aside(writer, record, is_excluded=True)
+        _exclude(writer, record)
 
 
 def restore_photos(writer: Writer, names: Sequence[str]) -> None:
@@ -47,8 +50,15 @@ def keep_general_views(writer: Writer, captions: Mapping[str, str]) -> None:
                     else read_photo(record.file)
                 )
                 writer.set_attachment(f"view {record.name}", encode_preview(rgb))
-                set_aside(writer, record, is_excluded=True)
+                _exclude(writer, record)
             CAPTIONS.write(writer, {record.name: printable(caption.strip())})
+
+
+def _exclude(writer: Writer, record: PhotoRecord) -> None:
+    if record.group_id is not None and record.status == Status.OK:
+        surface = Results(writer, writer.folder).read_surface(record.image_id)
+        hand_on_edits(ReviewWriter(writer.connection, writer.folder), surface, record.id)
+    set_aside(writer, writer.record(record.id), is_excluded=True)
 
 
 def _find_named(

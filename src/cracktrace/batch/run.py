@@ -265,8 +265,8 @@ def _choose_frames(
 
 def _refuse_new_files(writer: Writer, items: Inputs) -> None:
     """A survey keeps its frames' places, but not the track that would place others."""
-    known = {record.file.name for record in (*writer.records(), *writer.removed_records())}
-    if new := [printable(path.name) for path in items.list_paths() if path.name not in known]:
+    known = {record.file.resolve() for record in (*writer.records(), *writer.removed_records())}
+    if new := [printable(path.name) for path in items.list_paths() if path.resolve() not in known]:
         raise UsageError(f"Pass `track` again, to place {first_few(new)} on the road.")
 
 

@@ -195,7 +195,8 @@ class Marking:
 
     def _add_line(self, mark: marks.LineMark) -> Defects:
         view = self._views[0]
-        tracing = replace(self.read_sighting(view.id, mark.sighting), number=mark.number or 0)
+        drawn = self.read_sighting(view.id, mark.find_sighting(view.id))
+        tracing = replace(drawn, number=mark.number or 0)
         if self.graph.is_group:
             lifted = [self.graph.lift(view, branch) for branch in tracing.branches]
             tracing = assemble(lifted, [tracing], self.graph, is_hidden=False)

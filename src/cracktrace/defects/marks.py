@@ -70,12 +70,17 @@ class LineMark(_Mark):
         sighting: Its number among its photo's.
         touches: It is one with all that it touches, and not only with what it runs along.
         number: The one that it is to have, if that is free.
+        copies: Its number in other photos, by their ids, for when its own has been removed.
     """
 
     kind: Literal["line"] = "line"
     sighting: int
     touches: bool = True
     number: int | None = None
+    copies: dict[int, int] = Field(default_factory=dict)
+
+    def find_sighting(self, photo_id: int) -> int:
+        return self.copies.get(photo_id, self.sighting)
 
 
 class NoteMark(_Mark):

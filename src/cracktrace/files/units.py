@@ -85,10 +85,10 @@ def _without_fraction(figure: str) -> str:
     return figure
 
 
-def unit_column(quantity: str) -> tuple[str, str]:
+def unit_column(quantity: str) -> tuple[str, ...]:
     """Return the patterns for the heading of a column that holds this quantity's unit."""
-    unit = "(?:(?:units?|uom)(?:ofmeasure(?:ment)?)?|measure)"
-    return f"({quantity}){unit}", unit
+    unit = "(units?|uom)(ofmeasure(ment)?)?"
+    return f"({quantity}){unit}", unit, "measure"
 
 
 def figures_with_units(

@@ -27,10 +27,10 @@ KINDS = tuple(_KINDS)
 # Of the numbers above, the rest are reinforced concrete.
 _MATERIALS: dict[Material, tuple[str, tuple[int, ...]]] = {
     "prestressed": (
-        "pre ?stres+(ed)?|p(re|ost) ?tension(ed)?|psc|(ps|p s|pt) (concrete|girder|beam|slab)",
+        "pre ?stres+(ed)?|p(re|ost) ?tension(ed)?|psc|(ps|p s|pt) (conc|concrete|girder|beam|slab)",
         (13, 15, 104, 109, 115, 143, 154, 204, 226, 233, 245, 320),
     ),
-    "reinforced": ("reinforced|rc", ()),
+    "reinforced": ("reinf(orced)?|r ?cc?", ()),
     "steel": (
         "steel|metal",
         (28, 29, 30, 102, 107, 113, 120, 141, 152, 202, 219, 225, 231, 240, 330),
@@ -83,7 +83,9 @@ def find_material(number: str | None, words: str) -> Material | None:
 
 def _read_number(text: str) -> int | None:
     """Take 109 from "E109" or "109 - PS girder". A shorter one, so dressed, may be anyone's."""
-    match = re.fullmatch(r"(?i)0*(\d{1,3})|(?:e|el|nbe)?\W*0*([1-9]\d\d)(?:[ /:-].*)?", text)
+    match = re.fullmatch(
+        r"(?i)0*(\d{1,3})|(?:e|el|nbe)?\W*0*([1-9]\d\d)(?:/\d|[ :-]+[a-z].*)?", text
+    )
     return int(match[1] or match[2]) if match else None
 
 

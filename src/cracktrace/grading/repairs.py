@@ -26,7 +26,10 @@ _COLUMNS: Columns = {
     "to": f"(?:crack)?(?:width)?(?:to|upto|max|maximum|under|below|upper)(?:width)?{_IN_UNIT}",
     "treatment": ("treatment|action|repair(method)?", "method|description"),
     "per": "units?|per|uom|unitofmeasure",
-    "rate": (r"(unit)?(rate|price|cost)\w*", r"(usd|eur|gbp|cad|aud|nzd|chf)\w*"),
+    "rate": (
+        r"(unit)?(rate|price|cost)\w*",
+        f"(usd|eur|gbp|cad|aud|nzd|chf)(per)?({LENGTH_UNIT}2?)?",
+    ),
     "band": f"(?:crack)?(?:widths?(?:band|range)?|band){_IN_UNIT}",
 }
 _CURRENCY = r"[$€£¥₹]|\b(?:USD|EUR|GBP|CAD|AUD|NZD|CHF)\b"
@@ -124,8 +127,10 @@ def _read_repair(
 
 def _read_measure(row: Row, kind: str, rate: float | None) -> tuple[Measure, float]:
     in_heading = "".join(re.split("per|/", row.headings.get("rate", "").lower())[1:])
-    words = map(plain_words, (row.text("per"), in_heading))
-    units = {_read_unit(word.removeprefix("per")) for word in words if word not in ("", "unit")}
+    own, above = (plain_words(text).removeprefix("per") for text in (row.text("per"), in_heading))
+    # A heading says more than units, as in "Rate per unit, excl. VAT".
+    is_unit = _read_unit(above) or re.fullmatch(rf"\d+{LENGTH_UNIT}2?", above) or not own
+    units = {_read_unit(word) for word in (own, above if is_unit else "") if word}
     if len(units) > 1:
         raise UsageError(f"{row.where}: its unit is not that of {row.headings['rate']}. Give one.")
     if unit := next(iter(units), None):

@@ -57,7 +57,7 @@ class DefectDetails(Settings):
         length_mm, area_mm2: Of one that no photo measures.
         element_id, kind, severity, note: Of one that was typed in. Others have them as marks.
         strokes: Where its crack lay, by which it passes to a crack that this one joins.
-        taken_in: The keys of joined cracks whose details are part of these already.
+        overrules: Names of details, each with a joined crack's key, that were entered since.
     """
 
     location: _Text = ""
@@ -72,7 +72,7 @@ class DefectDetails(Settings):
     severity: Severity | None = None
     note: _Text = ""
     strokes: Strokes = Field(default_factory=dict)
-    taken_in: tuple[str, ...] = ()
+    overrules: tuple[tuple[str, str], ...] = ()
 
 
 class LoggedDecision(Settings):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from cracktrace.core.cracks import Tracing
 from cracktrace.core.review import ElementNotes, PhotoReview
 from cracktrace.defects.ids import assign_ids
-from cracktrace.defects.marks import Mark, PhotoMark
+from cracktrace.defects.marks import MARK, Mark, PhotoMark
 from cracktrace.results.connection import connect_to_edit
 from cracktrace.results.folder import DATABASE, ResultsFolder
 from cracktrace.results.records import PhotoRecord
@@ -34,6 +34,15 @@ class ReviewWriter(Writer):
         insert_step(self._connection, step, record.id, marks)
         self._follow_step(step)
         return step
+
+    def replace_mark(self, key: int, mark: Mark) -> None:
+        """It may now lie in more photos."""
+        added = mark.strokes.keys() - self.read_mark(key).strokes.keys()
+        query = "UPDATE marks SET content = ? WHERE key = ?"
+        self._connection.execute(query, (MARK.dump_json(mark).decode(), key))
+        for record in map(self.record, added):
+            self._connection.execute("INSERT INTO marked VALUES (?, ?)", (record.id, key))
+            self._update(record.id, review=self._sum_up(record))
 
     def swap_step(self, step: Step) -> None:
         """Undo a step or, if it is undone, redo it."""

@@ -22,6 +22,7 @@ _MIN_AREA_PX2, _OUTLINE_GRID_PX = 25, 1500
 _PIN_RADIUS = 0.006
 # A hand's loop misses the edge by up to this share of its depth, outside it or inside.
 _OUTER_BAND, _INNER_BAND = 0.25, 0.6
+_LEAST_KEPT = 0.65
 _SNAP_PX, _SNAP_ROUNDS, _MOST_SNAPPED_PX = 300, 3, 8000
 
 
@@ -84,8 +85,8 @@ def snap_outline(
         _SNAP_ROUNDS,
         cv2.GC_INIT_WITH_MASK,
     )
-    # Without an edge, the cut shrinks to the core that was given to it.
-    if (labels == cv2.GC_PR_FGD).sum() < (labels == cv2.GC_FGD).sum() / 2:
+    # Without an edge, the cut shrinks towards its core, or follows a stain within it.
+    if (labels & 1).sum() < _LEAST_KEPT * drawn.sum():
         return ring_xy
     return np.asarray((_trace_edge(labels & 1) + 0.5) / zoom - 0.5 + (left, top))
 

@@ -3,6 +3,7 @@
 import os
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -105,7 +106,7 @@ class RegisterEditor:
                     defect, details = _start_defect(typed), DefectDetails()
                     keys.append(defect.key)
                 else:
-                    details = registrar.find_details(defect := next(found))
+                    details = registrar.find_own_details(defect := next(found))
                 self._change(writer, defect, _move(writer, defect, details, typed), typed)
                 what = ", ".join(
                     f"{name} {text or 'as worked out'}" for name, text in given.items()
@@ -141,7 +142,8 @@ class RegisterEditor:
             )
         for edit in made:
             self._session.edit_within(writer, defect.image_id or 0, edit)
-        typed["strokes"] = defect.strokes
+        overrules = dict.fromkeys((*details.overrules, *product(typed, defect.joined_keys)))
+        typed |= {"strokes": defect.strokes, "overrules": tuple(overrules)}
         DETAILS.write(writer, {defect.key: details.model_copy(update=typed)})
 
 
@@ -202,8 +204,12 @@ def _take_grade(
 ) -> Iterator[edits.Edit]:
     """Turn a grade into what it is stored as: a review's reason, a crack's mark, or a severity."""
     reason = typed.pop("reason", None)
-    if "grade" not in typed and reason is None:
+    if "grade" not in typed and not (reason or (reason == "" and defect.reason)):
         return
+    if "grade" not in typed and not defect.reason:
+        raise UsageError(
+            f"A reason goes with a grade that you give. Use a note for {defect.number}."
+        )
     standard, given = writer.read_run().standard, typed.pop("grade", defect.grade or "")
     severities = {grade_severity(one, standard): one for one in _CHOICES["severity"]}
     grades = [*(standard.names if standard else ())] if defect.origin == "traced" else [*severities]
@@ -221,3 +227,5 @@ def _take_grade(
         yield edits.OverrideGrade(crack=defect.shape or 0, grade=grade, reason=reason or "")
     elif grade != STRUCTURAL_REVIEW:
         typed["severity"] = severities.get(grade or "")
+        if reason and reason != defect.reason:
+            typed["note"] = f"{typed.get('note', defect.note)} {reason}".strip()

@@ -1,6 +1,7 @@
 """What a person has changed in a copy of defects.csv."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from cracktrace.files.spreadsheet import Columns, Row, plain_words, read_rows
 from cracktrace.files.units import LENGTH_UNIT, split_unit
 from cracktrace.results.rows import Cells
 from cracktrace.survey.register import Defect
-from cracktrace.survey.rows import EDITED_TEXTS, defect_cells, make_row_version
+from cracktrace.survey.rows import EDITED_TEXTS, VERSIONED, defect_cells, hash_cell
 
 SIZES = {"length": "length_mm", "area": "area_mm2"}
 _LENGTH_MM_RANGE, _AREA_MM2_RANGE = (1, 1e6), (1, 1e11)
@@ -62,53 +63,60 @@ def read_size(name: str, text: str) -> float | None:
 
 def _read_new(row: Row, unlisted: Sequence[Cells]) -> dict[str, str]:
     """A table that is given twice must not bill its new rows twice."""
-    cells = [(name, text) for name, text in _list_cells(row) if text]
     for now in unlisted:
-        if not any(_differs(name, text, now) for name, text in cells):
+        if not any(text for _, text in _list_differing(row, now)):
             raise UsageError(
                 f"{row.where} is in the register already, as {now['defect']}. Put that number in "
                 "the row or, if this is another defect, give it a location of its own."
             )
-    return dict(cells)
+    return dict(_list_differing(row, {}))
 
 
 def _read_edited(row: Row, now: Cells) -> dict[str, str]:
-    """A row that was copied before its defect last changed must not take that change back."""
-    cells = list(_list_cells(row))
-    changed = {name: text for name, text in cells if _differs(name, text, now)}
-    if changed and (version := row.text("row_version")) not in ("", now["row_version"]):
-        # Of a size in two units, the first is the one in millimetres.
-        copied = {SIZES.get(n, n): read_size(n, t) if n in SIZES else t for n, t in cells[::-1]}
-        if make_row_version({**now, **copied}) == version:
-            return {}
-        raise UsageError(
-            f"{row.where}: {now['defect']} has changed since this table was copied. Make your "
-            "change in a new copy of defects.csv."
-        )
-    return changed | ({"reason": dict(cells).get("reason", "")} if "grade" in changed else {})
+    """A three-way merge, cell by cell, so that an old copy takes no later decision back."""
+    copied = dict(zip(VERSIONED, re.findall("...", row.text("row_version")[1:]), strict=False))
+    changed = {}
+    for name, text in _list_differing(row, now):
+        column = SIZES.get(name, name)
+        if (then := copied.get(column)) in (None, hash_cell(now[column])):
+            changed[name] = text
+        elif name in SIZES and now["crack_id"]:  # It has been measured again.
+            continue
+        elif then != hash_cell(read_size(name, text) if name in SIZES else text):
+            raise UsageError(
+                f"{row.where}: the {name} of {now['defect']} has changed since this table was "
+                "copied. Make your change in a new copy of defects.csv."
+            )
+    return ({"reason": _read_text(row, "reason")} if "grade" in changed else {}) | changed
 
 
-def _list_cells(row: Row) -> Iterator[tuple[str, str]]:
+def _list_differing(row: Row, now: Cells) -> Iterator[tuple[str, str]]:
     for name in (name for name in EDITED_TEXTS if name in row.headings):
-        # The tables put an apostrophe before what a spreadsheet would run.
-        yield name, row.cells.get(name, "").removeprefix("'")
-    yield from _read_sizes(row)
+        text, own = _read_text(row, name), str(now.get(name) or "")
+        tidy = str.split if name in _FREE_TEXT else plain_words
+        if tidy(text) != tidy(own):
+            yield name, text
+    # Of a size in two units, the one in millimetres comes last, and so holds.
+    for column in filter(row.text, ("length2", "area2", "length", "area")):
+        (figure, unit), name = split_unit(text := row.text(column)), column.removesuffix("2")
+        heading_unit = plain_words(row.headings[column]).removeprefix(name)
+        size = float(str(now.get(SIZES[name]) or 0))
+        if not (
+            size and _is_rounded(size / (read_size(name, f"1 {unit or heading_unit}") or 1), figure)
+        ):
+            # The table's decimal mark says what 402.764 is.
+            yield name, text if unit else f"{row.number(column):f} {heading_unit}"
 
 
-def _differs(name: str, text: str, now: Cells) -> bool:
-    if name in SIZES:  # The table has them rounded.
-        size = float(str(now[SIZES[name]] or 0))
-        return not math.isclose(read_size(name, text) or 0, size, rel_tol=0.005)
-    own = str(now[name] or "")
-    if name in _FREE_TEXT:
-        return text.split() != own.split()
-    return plain_words(text) != plain_words(own)
+def _read_text(row: Row, name: str) -> str:
+    """The tables put an apostrophe before what a spreadsheet would run."""
+    return row.cells.get(name, "").removeprefix("'")
 
 
-def _read_sizes(row: Row) -> Iterator[tuple[str, str]]:
-    """A figure without a unit takes its heading's."""
-    for column in filter(row.text, ("length", "area", "length2", "area2")):
-        text, name = row.text(column), column.removesuffix("2")
-        if not split_unit(text)[1]:  # The table's decimal mark says what 402.764 is.
-            text = f"{row.number(column):f} {plain_words(row.headings[column]).removeprefix(name)}"
-        yield name, text
+def _is_rounded(size: float, figure: str) -> bool:
+    """Say whether a figure is this size as a spreadsheet may show it, with thousands parted."""
+    digits, last = re.sub(r"\D", "", figure), re.search(r"[.,](\d+)$", figure)
+    places = {len(last[1]) if last else 0, *[0] * bool(last and len(last[1]) == 3)}
+    return bool(digits) and any(
+        math.isclose(int(digits), size * 10**own, rel_tol=1e-4, abs_tol=0.5) for own in places
+    )

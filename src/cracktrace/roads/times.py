@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from typing import cast
 from zoneinfo import ZoneInfo
 
+import numpy as np
 from dateutil import parser
 
 from cracktrace.core.errors import UsageError
@@ -139,12 +140,16 @@ def _serial_moment(days: float) -> datetime:
 
 
 def part_compact_times(texts: list[str]) -> list[str]:
-    """Spell out 090059, as NMEA has it, and 20260504090059. A count of seconds would reach 60."""
+    """Spell out 090059, as NMEA has it, and 20260504090059, unless they may be seconds."""
     found = [match for text in texts if (match := _COMPACT.fullmatch(text))]
-    has_lost_zeros = any(len(match["hour"]) == 1 for match in found)
-    if len(found) < len(texts) or (has_lost_zeros and len({m["minute"] for m in found}) < 3):
+    if len(found) < len(texts):
         return texts
-    return [f"{m['date'] or ''} {m['hour']}:{m['minute']}:{m['second']}".strip() for m in found]
+    parts = np.array([match.group("hour", "minute", "second") for match in found], float)
+    # A spreadsheet drops the leading zero. Then the reading with steadier steps holds.
+    by_clock, by_count = (np.ptp(np.diff(parts @ (base**2, base, 1))) for base in (60, 100))
+    if found[0]["date"] or texts[0].startswith("0") or by_clock < by_count:
+        return [f"{m['date'] or ''} {m['hour']}:{m['minute']}:{m['second']}".strip() for m in found]
+    return texts
 
 
 def read_track_times(

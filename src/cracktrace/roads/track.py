@@ -167,7 +167,9 @@ def _times(rows: list[Row]) -> tuple[Floats, tuple[datetime, ...]]:
         # An empty cell, as of a merged one, keeps the zone of the row above.
         zone = _listed_zone(row) if row.text("zone") else zone
         zones.append(zone)
-    texts = part_compact_times(texts) if _time_unit_s(rows[0]) == 1 else texts
+    names_unit = re.search(f"({_SECONDS}|elapsed)$", plain_words(headings.get("time", "")))
+    if not (names_unit or rows[0].text("time_unit")):
+        texts = part_compact_times(texts)
     seconds, starts = read_track_times(texts, [row.where for row in rows], zones)
     return np.array(seconds) * (1 if starts else _time_unit_s(rows[0])), starts
 

@@ -14,7 +14,7 @@ from cracktrace.sources.gpmf import read_gpmf
 _LOG_SUFFIXES = (*NMEA_SUFFIXES, ".srt")
 MIN_SPEED_UP = 1.8
 """Less is a log that runs on a little after its clip. More is a time-lapse."""
-_OVERRUN_S = 5
+_OVERRUN_S, _USUAL_SPEED_UPS = 5, (5, 10, 15, 30)
 
 
 def find_log(video: Path) -> Path | None:
@@ -36,7 +36,8 @@ def _fit_log(log: Path, duration_s: float | None, frames_per_s: float) -> list[F
     fixes, logged_s = read_nmea(log)
     if not duration_s or logged_s < MIN_SPEED_UP * duration_s + _OVERRUN_S:
         return fixes
-    spans_s = (duration_s * frames_per_s * one for one in TIME_LAPSE_INTERVALS_S)
+    speed_ups = *_USUAL_SPEED_UPS, *(frames_per_s * one for one in TIME_LAPSE_INTERVALS_S)
+    spans_s = (duration_s * one for one in speed_ups)
     if not any(math.isclose(logged_s, one, rel_tol=0.02, abs_tol=2) for one in spans_s):
         return []
     share = duration_s / logged_s

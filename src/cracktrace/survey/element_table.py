@@ -4,8 +4,9 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, get_args
 
 from cracktrace.core.errors import UsageError
 from cracktrace.core.numbers import checked_number
@@ -40,8 +41,6 @@ _COLUMNS: Columns = {
     "material": "material",
     "axis_deg": "(axis|direction|orientation)(in)?(deg|degrees)?",
 }
-# The manual has no limits of width for these, so they take those of the run's standard.
-_OTHER_MATERIALS = "(plain|mass|precast)?concrete$|timber|wood|masonry|brick|stone|asphalt|other"
 _AXES_DEG = {"horizontal": 0.0, "level": 0.0, "vertical": 90.0, "upright": 90.0}
 _UNIT_NAMES = {"ft": "a length", "ft2": "an area", "each": "a count"}
 
@@ -123,13 +122,12 @@ def _read_spec(name: str, row: Row, figure: str, typed: _Unit | None) -> Element
 def _read_material(row: Row) -> Material | None:
     """A misspelt one must not fall back on milder limits."""
     text = row.text("material")
-    material = find_material(None, f"{text} concrete")
-    if text and not (material or re.match(_OTHER_MATERIALS, plain_words(text))):
-        raise UsageError(
-            f"{row.where}: the material is reinforced, prestressed, steel or other; "
-            f"not {text[:40]!r}."
-        )
-    return material
+    if material := find_material(None, f"{text} concrete"):
+        return material
+    for word in re.findall(r"\b(?!un)[a-z]+", text.lower()):
+        if meant := get_close_matches(word, get_args(Material), 1, cutoff=0.8):
+            raise UsageError(f"{row.where}: {text[:40]!r} is no material. Is it {meant[0]}?")
+    return None
 
 
 def _read_axis(row: Row) -> float | None:

@@ -149,19 +149,15 @@ class Registrar:
             if self._links and one.element == spec.name and number not in self._links.found:
                 yield self._complete(_recall(number, one))
 
+    def find_own_details(self, defect: Defect) -> DefectDetails:
+        return next((self._details[k] for k in defect.keys if k in self._details), _NO_DETAILS)
+
     def find_details(self, defect: Defect) -> DefectDetails:
-        """Of cracks that are joined, none loses its action, its urgency or its review."""
-        own = next((self._details[key] for key in defect.keys if key in self._details), _NO_DETAILS)
-        for key in (k for k in defect.joined_keys if k in self._details and k not in own.taken_in):
-            other = self._details[key]
-            is_urgent = other.priority == "urgent" or (other.reason and not other.priority)
-            merged = {
-                "reason": " ".join(dict.fromkeys(filter(None, (own.reason, other.reason)))),
-                "action": own.action or other.action,
-                "priority": "urgent" if is_urgent else own.priority,
-                "taken_in": (*own.taken_in, key),
-            }
-            own = own.model_copy(update=merged)
+        """Of cracks that are joined, the graver entry holds."""
+        own = self.find_own_details(defect)
+        for key in (key for key in defect.joined_keys if key in self._details):
+            merged = _merge_details(own, self._details[key], defect.priority).items()
+            own = own.model_copy(update={n: v for n, v in merged if (n, key) not in own.overrules})
         return own
 
     def _enter_crack(self, counted: CountedCrack, joined: list[str], match: Match) -> Defect:
@@ -281,6 +277,21 @@ class Registrar:
         return "low" if share < 1 / 3 else "medium" if share < 2 / 3 else "high"
 
 
+def _merge_details(
+    own: DefectDetails, other: DefectDetails, usual: Priority | None
+) -> dict[str, object]:
+    def rank(one: DefectDetails) -> int:
+        return PRIORITIES.index(one.priority or ("urgent" if one.reason else usual or "low"))
+
+    graver, milder = (other, own) if rank(other) > rank(own) else (own, other)
+    return {
+        "reason": " ".join(dict.fromkeys(filter(None, (own.reason, other.reason)))),
+        "priority": graver.priority,
+        "action": graver.action or milder.action,
+        "status": own.status if own.status == other.status else None,
+    }
+
+
 def _recall(number: str, earlier: EarlierDefect) -> Defect:
     is_covered, width_mm = bool(earlier.strokes), earlier.width_mm
     return Defect(
@@ -288,7 +299,9 @@ def _recall(number: str, earlier: EarlierDefect) -> Defect:
         number=number,
         origin="earlier",
         status="not seen",
-        change="Its place was photographed again." if is_covered else "Not photographed again.",
+        change="Its place was photographed again."
+        if is_covered
+        else "No new photo is known to show its place.",
         # The pixel's size only sets how many digits are shown.
         width=Width(1, (1, 1), None, width_mm, (width_mm, width_mm)) if width_mm else None,
         gauges=tuple(earlier.gauges),

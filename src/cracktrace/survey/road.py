@@ -22,6 +22,8 @@ from cracktrace.survey.lane_distress import measure_distress
 from cracktrace.survey.lane_view import BLEND_M, LaneView
 
 _EDGE_M = 0.05
+# By the LTPP manual, anything narrower is a crack or ravelling.
+_LEAST_POTHOLE_M = 0.15
 
 
 class Road:
@@ -150,7 +152,7 @@ class Road:
     ) -> Iterator[PotholeSighting]:
         for finding in (one for one in photo.findings if one.kind == "pothole"):
             shape = view.lay_area(finding.outline_xy).intersection(view.footprint)
-            if shape.area:
+            if shape.buffer(-_LEAST_POTHOLE_M / 2 * (finding.source == "model")).area:
                 offset_m, ahead_m = shape.centroid.coords[0]
                 is_whole = shape.distance(view.footprint.boundary) > _EDGE_M
                 place_m = origin_m + self._heading * ahead_m

@@ -1,7 +1,8 @@
 """The columns and rows of elements.csv, element_cracks.csv and defects.csv."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from base64 import b32encode
+from collections.abc import Iterator, Sequence
 
 from cracktrace.core.cracks import UNKNOWN
 from cracktrace.grading.standard import MM_PER_FOOT, MM_PER_INCH
@@ -50,6 +51,7 @@ EDITED_TEXTS = (
     *("element", "kind", "location", "grade", "reason", "severity", "action", "priority"),
     *("status", "note"),
 )
+VERSIONED = *EDITED_TEXTS, "length_mm", "area_mm2"
 _AS_THEY_ARE = "image", "type", "change", "image_id"
 _OF_THE_REST = "unrated", "found_sound", "not_photographed"
 _AMOUNT_COLUMNS = ("cracks", "length_mm", "length_px")
@@ -150,14 +152,13 @@ def defect_cells(defect: Defect) -> Cells:
         "crack_id": defect.key if is_traced else None,
         "finding": None if is_traced else defect.shape,
     }
-    return cells | {"row_version": make_row_version(cells)}
+    return cells | {"row_version": "v" + "".join(hash_cell(cells[name]) for name in VERSIONED)}
 
 
-def make_row_version(cells: Mapping[str, object]) -> str:
-    """Hash what a person may edit in a row. The letter keeps spreadsheets from reading a number."""
-    facts = [str(cells[name] or "").split() for name in EDITED_TEXTS]
-    sizes = [round_size(float(str(cells[name] or 0))) for name in ("length_mm", "area_mm2")]
-    return "v" + hashlib.sha256(repr([facts, sizes]).encode()).hexdigest()[:8]
+def hash_cell(value: object) -> str:
+    """Return three letters, by which a copy of the cell is known as untouched."""
+    words = str(round_size(float(value)) if isinstance(value, int | float) else value or "").split()
+    return b32encode(hashlib.sha256(repr(words).encode()).digest())[:3].decode().lower()
 
 
 def element_rows(results: Results) -> Iterator[Cells]:

@@ -1,12 +1,13 @@
 """Finding, by where they lay, the cracks of today that earlier ones have become."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from cracktrace.core.cracks import Crack
+from cracktrace.core.polylines import resample
 from cracktrace.defects.marks import Strokes
 from cracktrace.defects.matching import LineIndex
 from cracktrace.results.surface import Surface
@@ -49,11 +50,12 @@ class Tracker:
             views = [view for at, view in surface.graph.views.items() if at in strokes]
             lines_xy = [v.to_plane(np.array(line, float)) for v in views for line in strokes[v.id]]
             reach_px = max(view.reach_px for view in views)
-            near = index.match(np.vstack(lines_xy), reach_px)
-            counts = np.bincount(index.owners[near.nearest[near.is_near]], minlength=1)
-            if counts.max() > _SAME_SHARE * len(near.nearest):
-                matches[cracks[int(counts.argmax())].number].keys.append(key)
-            along = np.bincount(index.owners, index.follow(lines_xy, reach_px))
-            for at in np.flatnonzero(2 * along > sizes).tolist():
-                matches[cracks[at].number].part_of = key
+            near = index.match(np.vstack(list(map(resample, lines_xy))), reach_px)
+            hits = near.nearest[near.is_near]
+            for at, count in Counter(index.owners[hits].tolist()).most_common(1):
+                if count > _SAME_SHARE * len(near.nearest):
+                    matches[cracks[at].number].keys.append(key)
+            for at, count in Counter(index.owners[np.unique(hits)].tolist()).items():
+                if 2 * count > sizes[at]:
+                    matches[cracks[at].number].part_of = key
         return matches

@@ -200,7 +200,7 @@ class Takeover:
             details = self._registrar.find_details(defect)
             element_id = details.element_id and ids[defect.element]
             details = details.model_copy(
-                update={"status": None, "element_id": element_id, "strokes": {}, "taken_in": ()}
+                update={"status": None, "element_id": element_id, "strokes": {}, "overrules": ()}
             )
             # An outline keeps its key, unless its place is not photographed again.
             keys = {"typed": [defect.key], "outlined": defect.keys}.get(defect.origin)

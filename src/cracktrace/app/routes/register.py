@@ -27,6 +27,7 @@ from cracktrace.results.documents import DRAWINGS, PINS
 from cracktrace.results.records import Status
 from cracktrace.review.edits import Point
 from cracktrace.sources.drawings import MOST_BYTES
+from cracktrace.survey.register import Defect
 
 router = APIRouter()
 
@@ -53,6 +54,7 @@ def show_register(workspace: Open) -> PageData:
                 "colour": report.show_grade(one.grade).colour,
             }
             | {"sizes": [one.width_max_mm or 0, one.area_mm2 or 0, one.length_mm or 0]}
+            | _word_typed_sizes(report, one)
             for one in report.defects
         ],
         "grades": grades,
@@ -191,4 +193,12 @@ def _view_sheet(report: Report, sheet: MarkedSheet) -> PageData:
             [one.text, one.centre_xy.tolist(), one.anchor_xy.tolist()]
             for one in show_sheet(database, sheet).labels
         ],
+    }
+
+
+def _word_typed_sizes(report: Report, defect: Defect) -> PageData:
+    given = report.found.registrar.find_own_details(defect)
+    return {
+        "area": given.area_mm2 and report.units.area(given.area_mm2, 0),
+        "length": given.length_mm and report.word_length(given.length_mm),
     }

@@ -71,8 +71,8 @@ class Report:
 
     def word_size(self, defect: Defect) -> Cell:
         units, width = self.units, defect.width
-        if "crack" not in defect.kind or defect.area_mm2:
-            return Cell(units.area(defect.area_mm2, 0) if defect.area_mm2 else "not measured")
+        if defect.area_mm2:
+            return Cell(units.area(defect.area_mm2, 0))
         length = self.word_length(defect.length_mm, defect.length_px)
         if defect.kind != "crack" or length == "no scale":
             return Cell("not measured" if length == NONE else length)

@@ -25,7 +25,7 @@ export const MoveDialog = ({ count, elements, onMove }) => html`
 
 export const RemoveDialog = ({ count, onRemove }) => html`
   <${Dialog} title="Remove ${counted(count, "photo")}?" confirm="Remove" onSubmit=${onRemove}>
-    <p>They leave every figure and the report. No file is deleted, and they can be restored with their reviews.</p>
+    <p>They leave every figure and the report. Your edits stay wherever another photo shows their place. No file is deleted, and the photos can be restored.</p>
   <//>
 `;
 

@@ -28,7 +28,11 @@ export function Element({ element, names, selection, onSelect, onMoveHere, onDes
   const [shown, setShown] = useState(PHOTOS_AT_ONCE);
   const [isOver, setOver] = useState(false);
   const spec = current.project.plan.elements[element];
-  const about = [counted(names.length, "photo"), spec?.kind, spec?.total && `${Number(spec.total.toFixed(1))} ${spec.unit}`];
+  const about = [
+    counted(names.length, "photo"),
+    spec?.kind,
+    spec?.total && `${Number(spec.total) ? Math.round(10 * spec.total) / 10 : spec.total} ${spec.unit}`,
+  ];
   const isOwnDrag = (event) => !event.dataTransfer.types.includes("Files");
 
   function toggle(name, { shiftKey }) {
