@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy.sparse import csgraph, csr_array
 
 from cracktrace.core.arrays import Floats, Ints, Mask
+from cracktrace.core.graphs import group_linked
 
 
 def connected_pieces(mask: Mask) -> tuple[Ints, Ints]:
@@ -60,13 +60,15 @@ def list_piece_pixels(mask: Mask) -> PiecePixels:
     places = np.flatnonzero(mask)
     rows = places // mask.shape[1]
     keys, stride = places + rows, mask.shape[1] + 1  # A spare column parts one row from the next.
-    firsts = np.flatnonzero(np.diff(keys, prepend=-2) != 1)
-    lengths = np.diff(firsts, append=len(keys))
-    starts, stops = keys[firsts], keys[firsts] + lengths
-    first_below = np.searchsorted(stops, starts + stride)
-    counts = np.searchsorted(starts, stops + stride, "right") - first_below
-    offsets = np.concatenate([[0], counts.cumsum()])
-    below = np.arange(offsets[-1]) + (first_below - offsets[:-1]).repeat(counts)
-    touching = csr_array((np.ones(len(below)), below, offsets), shape=(len(starts),) * 2)
-    total, owners = csgraph.connected_components(touching, directed=False)
-    return PiecePixels(rows, keys - rows * stride, owners.astype(int).repeat(lengths), total)
+    is_first = np.ones(len(keys) + 1, bool)
+    np.not_equal(keys[1:] - 1, keys[:-1], out=is_first[1:-1])
+    firsts = is_first.nonzero()[0]
+    starts, lengths = keys[firsts[:-1]], firsts[1:] - firsts[:-1]
+    stops, runs = starts + lengths, np.arange(len(starts))
+    first_below = stops.searchsorted(starts + stride)
+    counts = starts.searchsorted(stops + stride, "right") - first_below
+    above = runs.repeat(counts)
+    below = np.arange(len(above)) + (first_below + counts - counts.cumsum()).repeat(counts)
+    owners = group_linked(len(runs), above, below)
+    total = int(owners.max(initial=-1)) + 1
+    return PiecePixels(rows, keys - rows * stride, owners.repeat(lengths), total)

@@ -5,11 +5,14 @@ true depth, after Benz and Rodehorst's rectangle transform (2021). That is more 
 on a clean crack, but cannot tell a crack from a stain. So the gauge says where to look.
 """
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 from scipy import ndimage
 
 from cracktrace.core.arrays import Floats, Grey
+from cracktrace.core.medians import running_median
 from cracktrace.geometry.strips import STRIP_PX
 
 # An opening too fine to show its floor is taken to be as dark as this.
@@ -28,8 +31,13 @@ _FINE_ACROSS_PX = np.arange(-5, 5, _FINE_STEP_PX, dtype=np.float32)
 _ROWS = np.arange(STRIP_PX, dtype=np.float32)
 
 
-def refine_widths(strip: Grey, widths_px: Floats, high_px: Floats) -> Floats:
-    """Move the gauge's width at each station to the dip's, as far as the two agree."""
+def refine_widths(
+    strip: Grey, widths_px: Floats, high_px: Floats, lines: Sequence[slice]
+) -> Floats:
+    """Move the gauge's width at each station to the dip's, as far as the two agree.
+
+    ``lines`` are the stations of each line that the strip holds.
+    """
     # Most cracks are fine, and need only the middle of the strip.
     edge = max(0, int(STRIP_PX / 2 - 0.75 * widths_px.max() - 2 * _SKIRT_PX - _SURFACE_PX - 5))
     middle = np.ascontiguousarray(strip[edge : STRIP_PX - edge].T, np.float32)
@@ -57,11 +65,13 @@ def refine_widths(strip: Grey, widths_px: Floats, high_px: Floats) -> Floats:
     depths = (banks - profiles) / np.maximum(banks - floor[:, None], 1)
     apart_px = (depths * share_in_dip).sum(axis=1).clip(widths_px / 2, 2 * widths_px) - widths_px
     agreement = np.exp(-((apart_px / (_AGREEMENT_PX * (1 + widths_px / 10))) ** 4))
-    by_shape_px = np.minimum(_read_flat_floors(profiles, middles, surface), high_px)
+    by_shape_px = np.minimum(_read_flat_floors(profiles, middles, surface, lines), high_px)
     return np.asarray(np.maximum(widths_px + agreement * apart_px, by_shape_px))
 
 
-def _read_flat_floors(profiles: Floats, middles: Floats, surface: Floats) -> Floats:
+def _read_flat_floors(
+    profiles: Floats, middles: Floats, surface: Floats, lines: Sequence[slice]
+) -> Floats:
     """Return the width that a narrow dip's shape proves, or 0.
 
     A pale crack of three or four pixels takes away no more light than a thinner black one. But
@@ -76,17 +86,15 @@ def _read_flat_floors(profiles: Floats, middles: Floats, surface: Floats) -> Flo
     narrow, half, broad = (
         (depths > share * deepest[:, None]).sum(axis=1) for share in (0.75, 0.5, 0.25)
     )
-    # One station's shape is mostly the grain's doing.
-    steepness, half_px, contrast = (
-        ndimage.median_filter(values, _SHAPE_STATIONS)
-        for values in (
-            narrow / np.maximum(broad, 1),
-            half * _FINE_STEP_PX,
-            deepest / np.maximum(surface, 1),
-        )
+    shapes = np.array(
+        [narrow / np.maximum(broad, 1), half * _FINE_STEP_PX, deepest / np.maximum(surface, 1)]
     )
-    # A little steepness adds much width, so it is averaged over a long way too.
-    steepness = ndimage.uniform_filter1d(steepness, _STEEPNESS_STATIONS)
+    for line in lines:
+        # One station's shape is mostly the grain's doing.
+        shapes[:, line] = running_median(shapes[:, line], _SHAPE_STATIONS)
+        # A little steepness adds much width, so it is averaged over a long way too.
+        shapes[0, line] = ndimage.uniform_filter1d(shapes[0, line], _STEEPNESS_STATIONS)
+    steepness, half_px, contrast = shapes
     share = np.interp(steepness, _STEEPNESS, _SHARE_OF_HALF)
     is_telling = (half_px > _SHARP_DIP_PX) & (half_px < _FLOOR_SEEN_PX)
     is_telling &= (contrast > _PALE_CONTRASTS[0]) & (contrast < _PALE_CONTRASTS[1])
@@ -97,10 +105,9 @@ def _find_middles(profiles: Floats, half_px: Floats) -> Floats:
     """Return the middle of the darkest band of the opening's width, near the traced line."""
     sums, reach = np.cumsum(profiles, axis=1), np.maximum(np.rint(half_px), 1).astype(int)
     rows = np.arange(profiles.shape[1])
-    after, before = (
-        np.take_along_axis(sums, (rows + side * reach).clip(0, rows[-1]), axis=1)
-        for side in (1, -1)
-    )
+    firsts = len(rows) * np.arange(len(profiles))[:, None]
+    after = sums.take(firsts + np.minimum(rows + reach, rows[-1]))
+    before = sums.take(firsts + np.maximum(rows - reach, 0))
     is_near = np.abs(rows + 1 - len(rows) / 2) <= half_px / 2 + 3
     return np.asarray(
         np.where(is_near, after - before, np.inf).argmin(axis=1)[:, None] + 0.5, np.float32

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, compress, count
 
 import numpy as np
 
@@ -69,7 +69,7 @@ def trace_skeleton(skeleton: Mask, half_width_px: Floats) -> list[PixelPath]:
     rows, columns = np.divmod(np.flatnonzero(skeleton), skeleton.shape[1])
     pixels_xy = np.column_stack([columns, rows])
     graph = _Graph()
-    for path in _walk(_neighbours(rows, columns, skeleton.shape[1])):
+    for path in _walk(len(rows), _link_pixels(rows, columns, skeleton.shape[1])):
         graph.add(path)
     for _ in range(_PRUNING_ROUNDS):
         _prune(graph, pixels_xy, half_width_px[rows, columns])
@@ -82,8 +82,8 @@ def trace_skeleton(skeleton: Mask, half_width_px: Floats) -> list[PixelPath]:
     ]
 
 
-def _neighbours(rows: Ints, columns: Ints, width: int) -> list[list[int]]:
-    """Link touching pixels, leaving out the links that would close a loop around no hole."""
+def _link_pixels(rows: Ints, columns: Ints, width: int) -> Ints:
+    """Return pairs of touching pixels, but for those that would close a loop around no hole."""
     stride = width + 2
     places = rows * stride + columns
 
@@ -99,28 +99,29 @@ def _neighbours(rows: Ints, columns: Ints, width: int) -> list[list[int]]:
         np.where((south < 0) & (west < 0), south_west, -1),
         np.where((south < 0) & (east < 0), south_east, -1),
     )
-    neighbours: list[list[int]] = [[] for _ in places]
-    for others in links:
-        linked = np.flatnonzero(others >= 0)
-        for pixel, other in zip(linked.tolist(), others[linked].tolist(), strict=True):
-            neighbours[pixel].append(other)
-            neighbours[other].append(pixel)
-    return neighbours
+    pairs = np.column_stack([np.tile(np.arange(len(places)), len(links)), np.concatenate(links)])
+    return np.asarray(pairs[pairs[:, 1] >= 0])
 
 
-def _walk(neighbours: list[list[int]]) -> Iterator[list[int]]:
+def _walk(total: int, pairs: Ints) -> Iterator[list[int]]:
     """Use up the links, from tips and junctions first, then around the rings that remain."""
-    degrees = [len(linked) for linked in neighbours]
-    for start in np.argsort(np.equal(degrees, 2), kind="stable").tolist():
-        if degrees[start] == 0:
+    ends, others = pairs.ravel(), pairs[:, ::-1].ravel()
+    degrees, neighbours = np.bincount(ends, minlength=total), others[ends.argsort(kind="stable")]
+    # Along a line, the next pixel is the sum of both neighbours less the last.
+    sums, stops = np.bincount(ends, others, total).astype(int).tolist(), degrees.cumsum()
+    is_ahead, walked = (degrees == 2).tolist(), set[tuple[int, int]]()
+    for start in chain(np.flatnonzero(degrees != 2).tolist(), compress(range(total), is_ahead)):
+        is_ahead[start] = False
+        if not degrees[start]:
             yield [start]
-        while neighbours[start]:
-            path = [start]
-            while len(path) == 1 or (degrees[path[-1]] == 2 and neighbours[path[-1]]):
-                following = neighbours[path[-1]].pop()
-                neighbours[following].remove(path[-1])
-                path.append(following)
-            yield path
+        for pixel in neighbours[stops[start] - degrees[start] : stops[start]][::-1].tolist():
+            if (start, pixel) not in walked:
+                path = [start, pixel]
+                while is_ahead[last := path[-1]]:
+                    is_ahead[last] = False
+                    path.append(sums[last] - path[-2])
+                walked.add((path[-1], path[-2]))
+                yield path
 
 
 def _prune(graph: _Graph, pixels_xy: Ints, half_width_px: Floats) -> None:

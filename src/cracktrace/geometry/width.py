@@ -9,30 +9,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-import cv2
 import numpy as np
 from scipy import ndimage
 from scipy.special import expit, logit
 
-from cracktrace.core.arrays import Floats, Grey, Mask
+from cracktrace.core.arrays import Floats, Grey
 from cracktrace.core.cracks import Branch
-from cracktrace.core.polylines import resample, tangents
-from cracktrace.core.pyramid import halve
+from cracktrace.core.medians import running_median
 from cracktrace.geometry.chains import chain_branches
-from cracktrace.geometry.dips import refine_widths
-from cracktrace.geometry.strips import STATION_PX, STRIP_PX, straighten
-
-Gauge: TypeAlias = Callable[[Grey], Floats]
-"""Maps a (96, L) strip to (4, L / 4) values: low, best and high ln(1 + width), and the log-odds
-that there is an opening."""
+from cracktrace.geometry.stations import Course, Gauge, read_stations, stretch
+from cracktrace.geometry.strips import STATION_PX
 
 # A width must hold over half of this share of its crack's main line, and of this many widths.
 # The bounds are in the pixels of the size at which the photo is read.
 _HOLD_SHARE, _HOLD_BOUNDS_PX, _HOLD_WIDTHS = 1 / 12, (32, 96), 5
 # A third of that will do, if the interval starts at no less than this share of the width.
 _SURE_SHARE = 0.75
-# The gauge sees this far along a strip. A wider opening than this is read at a smaller size.
-_CONTEXT_PX, _WIDEST_PX = 40, 48
 # The least margin at a width. Real readings differ by this much from those of a crack gauge.
 _WIDTHS_PX, _MARGINS_PX = (0, 3.6, 12, 1e4), (0.3, 1.2, 1.2, 1e3)
 # The gauge expects most hairlines to be black. Reaching this much higher holds the pale ones too.
@@ -95,7 +87,7 @@ def read_widths(
         ]
         for chain in chains
     ]
-    stations = [_read_smaller(grey, line_xy, mask_px, gauge, factor) for line_xy, mask_px in lines]
+    stations = read_stations([Course(grey, *line).shrink(factor) for line in lines], gauge)
     hold_px = int(np.clip(_HOLD_SHARE * len(lines[0][0]) / factor, *_HOLD_BOUNDS_PX))
     readings = [
         WidthProfile(xy, mask_px, *_settle(own, hold_px, factor, len(xy)), factor, factor * hold_px)
@@ -136,82 +128,32 @@ def _settle(stations: Floats, hold_px: int, factor: int, count: int) -> tuple[Fl
     widths_px = np.array([width_px, low_px, np.maximum(high_px, width_px + margin_px)], float)
     opening = ndimage.uniform_filter1d(stations[3], hold_px // STATION_PX)
     widths_px[:, (opening <= 0.5) | (width_px == 0)] = np.nan
-    return factor * _stretch(widths_px, count), _stretch(logit(opening.clip(0.004, 0.996)), count)
-
-
-def _read_smaller(
-    grey: Grey, line_xy: Floats, mask_px: Floats, gauge: Gauge, factor: int
-) -> Floats:
-    """Return the stations of the photo at this many times smaller, in its pixels there."""
-    if factor == 1:
-        return _read_stations(grey, line_xy, mask_px, gauge)
-    margin_px = factor * STRIP_PX + 2 * max(mask_px.max(), 4 * _WIDEST_PX)
-    left, top = np.maximum(line_xy.min(axis=0) - margin_px, 0).astype(int) // factor * factor
-    right, bottom = (line_xy.max(axis=0) + margin_px).astype(int)
-    small = grey[top:bottom, left:right]
-    for _ in range(factor.bit_length() - 1):
-        small = halve(small)
-    small_xy = resample((line_xy - (left, top) + 0.5) / factor - 0.5)
-    return _read_stations(small, small_xy, _stretch(mask_px, len(small_xy)) / factor, gauge)
-
-
-def _stretch(values: Floats, count: int) -> Floats:
-    """Return so many of the values along a line, evenly spaced."""
-    return values[..., (2 * np.arange(count) + 1) * values.shape[-1] // (2 * count)]
-
-
-def _read_stations(grey: Grey, line_xy: Floats, mask_px: Floats, gauge: Gauge) -> Floats:
-    """Return (4, N) low, best and high widths, and the probability of an opening."""
-    after_px, context = _CONTEXT_PX + -len(line_xy) % STATION_PX, _CONTEXT_PX // STATION_PX
-    strip = cv2.copyMakeBorder(
-        straighten(grey, line_xy), 0, 0, _CONTEXT_PX, after_px, cv2.BORDER_REFLECT
-    )
-    raw = gauge(strip)[:, context:-context]
-    stations = np.vstack([np.expm1(raw[:3]).clip(0.05), expit(raw[3:])])
-    stations[1] = refine_widths(strip[:, _CONTEXT_PX:-_CONTEXT_PX], stations[1], stations[2])
-    stations[3] *= _has_both_banks(line_xy, stations[1], grey.shape)
-    # The mask may be a thin line down an opening that fills the whole strip.
-    is_wide = np.maximum(_stretch(mask_px, stations.shape[1]), stations[1]) > _WIDEST_PX
-    may_be_wider = is_wide.any() or stations[3].mean() < 0.5
-    if not may_be_wider or min(len(line_xy), *grey.shape) < 2 * _WIDEST_PX:
-        return stations
-    coarse = _stretch(_read_smaller(grey, line_xy, mask_px, gauge, 2), stations.shape[1])
-    coarse[:3] *= 2
-    is_seen_whole = (coarse[1] > _WIDEST_PX) & (coarse[3] > 0.5)
-    return np.where((is_wide | (stations[3] < 0.5)) & is_seen_whole, coarse, stations)
-
-
-def _has_both_banks(line_xy: Floats, widths_px: Floats, shape: tuple[int, ...]) -> Mask:
-    """Say for each station whether the opening lies within the picture from side to side."""
-    across_xy = np.abs(tangents(line_xy)[::STATION_PX, ::-1]) * (widths_px[:, None] / 2 + 1)
-    middles_xy = line_xy[::STATION_PX]
-    to_edge_xy = np.minimum(middles_xy, np.array(shape[::-1]) - 1 - middles_xy) + 1
-    return np.asarray((across_xy <= to_edge_xy).all(axis=1))
+    return factor * stretch(widths_px, count), stretch(logit(opening.clip(0.004, 0.996)), count)
 
 
 def _median_smooth(widths_px: Floats, hold_px: int) -> Floats:
     """Smooth (3, N) widths by a running median, over a longer way where they are wider."""
     window = hold_px // STATION_PX | 1
-    held_px = _running_median(widths_px, window)
+    held_px = _hold(widths_px, window)
     while window < widths_px.shape[1]:
         is_wide = _HOLD_WIDTHS * held_px[1] > window * STATION_PX
         if not is_wide.any():
             break
         window = 2 * window + 1
-        held_px[:, is_wide] = np.minimum(held_px, _running_median(widths_px, window))[:, is_wide]
+        held_px[:, is_wide] = np.minimum(held_px, _hold(widths_px, window))[:, is_wide]
     # A short swelling may be a spall. It counts only where the gauge is sure of its banks.
-    short_px = _running_median(widths_px, window // 3 | 1)
+    short_px = _hold(widths_px, window // 3 | 1)
     is_swollen = (short_px[1] > held_px[1]) & (short_px[1] < 2 * held_px[1])
     is_sure = is_swollen & (short_px[0] > _SURE_SHARE * short_px[1])
     held_px[2] = np.where(is_swollen, np.maximum(held_px[2], short_px[1]), held_px[2])
     return np.where(is_sure, short_px, held_px)
 
 
-def _running_median(rows: Floats, window: int) -> Floats:
+def _hold(rows: Floats, window: int) -> Floats:
     """Cap end values at the nearest full window's median, as a blot would fill half a window."""
     count = rows.shape[1]
     if count <= window:
         return np.repeat(np.sort(rows)[:, [count // 2]], count, axis=1)
-    places = np.arange(count).clip(window // 2, count - 1 - window // 2)
-    medians = np.array([ndimage.median_filter(row, window) for row in rows])
-    return np.asarray(np.minimum(medians, medians[:, places]))
+    medians, reach = running_median(rows, window), window // 2
+    places = np.minimum(np.maximum(np.arange(count), reach), count - 1 - reach)
+    return np.asarray(np.minimum(medians, medians.take(places, axis=1)))

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Self
+from itertools import pairwise
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -17,7 +18,8 @@ from cracktrace.segment.passes import Level, Passes
 STEP_PX = 4
 """A centre line has one point in each square of this side."""
 _FAINTEST, _MIN_AREA_PX2 = 0.15, 10
-_OCTAGON = np.sin(np.arange(8) * np.pi / 4), np.cos(np.arange(8) * np.pi / 4)
+_TURNS = np.arange(8)[:, None, None] * np.pi / 4
+_OCTAGON = np.array([np.sin(_TURNS), np.cos(_TURNS)])
 _AROUND = np.ones((5, 5), np.uint8)
 # A level draws a line this wide as well as the finer ones do, and more smoothly.
 AMPLE_PX = 7
@@ -32,7 +34,7 @@ class Points:
         xy: (N, 2), in the picture's pixels.
         level: The number of the level that drew each.
         factor: That level's.
-        piece: Its piece of that level's mask.
+        piece: Its piece of a level's mask.
         width_px: The mask's width there, in the level's own pixels.
         length_px: How much line it stands for, likewise.
     """
@@ -55,10 +57,6 @@ class Points:
     def select(self, chosen: Mask | Ints) -> Self:
         return type(self)(*(getattr(self, one.name)[chosen] for one in fields(self)))
 
-    @classmethod
-    def join(cls, parts: list[Self]) -> Self:
-        return cls(*(np.concatenate([getattr(p, one.name) for p in parts]) for one in fields(cls)))
-
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
@@ -78,60 +76,97 @@ class Candidates:
         return self.drawn.select(self.chosen)
 
 
+class _Sheet(NamedTuple):
+    """All levels' ridges, one below the other and with a clear border, to be traced as one.
+
+    Attributes:
+        tops: Each level's first row, and then the sheet's height.
+    """
+
+    levels: list[Level]
+    mask: Mask
+    tops: Ints
+
+    @classmethod
+    def of(cls, levels: list[Level], outline_share: float) -> Self:
+        tops = STEP_PX * np.cumsum([1, *(len(one.crack) // STEP_PX + 1 for one in levels)])
+        mask = np.zeros((tops[-1], levels[0].crack.shape[1] + 1), bool)
+        for top, crack in zip(tops, (one.crack for one in levels), strict=False):
+            mask[top : top + len(crack), : crack.shape[1]] = outline_ridges(crack, outline_share)
+        return cls(levels, mask, tops)
+
+    def split(self, pixels: PiecePixels) -> list[PiecePixels]:
+        """Return each level's, in its own rows."""
+        parts = (
+            pixels.select(slice(*own)) for own in pairwise(pixels.rows.searchsorted(self.tops))
+        )
+        return [
+            one._replace(rows=one.rows - top) for one, top in zip(parts, self.tops, strict=False)
+        ]
+
+
 def find_candidates(passes: Passes, outline_share: float) -> Candidates:
-    traced = [_trace(level, n, outline_share) for n, level in enumerate(passes.levels)]
-    drawn = Points.join([points for points, _ in traced])
+    sheet = _Sheet.of(passes.levels, outline_share)
+    pixels = list_piece_pixels(sheet.mask)
+    pixels = pixels.select((pixels.count_pixels() >= _MIN_AREA_PX2)[pixels.owners])
+    drawn = _place_points(sheet, pixels)
     chosen = np.flatnonzero(drawn.level == 0)
-    for number in range(1, len(traced)):
+    for number in range(1, len(passes.levels)):
         chosen = _choose_between(drawn, chosen, np.flatnonzero(drawn.level == number))
-    return Candidates(drawn, [pixels for _, pixels in traced], chosen)
+    return Candidates(drawn, sheet.split(pixels), chosen)
 
 
 def outline_ridges(crack: Grey, share: float) -> Mask:
     """A threshold relative to the nearby peak follows a faint ridge, and fattens no clear one."""
     limit = cv2.convertScaleAbs(cv2.dilate(crack, _AROUND), alpha=share)
-    return np.asarray(crack > cv2.max(limit, int(255 * _FAINTEST), limit))
+    return np.asarray((crack > limit) & (crack > int(255 * _FAINTEST)))
 
 
-def _trace(level: Level, number: int, outline_share: float) -> tuple[Points, PiecePixels]:
-    pixels = list_piece_pixels(mask := outline_ridges(level.crack, outline_share))
-    pixels = pixels.select((pixels.count_pixels() >= _MIN_AREA_PX2)[pixels.owners])
-    padded = np.zeros(np.add(mask.shape, 2), bool)
-    places = (pixels.rows + 1) * (mask.shape[1] + 2) + pixels.columns + 1
-    padded.put(places, True)
-    thin_in_place(padded, places)
-    line = pixels.select(padded.take(places))
-    cells = (line.rows // STEP_PX * mask.shape[1] + line.columns // STEP_PX) * line.total
-    order = np.argsort(cells + line.owners, kind="stable")
-    _, firsts, counts = np.unique((cells + line.owners)[order], True, False, True)
+def _place_points(sheet: _Sheet, pixels: PiecePixels) -> Points:
+    """Thin the pieces, and take each one's middle pixel in each square."""
+    stride, skeleton = sheet.mask.shape[1], np.zeros(sheet.mask.shape, bool)
+    skeleton.put(places := pixels.rows * stride + pixels.columns, True)
+    thin_in_place(skeleton, places)
+    line = pixels.select(skeleton.take(places).nonzero()[0])
+    cells = (line.rows // STEP_PX * stride + line.columns // STEP_PX) * line.total + line.owners
+    order = np.argsort(cells, kind="stable")
+    _, firsts, counts = np.unique(cells[order], True, False, True)
     middles = line.select(order[firsts + counts // 2])
-    points = Points(
-        xy=level.to_picture(middles.pixels_xy),
-        level=np.full(len(counts), number),
-        factor=np.full(len(counts), level.factor),
+    numbers = sheet.tops.searchsorted(middles.rows, "right") - 1
+    factors = np.array([level.factor for level in sheet.levels])[numbers]
+    own_xy = np.column_stack([middles.columns, middles.rows - sheet.tops[numbers]])
+    return Points(
+        xy=(own_xy + 0.5) * factors[:, None] - 0.5,
+        level=numbers,
+        factor=factors,
         piece=middles.owners,
-        width_px=_measure_widths(mask, middles),
+        width_px=_measure_widths(sheet, middles, numbers),
         length_px=counts.astype(float),
     )
-    return points, pixels
 
 
-def _measure_widths(mask: Mask, middles: PiecePixels) -> Floats:
-    """Return the width of the largest octagon round each point. The border is no edge.
+def _measure_widths(sheet: _Sheet, middles: PiecePixels, numbers: Ints) -> Floats:
+    """Return the width of the largest octagon round each point. Its level's border is no edge.
 
     A distance transform would take many times as long, as it visits every pixel.
     """
-    widths_px, growing = np.ones(len(middles.rows)), np.arange(len(middles.rows))
-    for radius_px in range(1, max(mask.shape)):
-        rows, columns = (
-            (own[growing, None] + np.rint(radius_px * steps).astype(int)).clip(0, side - 1)
-            for own, steps, side in zip(middles.at, _OCTAGON, mask.shape, strict=True)
+    heights, breadths = np.array([level.crack.shape for level in sheet.levels])[numbers].T
+    tops = sheet.tops[numbers]
+    table = np.array([*middles.at, tops, tops + heights - 1, breadths - 1])
+    widths_px, growing, first_px = np.ones(len(numbers)), np.arange(len(numbers)), 1
+    while len(growing) and first_px < max(sheet.levels[0].crack.shape):
+        down, across = np.rint(_OCTAGON * np.arange(first_px, 2 * first_px + 2)[:, None]).astype(
+            int
         )
-        is_inside = mask[rows, columns]
+        rows, columns, top, bottom, right = table[:, growing]
+        rows = np.minimum(np.maximum(rows + down, top), bottom)
+        columns = np.minimum(np.maximum(columns + across, 0), right)
+        is_inside = sheet.mask.take(rows * sheet.mask.shape[1] + columns)
         # An even width has no middle pixel, and is whole on one side only.
-        widths_px[growing] += (is_inside[:, :4].view(np.uint8) + is_inside[:, 4:]).min(axis=1)
-        if not len(growing := growing[is_inside.all(axis=1)]):
-            break
+        gains_px = (is_inside[:4].view(np.uint8) + is_inside[4:]).min(axis=0)
+        is_whole = np.logical_and.accumulate(gains_px == 2)
+        widths_px[growing] += gains_px[0] + (gains_px[1:] * is_whole[:-1]).sum(axis=0)
+        growing, first_px = growing[is_whole[-1]], 2 * first_px + 2
     return widths_px
 
 

@@ -11,7 +11,7 @@ BUNDLED_GAUGE = BUNDLED_MODEL.with_name("gauge.onnx")
 
 
 def read_strip(strip: Grey) -> Floats:
-    """Run the gauge on a (96, L) strip. ``geometry.width`` says what comes out."""
+    """Run the gauge on a (96, L) strip. ``geometry.stations`` says what comes out."""
     return np.asarray(_session().run(None, {"strip": strip[None, None].astype(np.float32)})[0][0])
 
 

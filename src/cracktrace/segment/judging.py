@@ -7,15 +7,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array, csgraph
+from scipy.cluster.hierarchy import DisjointSet
 from scipy.special import expit
 
 from cracktrace.core.arrays import Floats, Ints, Mask
+from cracktrace.core.graphs import group_linked
 from cracktrace.segment.candidates import Points
 from cracktrace.segment.card import BASE, Judge
 from cracktrace.segment.evidence import Terms, rate_picture
 from cracktrace.segment.gaps import Gaps, describe_gaps, find_gaps
-from cracktrace.segment.links import Links, group_points
+from cracktrace.segment.links import Links
 from cracktrace.segment.passes import Passes
 
 
@@ -75,10 +76,10 @@ def list_gaps(scene: Scene, is_member: Mask) -> tuple[Lines, Terms]:
         Gaps(places[links.one[own]], places[links.other[own]])
         for own in (is_used & ~links.is_gap, is_used & links.is_gap)
     )
-    groups, points = group_points(len(members), *unbroken), scene.points.select(members)
+    groups, points = group_linked(len(members), *unbroken), scene.points.select(members)
     # A stretch also ends where its points stop being members.
     outwards = scene.outwards[members]
-    is_end = np.bincount(np.r_[unbroken], minlength=len(members)) == 1
+    is_end = np.bincount(np.concatenate(unbroken), minlength=len(members)) == 1
     step = points.places[unbroken.one] - points.places[unbroken.other]
     away = np.zeros(len(members), complex)
     away[unbroken.one], away[unbroken.other] = step, -step
@@ -99,10 +100,10 @@ def close_gaps(stretches: Lines, probability: Floats, least: Floats | float) -> 
         stretches.groups[np.searchsorted(stretches.members, ends[likely])]
         for ends in stretches.gaps
     )
-    # Weighed by its rank, each edge of the spanning forest still tells which gap it is.
-    ranks = coo_array((np.arange(1.0, len(likely) + 1), (one, other)), shape=(count, count))
-    used = csgraph.minimum_spanning_tree(ranks).data.astype(int) - 1
-    groups = group_points(count, one[used], other[used])[stretches.groups]
+    # Kruskal's algorithm.
+    is_new = map(DisjointSet(range(count)).merge, one.tolist(), other.tolist())
+    used = np.fromiter(is_new, bool, len(likely))
+    groups = group_linked(count, one[used], other[used])[stretches.groups]
     closed = Gaps(*(ends[likely[used]] for ends in stretches.gaps))
     return Lines(stretches.members, groups, closed)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array, csgraph
+from scipy.sparse import csc_array, csgraph, csr_array
 from scipy.sparse.linalg import splu
 from scipy.spatial import KDTree
 
@@ -34,30 +34,35 @@ class Links:
         decay = np.exp(-self.cost_px / reach_px)
         across = decay / (decay**2 - 1)
         ends, own = np.concatenate([self.one, self.other]), np.arange(self.count)
-        diagonal = 1 - np.bincount(ends, np.tile(across * decay, 2), self.count)
-        places = np.r_[ends, own], np.r_[self.other, self.one, own]
-        precision = coo_array((np.r_[across, across, diagonal], places)).tocsc()
-        solver = splu(precision, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
+        diagonal = 1 - np.bincount(ends, np.concatenate([across * decay] * 2), self.count)
+        rows, columns = np.concatenate([self.other, self.one, own]), np.concatenate([ends, own])
+        entries = np.concatenate([across, across, diagonal])
+        precision = csc_array(_compress(self.count, columns, rows, entries), (self.count,) * 2)
+        # A tree has no dense blocks to look for.
+        solver = splu(precision, "MMD_AT_PLUS_A", 0, 1, 1, {"SymmetricMode": True})
         return np.asarray(solver.solve(values))
-
-
-def group_points(count: int, one: Ints, other: Ints) -> Ints:
-    """Number the groups of points that these pairs hold together."""
-    graph = coo_array((np.ones(len(one)), (one, other)), shape=(count, count))
-    return np.asarray(csgraph.connected_components(graph, directed=False)[1], int)
 
 
 def link_points(points: Points) -> Links:
     found = [np.empty((0, 2), int)]
     for factor in np.unique(points.factor):
         own = np.flatnonzero(points.factor >= factor)
-        pairs = own[KDTree(points.xy[own]).query_pairs(_LINK_PX * factor, output_type="ndarray")]
-        found.append(pairs[points.factor[pairs].min(axis=1) == factor])
+        pairs = KDTree(points.xy[own]).query_pairs(_LINK_PX * factor, output_type="ndarray")
+        # Points come in the order of their levels, so a pair's first is its finer one.
+        found.append(own[pairs[points.factor[own][pairs[:, 0]] == factor]])
     one, other = np.concatenate(found).T
     costs_px, _ = _rate_links(points, one, other)
-    graph = coo_array((costs_px, (one, other)), shape=(len(points),) * 2)
-    one, other = csgraph.minimum_spanning_tree(graph).tocoo().coords
+    graph = csr_array(_compress(len(points), one, other, costs_px), (len(points),) * 2)
+    forest = csgraph.minimum_spanning_tree(graph, overwrite=True)
+    one, other = np.arange(len(points)).repeat(np.diff(forest.indptr)), forest.indices.astype(int)
     return Links(len(points), one, other, *_rate_links(points, one, other))
+
+
+def _compress(count: int, major: Ints, minor: Ints, values: Floats) -> tuple[Floats, Ints, Ints]:
+    """Return a sparse matrix's three arrays. SciPy's own conversion takes longer than a solve."""
+    order = np.argsort(major * count + minor)
+    starts = major[order].searchsorted(np.arange(count + 1))
+    return values[order], minor[order].astype(np.int32), starts.astype(np.int32)
 
 
 def _rate_links(points: Points, one: Ints, other: Ints) -> tuple[Floats, Mask]:

@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import cv2
 import numpy as np
 from pydantic import ValidationError
 
@@ -112,7 +113,7 @@ class Model:
         }
 
     def _run_network(self, tile: Rgb) -> Maps:
-        batch = np.ascontiguousarray(tile.transpose(2, 0, 1)[None], np.float32)
+        batch = np.array([cv2.split(tile)], np.float32)
         try:
             output, *more = self._session.run(None, {self._session.get_inputs()[0].name: batch})
         except Exception as error:

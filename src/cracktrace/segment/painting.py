@@ -61,9 +61,8 @@ def _restore_necks(smooth: Mask, before: Mask) -> Mask:
     if not removed.total:
         return smooth
     count, pieces = cv2.connectedComponents(smooth.view(np.uint8))
-    beside = np.pad(pieces, 1)[
-        removed.rows[:, None] + _AROUND // 3, removed.columns[:, None] + _AROUND % 3
-    ]
+    rows, columns = removed.rows[:, None] + _AROUND // 3, removed.columns[:, None] + _AROUND % 3
+    beside = cv2.copyMakeBorder(pieces, 1, 1, 1, 1, cv2.BORDER_CONSTANT)[rows, columns]
     touches = np.unique((removed.owners[:, None] * count + beside)[beside > 0]) // count
     smooth[removed.at] = (np.bincount(touches, minlength=removed.total) > 1)[removed.owners]
     return smooth

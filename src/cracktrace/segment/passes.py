@@ -9,7 +9,7 @@ import numpy as np
 from cracktrace.core.arrays import Floats, Grey, Ints, Mask
 
 _LOG_ODDS = np.log(np.arange(1, 257) / np.arange(256, 0, -1))
-_NEXT_PIXELS = np.array([[-1], [0], [1]])
+_NEXT_PIXELS = np.array([-1, 0, 1])[:, None, None]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -32,13 +32,10 @@ class Level:
 
     def read_log_odds(self, points_xy: Floats) -> Floats:
         """Return the highest log-odds within one of its own pixels of each point."""
-        rows, columns = (
-            np.clip(np.rint(axis).astype(int) + _NEXT_PIXELS, 0, side - 1)
-            for axis, side in zip(
-                self.from_picture(points_xy).T[::-1], self.crack.shape, strict=True
-            )
-        )
-        levels = self.crack.take(rows[:, None] * self.crack.shape[1] + columns)
+        own_xy = np.rint(self.from_picture(points_xy)).astype(int).T + _NEXT_PIXELS
+        last_xy = np.array(self.crack.shape)[::-1, None] - 1
+        columns, rows = np.minimum(np.maximum(own_xy, 0), last_xy).swapaxes(0, 1)
+        levels = self.crack.take((rows * self.crack.shape[1])[:, None] + columns)
         return np.asarray(_LOG_ODDS[levels.max(axis=(0, 1))])
 
 
@@ -84,6 +81,6 @@ def enlarge(
 ) -> Grey:
     """Return a window of the picture, at its own size, from a map that is this much smaller."""
     offset_xy = (0.5 + (np.zeros(2) if origin_xy is None else origin_xy)) / factor - 0.5
-    to_map = np.c_[np.eye(2) / factor, offset_xy]
+    to_map = np.array([[1 / factor, 0, offset_xy[0]], [0, 1 / factor, offset_xy[1]]])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(levels, to_map, shape[1::-1], None, flags, cv2.BORDER_REPLICATE)

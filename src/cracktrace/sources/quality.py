@@ -7,6 +7,7 @@ import numpy as np
 
 from cracktrace.core.arrays import Grey, Mask
 from cracktrace.core.cracks import PhotoFlag
+from cracktrace.core.medians import median
 from cracktrace.sources.sharpness import has_sharp_edges, has_sharp_texture, is_even_grain
 
 _DARK_LEVEL, _DARK_SHARE = 40, 0.65
@@ -55,7 +56,7 @@ def picture_window(grey: Grey) -> tuple[slice, slice]:
 
 
 def _between_bars(grey: Grey) -> slice:
-    ends = np.median(grey[[0, -1]], axis=1)
+    ends = np.array([median(grey[0].astype(int)), median(grey[-1].astype(int))])
     ends = ends[(ends < _DARK_LEVEL) | (ends >= _WHITE_LEVEL)]
     if not ends.size:
         return slice(None)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import fft, ndimage
 
 from cracktrace.core.arrays import Floats, Grey, Ints
+from cracktrace.core.medians import median
 
 _MIN_SIDE_PX = 40
 # Bands of spatial frequency, in cycles per pixel: two coarse ones, a gap, and three fine ones.
@@ -37,6 +38,7 @@ _MIN_SLOPE_SHARE = 0.1
 # Blocks of 16 px keep a sixteenth of the spread of pure grain.
 _MAX_COARSE_SHARE = 0.1
 _TURNS = np.linspace(0, np.pi, 8, endpoint=False, dtype=np.float32)
+_HEADINGS = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)])
 
 
 def has_sharp_texture(patch: Grey) -> bool:
@@ -44,23 +46,24 @@ def has_sharp_texture(patch: Grey) -> bool:
     if min(patch.shape) < _MIN_SIDE_PX:
         return True
     window, bins, counts = _spectrum_layout(patch.shape)
-    power = np.abs(fft.rfft2((patch - np.float32(patch.mean())) * window)) ** 2
+    spectrum = fft.rfft2((patch - np.float32(cv2.mean(patch)[0])) * window)
+    power = spectrum.real**2 + spectrum.imag**2
     means = (np.bincount(bins, power.ravel(), len(counts)) / counts).reshape(-1, _SECTORS)
     broad = ndimage.uniform_filter1d(means, 5, mode="wrap")
     noise = np.minimum(broad[5], min(_JPEG_LOSS * broad[6].max(), _MAX_NOISE_POWER))
     coarse = np.sqrt(broad[1] * broad[2])
     # A joint or a crack raises the coarse power across it alone.
-    coarse = np.minimum(coarse, np.median(coarse))
+    coarse = np.minimum(coarse, median(coarse))
     fine = broad[4] - noise
     if fine.min() > _ROUNDING_POWER:
         # A straight joint fills a sector or two, and shaken texture three or more.
-        strongest = ndimage.minimum_filter1d(means[4], 3, mode="wrap").max() - np.median(noise)
+        strongest = ndimage.minimum_filter1d(means[4], 3, mode="wrap").max() - median(noise)
         least_share = max(_MIN_FINE_SHARE, _MIN_EVEN_SHARE * strongest / fine.min())
         if (fine > least_share * coarse).all():
             return True
     # Tiles may show nothing but their joints, which shake would not leave sharp both ways.
-    lines = ndimage.uniform_filter1d(means[4], 3, mode="wrap") - 2 * np.median(noise)
-    is_clear = lines > max(_MIN_FINE_SHARE_OF_LINES * np.median(coarse), _JPEG_BLOCK_POWER)
+    lines = ndimage.uniform_filter1d(means[4], 3, mode="wrap") - 2 * median(noise)
+    is_clear = lines > max(_MIN_FINE_SHARE_OF_LINES * median(coarse), _JPEG_BLOCK_POWER)
     return bool((is_clear & np.roll(is_clear, _SECTORS // 2)).any())
 
 
@@ -85,8 +88,8 @@ def is_even_grain(patch: Grey) -> bool:
 def _slopes(patch: Grey, blur_px: float) -> Floats:
     """Return (directions, pixels) absolute slopes, in grey levels per pixel."""
     smooth = cv2.GaussianBlur(patch.astype(np.float32), (0, 0), blur_px)
-    down, right = (slope[4:-4, 4:-4].ravel() for slope in np.gradient(smooth))
-    return np.asarray(np.abs(np.outer(np.cos(_TURNS), right) + np.outer(np.sin(_TURNS), down)))
+    down, right = smooth[5:-3, 4:-4] - smooth[3:-5, 4:-4], smooth[4:-4, 5:-3] - smooth[4:-4, 3:-5]
+    return np.asarray(np.abs(_HEADINGS / 2 @ np.array([right.ravel(), down.ravel()])))
 
 
 @lru_cache(maxsize=4)

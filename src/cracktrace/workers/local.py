@@ -25,6 +25,8 @@ _ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
     # loky would take the buffers of one large photo for a leak, and restart the worker.
     "LOKY_MAX_MEMORY_LEAK_SIZE": "4e9",
+    # glibc would hand each picture's buffers back to the system, which clears them for the next.
+    **dict.fromkeys(("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"), str(2**28)),
 }
 # In a worker: the function, which is sent once and not with every item.
 _FUNCTIONS: list[Callable[[Any], Any]] = []

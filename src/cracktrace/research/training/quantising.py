@@ -73,6 +73,7 @@ def quantise(exported: onnx.ModelProto) -> onnx.ModelProto:
     (cast,) = (node for node in model.graph.node if node.output[0] == _PIXELS)
     (back,) = (node for node in model.graph.node if node.input[0] == _PIXELS)
     back.CopyFrom(helper.make_node("Identity", cast.input, back.output))
+    _enlarge_by_copying(model.graph)
     return _prune(model)
 
 
@@ -117,6 +118,32 @@ def _start_from_bytes(graph: GraphProto) -> None:
     _store(graph, "padding", np.array([0, _PADDING_PX, _PADDING_PX, 0] * 2, np.int64))
     _store(graph, "grey", np.array(_PADDING_LEVEL, np.uint8))
     _store(graph, "in_fours", np.array([0, 0, -1, 3 * _STRIDE_PX], np.int64))
+
+
+def _enlarge_by_copying(graph: GraphProto) -> None:
+    """Double the decoder's maps by repeating whole pixels and rows of bytes.
+
+    ONNX Runtime's Resize looks up every value by itself, which takes a tenth of the network's time.
+    """
+    makers = {node.output[0]: node for node in graph.node}
+    for node in [one for one in graph.node if one.op_type == "Resize"]:
+        if (before := makers[node.input[0]]).op_type != "DequantizeLinear":
+            continue
+        last, pixels, rows, shape, twice, doubled, first = (f"{node.name}_{n}" for n in range(7))
+        steps = [
+            helper.make_node("Transpose", before.input[:1], [last], perm=[0, 2, 3, 1]),
+            helper.make_node("Concat", [last, last], [pixels], axis=3),
+            helper.make_node("Concat", [pixels, pixels], [rows], axis=2),
+            helper.make_node("Shape", [last], [shape]),
+            helper.make_node("Mul", [shape, "doubling"], [twice]),
+            helper.make_node("Reshape", [rows, twice], [doubled]),
+            helper.make_node("Transpose", [doubled], [first], perm=[0, 3, 1, 2]),
+        ]
+        place = list(graph.node).index(node)
+        node.CopyFrom(helper.make_node(before.op_type, [first, *before.input[1:]], node.output))
+        for step in reversed(steps):
+            graph.node.insert(place, step)
+    _store(graph, "doubling", np.array([1, 2, 2, 1], np.int64))
 
 
 def _round_keeping_sums(kernel: Floats) -> Floats:
