@@ -54,6 +54,16 @@ def test_frames_stored_by_their_bare_timestamp_are_found(tmp_path, starts):
     assert levels_of(path, timestamps) == LEVELS
 
 
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.mts"])
+@pytest.mark.parametrize("coding", ["bframes=0", "bframes=3", "bframes=3:open-gop=1"])
+def test_frames_beyond_the_next_key_frame_are_the_right_ones(tmp_path, name, coding):
+    levels, options = LEVELS * 6, {"g": "13", "x264-params": f"b-adapt=0:scenecut=0:{coding}"}
+    stamps, _ = frame_stamps(path := write_video(tmp_path / name, greys(levels), **options))
+
+    for step in (9, 17, 29):
+        assert levels_of(path, stamps[::step]) == levels[::step]
+
+
 def test_frames_that_avi_stores_out_of_order_are_read_in_order(tmp_path):
     options = {"g": "11", "x264-params": "b-adapt=0:bframes=3:scenecut=0"}
     times_s = assert_holds(write_video(tmp_path / "a.avi", greys(LEVELS), **options), LEVELS)

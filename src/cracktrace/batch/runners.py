@@ -8,8 +8,8 @@ from functools import partial
 import psutil
 
 from cracktrace.batch.inputs import Inputs
-from cracktrace.batch.work import Runner
-from cracktrace.pipeline.jobs import Examiner
+from cracktrace.batch.work import Job, Runner
+from cracktrace.pipeline.jobs import Examiner, PhotoJob
 from cracktrace.sources.video import close_videos
 from cracktrace.workers.local import core_count, in_processes
 from cracktrace.workers.ray_cluster import connect_to_ray, on_ray
@@ -18,6 +18,8 @@ from cracktrace.workers.ray_cluster import connect_to_ray, on_ray
 _WORTH_WORKERS_BYTES, _WORTH_WORKERS_ITEMS = 3_000_000, 24
 # A worker's peak on a small frame, and on a 24 MP photo or a mosaic's tile.
 _SMALL_FILE_BYTES, _LIGHT_WORKER_BYTES, _HEAVY_WORKER_BYTES = 500_000, 400_000_000, 1_200_000_000
+# A frame is decoded from the key frame before it. Taking turns, each worker would decode them all.
+_FRAMES_IN_A_ROW = 16
 
 
 @contextmanager
@@ -33,9 +35,14 @@ def runner_for(
     if workers:
         examiner = _with_threads(examiner, max(1, core_count() // workers))
     try:
-        yield partial(in_processes, examiner, workers=workers)
+        yield partial(in_processes, examiner, workers=workers, follows=_follows)
     finally:
         close_videos()
+
+
+def _follows(job: Job) -> bool:
+    is_frame = isinstance(job, PhotoJob) and job.source.frame is not None
+    return is_frame and job.record_id % _FRAMES_IN_A_ROW > 0
 
 
 def _default_workers(inputs: Inputs, item_count: int) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
+import cv2
 import numpy as np
 import simplejpeg
 
@@ -16,6 +17,7 @@ from cracktrace.core.measurement import (
     doubtful_side_px,
     select_listed,
 )
+from cracktrace.core.pyramid import halve
 from cracktrace.core.resizing import shrink
 
 _CLOSE_UP_PX = 200
@@ -26,7 +28,13 @@ WindowReader: TypeAlias = Callable[[range, range], Rgb]
 
 def encode_preview(rgb: Rgb, *, has_cracks: bool = True) -> bytes:
     longest_px = PREVIEW_PX if has_cracks else CRACK_FREE_PREVIEW_PX
-    return encode_jpeg(shrink_to_fit(rgb, longest_px), quality=82)
+    if (factor := longest_px / max(rgb.shape[:2])) < 1:
+        size_px = [max(1, round(side * factor)) for side in rgb.shape[1::-1]]
+        while max(rgb.shape[:2]) >= 2 * longest_px:
+            rgb = halve(rgb)
+        # By less than half, this looks like the exact mean, at a sixth of its cost.
+        rgb = cv2.resize(rgb, size_px, interpolation=cv2.INTER_LINEAR)
+    return encode_jpeg(rgb, quality=82)
 
 
 def cut_listed(

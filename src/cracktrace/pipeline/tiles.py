@@ -11,7 +11,7 @@ import numpy as np
 from cracktrace.core.arrays import Floats, Ints, Mask, Rgb
 from cracktrace.core.faint_lines import pack_faint_lines
 from cracktrace.core.measurement import PREVIEW_PX
-from cracktrace.core.pieces import connected_pieces
+from cracktrace.core.pieces import list_piece_pixels
 from cracktrace.core.skeleton import without_pinholes
 from cracktrace.pipeline.detectors import Finder, MaskFinder
 from cracktrace.pipeline.measuring import TABLE_COLUMNS, measure_pieces
@@ -46,7 +46,7 @@ class TileJob:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Tile:
-    """What was found in a tile, in the mosaic's coordinates. Pieces count from 1 in each tile.
+    """What was found in a tile, in the mosaic's coordinates. Each tile numbers its own pieces.
 
     Attributes:
         pixels: (N, 3) x, y and piece of every pixel that may be crack.
@@ -107,12 +107,15 @@ def examine_tile(job: TileJob, detector: Finder) -> bytes:
     mask = detection.mask
 
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
-    labels, boxes = connected_pieces(without_pinholes(mask))
-    leaves_data = np.zeros(len(boxes), bool)
-    leaves_data[labels[own][(mask & _beside_no_data(valid))[own]]] = True
+    solid = list_piece_pixels(without_pinholes(mask))
+    places = solid.rows * mask.shape[1] + solid.columns
+    is_own = (solid.rows >= own[0].start) & (solid.rows < own[0].stop)
+    is_own &= (solid.columns >= own[1].start) & (solid.columns < own[1].stop)
+    kept = solid.select(is_own & mask[solid.at])
+    leaves_data = kept.select(_beside_no_data(valid)[kept.at]).count_pixels() > 0
     points, fragments = [np.empty((0, TABLE_COLUMNS))], []
     for piece, tables in measure_pieces(grey, detection):
-        label = int(labels[piece.outline.runs[0, 1], piece.outline.runs[0, 0]])
+        label = int(solid.owners[places.searchsorted(piece.outline.runs[0] @ (1, len(mask.T), 0))])
         for table in tables:
             spans = _spans_inside(table[:, :2], own)
             table[:, :2] += origin_xy
@@ -125,13 +128,12 @@ def examine_tile(job: TileJob, detector: Finder) -> bytes:
         for line in detection.faint_lines
         if len(_spans_inside(line.points_xy[[len(line.points_xy) // 2]], own))
     ]
-    y, x = np.nonzero(mask[own])
-    shown = np.where(valid[own][..., None], rgb[own], np.uint8(255))
+    shown = cv2.copyTo(rgb[own], valid[own].view(np.uint8), np.full_like(rgb[own], 255))
     size = [
         s.stop - s.start for s in (in_preview(job.mosaic, span) for span in (job.columns, job.rows))
     ]
     return Tile(
-        pixels=np.column_stack([x + job.columns.start, y + job.rows.start, labels[own][y, x]]),
+        pixels=np.column_stack([kept.pixels_xy + origin_xy, kept.owners]),
         leaves_data=leaves_data,
         points=np.concatenate(points),
         fragments=np.array(fragments, int).reshape(-1, 4),

@@ -151,7 +151,7 @@ def read_shrunk(mosaic: Mosaic, rows: range, columns: range, shape: Sequence[int
 def _as_rgb(samples: Floats, mosaic: Mosaic) -> Rgb:
     samples = to_8_bits(samples, mosaic.white)
     levels = 255 - samples if mosaic.is_inverted else samples
-    return np.ascontiguousarray(np.moveaxis(levels, 0, -1), np.uint8)
+    return np.atleast_3d(cv2.merge(list(levels.astype(np.uint8, copy=False))))
 
 
 def mask_windows(given: ImageLike, mosaic: Mosaic) -> Callable[[range, range], Mask]:

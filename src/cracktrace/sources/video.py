@@ -28,8 +28,8 @@ from cracktrace.sources.video_parts import (
 )
 
 VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mts", ".m2ts"}
-# Decoding on is quicker than seeking for a frame this near.
-_DECODE_AHEAD_S = 4
+# Decoding on is quicker than seeking for a frame this near, unless a key frame lies well between.
+_DECODE_AHEAD_S, _SEEKING_S = 4, 0.15
 # The timestamps of joined recordings repeat, so a frame's stamp adds this for each earlier part.
 _PART_STAMP = 2**40
 
@@ -192,7 +192,7 @@ class _Decoder:
     def _approach(self, timestamp: int, last: int | None) -> Iterator[None]:
         """Move to a place before the frame: the nearest first, as some formats seek past it."""
         tick_s = self._stream.time_base
-        if last is not None and -self._reordering < timestamp - last < _DECODE_AHEAD_S / tick_s:
+        if last is not None and self._is_just_ahead(timestamp, last):
             yield
         for back_s in (0, 2, 20):
             target = timestamp - self._reordering - int(back_s / tick_s)
@@ -203,6 +203,13 @@ class _Decoder:
             self._container.seek(target, stream=self._stream)
             self._frames = decode_frames(self._container, self._stream)
             yield
+
+    def _is_just_ahead(self, timestamp: int, last: int) -> bool:
+        index, margin = self._stream.index_entries, int(_SEEKING_S / self.tick_s)
+        key = index.search_timestamp(timestamp - self._reordering - margin)
+        if key >= 0 and index[key].timestamp > last + margin:
+            return False
+        return -self._reordering < timestamp - last < _DECODE_AHEAD_S / self.tick_s
 
     def _rewind(self) -> None:
         self._container = open_video(self._path, self._part)

@@ -1,5 +1,6 @@
 """The three passes of a comparison, each spread over worker processes."""
 
+import math
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -33,7 +34,8 @@ Result = TypeVar("Result")
 _OPEN_PICTURES = 4
 # A worker's peak, with so many photos of 24 MP open.
 _WORKER_BYTES = 700_000_000
-_WORTH_WORKERS = 32
+# Starting workers takes as long as so many jobs. A larger photo counts as several.
+_WORTH_WORKERS, _USUAL_PX2 = 32, 3e6
 
 
 class _Task(NamedTuple):
@@ -73,7 +75,8 @@ class PairWork:
         """Return what each other visit shows of each line."""
         looks: dict[tuple[Line, int], Look] = {}
         jobs = _plan_tasks(pairs)
-        for tasks, found in self._run(_examine, jobs, len(jobs)):
+        sizes = (math.prod(tasks[0].photo.ref.size_px) / _USUAL_PX2 for tasks in jobs)
+        for tasks, found in self._run(_examine, jobs, sum(map(math.ceil, sizes))):
             for (photo, partners), own in zip(tasks, found, strict=True):
                 visit = partners[0].photo.ref.visit
                 looks |= {(line, visit): look for line, look in zip(photo.cracks, own, strict=True)}

@@ -45,11 +45,18 @@ def core_count() -> int:
 
 
 def in_processes(
-    function: Callable[[Item], Result], items: Iterable[Item], *, workers: int
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    *,
+    workers: int,
+    follows: Callable[[Item], bool] = lambda _: False,
 ) -> Generator[tuple[Item, Result | Lost], None, None]:
     """Yield each item with its result, as they finish. With 0 workers, work in this process.
 
     Items are drawn only as workers become free. Closing the iterator kills the workers.
+
+    Args:
+        follows: Says that an item is quickest in the worker that has the one before it.
     """
     if workers == 0:
         yield from ((item, function(item)) for item in items)
@@ -58,10 +65,13 @@ def in_processes(
         pool = [_Worker(function) for _ in range(workers)]
         for worker in pool:
             stack.callback(worker.stop)
+        worker = pool[0]
         for item in items:
-            while all(len(worker.queue) >= _ITEMS_PER_WORKER for worker in pool):
-                yield from _take_finished(pool)
-            min(pool, key=lambda worker: len(worker.queue)).submit(item)
+            if not follows(item):
+                while all(len(one.queue) >= _ITEMS_PER_WORKER for one in pool):
+                    yield from _take_finished(pool)
+                worker = min(pool, key=lambda one: len(one.queue))
+            worker.submit(item)
         while any(worker.queue for worker in pool):
             yield from _take_finished(pool)
 
