@@ -1,9 +1,11 @@
 """Running the command as a user does, with its time and each process's peak memory."""
 
+import os
 import subprocess
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 import psutil
@@ -19,10 +21,14 @@ class Cost(NamedTuple):
         return f"{self.seconds:.1f} s; peak {self.main_gb:.2f} GB{workers}"
 
 
-def cost_of(*arguments: object) -> Cost:
+def cost_of(*arguments: object, source: Path | None = None) -> Cost:
+    """``source`` is the src folder of another version, to run in place of this one."""
+    environment = os.environ | ({"PYTHONPATH": str(source)} if source else {})
     command = [sys.executable, "-m", "cracktrace", *map(str, arguments)]
     started_s, main_bytes, worker_bytes = time.perf_counter(), 0, 0
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = psutil.Popen(
+        command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
     while True:
         with suppress(psutil.Error):
             main_bytes = max(main_bytes, process.memory_info().rss)

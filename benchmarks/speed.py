@@ -1,12 +1,15 @@
 """The whole command against other networks' forward pass alone, on the same cores.
 
-python benchmarks/speed.py DATA     (needs the train extra, and an idle machine)
+python benchmarks/speed.py DATA [OTHER/src]     (needs the train extra, and an idle machine)
+
+Given another version's source, the two are timed in turn. The target is 1.8 times 0.3.0's speed.
 
 The frames are cut from DATA/research, where nearly every photo has cracks. The whole photos are
 DATA/field/bridges, as they are and turned or mirrored, each way as an element of its own.
 """
 
 import os
+import shutil
 import sys
 import tempfile
 import time
@@ -100,7 +103,26 @@ def stages_ms(frames: list[Path]) -> Counter[str]:
     return spent
 
 
-def main(data: Path) -> None:
+def compare_versions(scratch: Path, other: Path, rounds: int = 3) -> None:
+    """A shared machine's speed drifts by a tenth, so the two take turns."""
+    for folder, mm_per_px in (("frames", 1), ("photos/0", 0.1)):
+        times_s = np.zeros((rounds, 2))
+        for turn, side in np.ndindex(times_s.shape):
+            arguments = (
+                "inspect",
+                scratch / folder,
+                "--out",
+                scratch / "d",
+                "--mm-per-px",
+                mm_per_px,
+            )
+            times_s[turn, side] = cost_of(*arguments, source=other if side else None).seconds
+            shutil.rmtree(scratch / "d")
+        ours_s, theirs_s = np.median(times_s, axis=0)
+        print(f"{folder}: {ours_s:.1f} s against {theirs_s:.1f} s, {theirs_s / ours_s:.2f} x")
+
+
+def main(data: Path, other: Path | None = None) -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         frames = write_frames(data, scratch / "frames")
@@ -133,7 +155,9 @@ def main(data: Path) -> None:
         print(f"--help: {help_s:.2f} s. A worker's milliseconds per frame:")
         for stage, spent_ms in stages_ms(frames[::5]).items():
             print(f"  {stage:24} {spent_ms:5.1f}")
+        if other:
+            compare_versions(scratch, other)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(*map(Path, sys.argv[1:]))

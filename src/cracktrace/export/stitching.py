@@ -1,6 +1,6 @@
 """One picture of a surface, blended from its photos' previews."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -69,22 +69,28 @@ def stitch(layout: Layout, frame: MapFrame, folder: ResultsFolder) -> Rgb:
     """Blend the photos, with their brightness and tint evened out. A lost preview leaves a gap."""
     picture = np.full((*frame.size_px[::-1], 3), _PAPER, np.uint8)
     total = np.full(frame.size_px[::-1], _PAPER_WEIGHT, np.float32)
-    for key, gains in _compensate_exposure(layout, folder).items():
-        preview = cv2.transform(read_photo(folder.preview_path(key)), np.diag(gains))
+    gains = _compensate_exposure(layout, folder) if layout.graph.is_group else {}
+    for key, preview in _read_previews(layout, folder):
+        preview = cv2.transform(preview, np.diag(gains[key])) if key in gains else preview
         window, colours, weights = _warp(layout, key, preview, frame)
         picture[window] = cv2.blendLinear(picture[window], colours, total[window], weights)
         total[window] += weights
     return picture
 
 
+def _read_previews(layout: Layout, folder: ResultsFolder) -> Iterator[tuple[int, Rgb]]:
+    for key in layout.graph.views:
+        with suppress(ImageError):
+            yield key, read_photo(folder.preview_path(key))
+
+
 def _compensate_exposure(layout: Layout, folder: ResultsFolder) -> dict[int, Floats]:
     """Return each photo's gains, which bring its colours near the mean of its overlaps."""
     frame = MapFrame.around(layout, _THUMBNAIL_PIXELS * len(layout.graph.views))
     patches = {}
-    for key in layout.graph.views:
-        with suppress(ImageError):
-            patch = _warp(layout, key, read_photo(folder.preview_path(key)), frame)
-            patches[key] = patch._replace(weights=(patch.weights > 0)[..., None])
+    for key, preview in _read_previews(layout, folder):
+        patch = _warp(layout, key, preview, frame)
+        patches[key] = patch._replace(weights=(patch.weights > 0)[..., None])
     gains = {key: np.ones(3) for key in patches}
     for _ in range(_GAIN_ROUNDS if len(patches) > 1 else 0):
         sums, counts = np.zeros((*frame.size_px[::-1], 3)), np.zeros((*frame.size_px[::-1], 1))

@@ -23,7 +23,6 @@ _KINDS: dict[str, tuple[QuantityUnit, str, tuple[int, ...]]] = {
     "slab": ("ft2", "slab", (38, 320, 321)),
     "deck": ("ft2", "deck|flange", (12, 13, 15, 16, 28, 29, 30)),
 }
-KINDS = tuple(_KINDS)
 # Of the numbers above, the rest are reinforced concrete.
 _MATERIALS: dict[Material, tuple[str, tuple[int, ...]]] = {
     "prestressed": (
