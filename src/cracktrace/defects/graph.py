@@ -54,6 +54,11 @@ class View:
             return lands_inside(np.eye(3), plane_xy, self.size_px, -1)
         return self.placement.shows(plane_xy)
 
+    def is_near(self, bounds: Floats) -> Mask:
+        """Say which boxes on the plane, as (N, 4) least and greatest x and y, it may reach."""
+        low_xy, high_xy = np.reshape(self.outline.buffer(self.reach_px).bounds, (2, 2))
+        return np.asarray(((bounds[:, :2] < high_xy) & (bounds[:, 2:] > low_xy)).all(axis=1))
+
     def size_pixels(self, points_xy: Floats) -> Floats:
         """Return how large its pixels are on the plane, at these of its points."""
         to_plane = np.eye(3) if self.placement is None else np.array(self.placement.homography)

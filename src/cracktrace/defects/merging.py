@@ -74,9 +74,7 @@ class _Merger:
 
     def add(self, view: View, tracings: Sequence[Tracing]) -> None:
         """Take in one photo's cracks of one standing."""
-        low_x, low_y, high_x, high_y = view.outline.buffer(view.reach_px).bounds
-        is_near = (self._bounds * (1, 1, -1, -1) < (high_x, high_y, -low_x, -low_y)).all(axis=1)
-        near = [self._stretches[at] for at in np.flatnonzero(is_near)]
+        near = [self._stretches[at] for at in np.flatnonzero(view.is_near(self._bounds))]
         lifted = [[self._graph.lift(view, branch) for branch in one.branches] for one in tracings]
         standing = _find_standing(tracings[0])
         alike = {

@@ -2,17 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from cracktrace.assessment.parts import keep_part
-from cracktrace.core.arrays import Floats
-from cracktrace.core.cracks import Crack, Flag, Tracing
+from cracktrace.core.arrays import Floats, Ints
+from cracktrace.core.cracks import Branch, Crack, Flag, Tracing
 from cracktrace.core.outline import Outline
-from cracktrace.core.polylines import find_nearest, length_px, resample, smooth
+from cracktrace.core.polylines import length_px, resample, smooth
 from cracktrace.core.readings import join_points, summarise_widths
 from cracktrace.defects.graph import PhotoGraph, View
 from cracktrace.defects.matching import LineIndex
+from cracktrace.defects.networks import count_points
 from cracktrace.geometry.course import course_of
 from cracktrace.geometry.snapping import paint_opening
 
@@ -20,12 +23,53 @@ from cracktrace.geometry.snapping import paint_opening
 _EASING_PX = 4
 # A photo's own tracing stands where a crack, once eased onto it, lies this near.
 _STANDS_PX = 2.5
+_BLOCK_POINTS = 256
+
+
+class _Blocks(NamedTuple):
+    """A crack in short blocks, so that one of a thousand photos need not look at all of it.
+
+    Attributes:
+        spans: (N, 3) each one's branch, and its first and last point, which its neighbours share.
+        bounds: (N, 4) its least and greatest x and y.
+    """
+
+    crack: Tracing
+    spans: Ints
+    bounds: Floats
+    point_count: int
+
+    @staticmethod
+    @lru_cache(64)
+    def of(crack: Tracing) -> "_Blocks":
+        spans, bounds = [], []
+        for number, branch in enumerate(crack.branches):
+            for first in range(0, branch.count, _BLOCK_POINTS):
+                own_xy = branch.points_xy[first : first + _BLOCK_POINTS + 1]
+                spans.append((number, first, first + len(own_xy) - 1))
+                bounds.append((*own_xy.min(axis=0), *own_xy.max(axis=0)))
+        return _Blocks(crack, np.array(spans), np.array(bounds), count_points(crack.branches))
+
+    def cut_near(self, view: View) -> tuple[Branch, ...]:
+        """Return stretches that hold all that a photo shows, cut where it shows nothing."""
+        runs: list[list[int]] = []
+        for number, first, last in self.spans[view.is_near(self.bounds)].tolist():
+            if runs and runs[-1][::2] == [number, first]:
+                runs[-1][2] = last
+            else:
+                runs.append([number, first, last])
+        return tuple(
+            self.crack.branches[n].take(np.s_[first : last + 1]) for n, first, last in runs
+        )
 
 
 def project_crack(crack: Crack, graph: PhotoGraph, view: View, own: LineIndex) -> Crack | None:
     """Return what a photo shows of a crack, in its pixels, and on its ``own`` sightings."""
-    is_shown = view.shows(plane_xy := join_points(crack.branches))
-    if (part := keep_part(crack, is_shown, None)) is None:
+    blocks = _Blocks.of(crack)
+    if not (near := blocks.cut_near(view)):
+        return None
+    is_shown = view.shows(join_points(near))
+    if (part := keep_part(replace(crack, branches=near), is_shown, None)) is None:
         return None
     branches = []
     for branch in part.branches:
@@ -37,10 +81,10 @@ def project_crack(crack: Crack, graph: PhotoGraph, view: View, own: LineIndex) -
         widths_px = branch.widths_px / graph.find_width_factors(view, line_xy)
         branches.append(replace(branch.with_widths(widths_px), points_xy=line_xy))
     lines_xy, flags = [branch.points_xy for branch in branches], set(crack.flags)
-    if not is_shown.all():
+    if is_shown.sum() < blocks.point_count:
         flags.add(Flag.LEAVES_PHOTO)
     doubt = crack.width_doubtful
-    if doubt and doubt.xy and not (crack.is_doubtful or is_shown[find_nearest(plane_xy, doubt.xy)]):
+    if doubt and doubt.xy and not (crack.is_doubtful or view.shows(np.array([doubt.xy]))[0]):
         flags.discard(Flag.TO_CHECK)  # A verdict here says nothing of that reading.
     readings = []
     for one in (one for one in crack.gauge_readings if view.shows(np.array([one.xy]))[0]):
