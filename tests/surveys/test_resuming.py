@@ -13,6 +13,7 @@ from fixtures import cracked_concrete, save, sound_concrete, table
 
 import cracktrace
 from cracktrace.pipeline.jobs import Examiner
+from cracktrace.results.writer import Writer
 from cracktrace.segment.model import BUNDLED_MODEL
 
 COUNT = 40
@@ -71,6 +72,22 @@ def test_a_stopped_command_carries_on_to_the_tables_of_an_unbroken_run(cli, surv
     assert workers
     assert "Traceback" not in said
     assert cli("inspect", photos, "--out", tmp_path).status == 0
+    assert outputs(tmp_path) == whole
+
+
+def test_a_photo_that_was_half_stored_at_ctrl_c_gets_the_same_ids(survey, tmp_path, monkeypatch):
+    photos, whole = survey
+
+    def interrupt(writer, record_id, outlines):
+        if outlines:
+            monkeypatch.undo()
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Writer, "add_outlines", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        cracktrace.inspect_files(photos, tmp_path, workers=1)
+    cracktrace.inspect_files(photos, tmp_path, workers=1)
+
     assert outputs(tmp_path) == whole
 
 

@@ -1,6 +1,9 @@
 """Bringing a folder's masks, tables and report up to date with its database."""
 
+from collections.abc import Container, Iterable
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
 from cracktrace.core.errors import ImageError
 from cracktrace.export.blocks import TruthTable
@@ -8,9 +11,11 @@ from cracktrace.export.outputs import optional_tables, write_outputs
 from cracktrace.export.totals import Totals
 from cracktrace.pipeline.pictures import encode_preview
 from cracktrace.results.documents import LISTED
+from cracktrace.results.folder import ResultsFolder
 from cracktrace.results.masks import write_mask
 from cracktrace.results.originals import open_original
 from cracktrace.results.overlaps import OverlapWriter
+from cracktrace.results.photo import Photo
 from cracktrace.results.plan import store_outlines
 from cracktrace.results.reading import Results
 from cracktrace.results.records import Status
@@ -19,6 +24,7 @@ from cracktrace.results.run_info import RunInfo
 from cracktrace.results.writer import Writer
 from cracktrace.survey.groups import update_groups
 from cracktrace.survey.road import Road
+from cracktrace.workers.local import core_count
 
 
 def claim_tables(run: RunInfo, writer: Writer) -> RunInfo:
@@ -38,10 +44,10 @@ def publish(writer: Writer, truth: TruthTable | None = None) -> Totals:
         run = run.model_copy(update={"deciding_frames": road.list_deciding_frames()})
         writer.set_run(run)
     locked: list[str] = []
-    with mark_published(writer, locked):
+    with mark_published(writer, locked), ThreadPoolExecutor(core_count()) as pool:
         writer.folder.make_folders()
-        _write_stale_masks(writer, results)
-        outputs = write_outputs(results, road, truth)
+        refresh = partial(_write_masks, writer.folder, _list_stale(writer), pool)
+        outputs = write_outputs(results, road, refresh, truth)
         locked += outputs.totals.locked
         writer.set_run(run.model_copy(update={"tables": tuple(outputs.tables)}))
         OverlapWriter(writer).set_element_summaries(outputs.elements)
@@ -51,14 +57,28 @@ def publish(writer: Writer, truth: TruthTable | None = None) -> Totals:
     return outputs.totals
 
 
-def _write_stale_masks(writer: Writer, results: Results) -> None:
+def _list_stale(writer: Writer) -> set[int]:
+    """Return whose masks are out of date, once the outlines that only those hold are stored."""
     for record in writer.records(status=Status.OK, mask_is_stale=True, has_outlines=False):
         store_outlines(writer, record)
         writer.commit()
-    for photo in results.photos(status=Status.OK, mask_is_stale=True):
-        write_mask(writer.folder, record := photo.record, photo.outline, photo.size_px, photo.facts)
-        if writer.folder.lacks_preview(record):
+    return {record.id for record in writer.records(status=Status.OK, mask_is_stale=True)}
+
+
+def _write_masks(
+    folder: ResultsFolder, stale: Container[int], pool: Executor, photos: Iterable[Photo]
+) -> None:
+    """Other threads compress the masks, while this one outlines the next."""
+    writing = []
+    for photo in (one for one in photos if one.record.id in stale):
+        record = photo.record
+        writing.append(
+            pool.submit(write_mask, folder, record, photo.outline, photo.size_px, photo.facts)
+        )
+        if folder.lacks_preview(record):
             with suppress(ImageError):  # The photo has gone too, and the report shows a blank.
                 rgb = open_original(record, None).read_overview()
                 is_large = bool(photo.cracks or record.group_id)
-                writer.folder.write_preview(record.id, encode_preview(rgb, has_cracks=is_large))
+                folder.write_preview(record.id, encode_preview(rgb, has_cracks=is_large))
+    for future in writing:
+        future.result()

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -23,10 +24,13 @@ from cracktrace.results.layout import Layout
 from cracktrace.results.records import PhotoRecord
 from cracktrace.results.surface import Surface
 from cracktrace.sources.photo import read_photo
+from cracktrace.workers.local import core_count
 
 # Each file's comment marks it as ours, and tells what it was made from.
 _MARK = b"cracktrace "
 _MIN_WIDTH_PX = 900
+# Each takes about 0.1 GB while it is stitched.
+_MAPS_AT_ONCE = 4
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -87,11 +91,15 @@ class CrackMap:
 
 def write_maps(kept: Collection[CrackMap], folder: ResultsFolder, units: Units) -> None:
     """Write each one's two pictures, unless they already show this, and remove all others."""
-    for one in kept:
+
+    def write(one: CrackMap) -> None:
         plain, drawn = folder.root / one.plain_path, [(pen, xy.tobytes()) for pen, xy in one.lines]
         _refresh(plain, one.key, partial(_stitch_picture, one, folder))
         key = _digest([one.key, units, one.layout.is_scaled and one.frame, *drawn])
         _refresh(folder.root / one.path, key, partial(_draw, one, plain, units))
+
+    with ThreadPoolExecutor(min(core_count(), _MAPS_AT_ONCE)) as pool:
+        list(pool.map(write, kept))
     wanted = {folder.root / path for one in kept for path in (one.path, one.plain_path)}
     for pattern in ("map-*.jpg", "surface-*.jpg"):
         for path in set((folder.root / REPORT_FILES).glob(pattern)) - wanted:

@@ -1,6 +1,6 @@
 """Writing a results folder's tables, maps and report."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 
@@ -20,11 +20,12 @@ from cracktrace.results.folder import (
     POTHOLES_CSV,
     SECTIONS_CSV,
 )
+from cracktrace.results.photo import Photo
 from cracktrace.results.reading import Results
 from cracktrace.results.rows import Cells
 from cracktrace.results.run_info import RunInfo
 from cracktrace.results.summaries import settings_key_of, summarise_photos
-from cracktrace.results.surface import Surface
+from cracktrace.survey.counted import SurfaceSurvey
 from cracktrace.survey.numbering import Numbering
 from cracktrace.survey.road import Road
 from cracktrace.survey.rows import defect_cells
@@ -60,8 +61,12 @@ def optional_tables(run: RunInfo) -> list[str]:
 
 
 def write_outputs(
-    results: Results, road: Road | None, comparison: TruthTable | None = None
+    results: Results,
+    road: Road | None,
+    on_photos: Callable[[Iterable[Photo]], None],
+    comparison: TruthTable | None = None,
 ) -> Outputs:
+    """``on_photos`` gets each surface's before any picture is read, and need not assess them."""
     run, folder, written = results.run, results.folder, []
     settings_key, photos = settings_key_of(run), list[tuple[str, float | None, int]]()
     locked: list[str] = []
@@ -73,8 +78,9 @@ def write_outputs(
             write = stack.enter_context(csv_writer(path, columns))
             return lambda cells: write(_disarm_path(cells))
 
-        def summarise(surface: Surface) -> None:
-            made = summarise_photos(surface, settings_key)
+        def summarise(survey: SurfaceSurvey) -> None:
+            on_photos(survey.photos.values())
+            made = summarise_photos(surface := survey.surface, settings_key)
             for key, view in surface.graph.views.items():
                 summary = made[surface.records[key].image_id]
                 photos.append((summary.dump(), view.scale.mm_per_px if view.scale else None, key))

@@ -7,16 +7,15 @@ from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
+import simplejpeg
 
 from cracktrace.core.arrays import Floats, Rgb
-from cracktrace.core.errors import ImageError
 from cracktrace.core.homography import resizing, transform
 from cracktrace.core.measurement import PREVIEW_PX
 from cracktrace.core.polylines import enclosed_area
 from cracktrace.core.resizing import shrink
 from cracktrace.results.folder import ResultsFolder
 from cracktrace.results.layout import Layout
-from cracktrace.sources.photo import read_photo
 
 _MAX_PIXELS, _MAX_SIDE_PX = 5_000_000, 8000
 _PAPER, _PAPER_WEIGHT, _MIDDLE_WEIGHT = 255, 0.01, 1e5
@@ -80,8 +79,8 @@ def stitch(layout: Layout, frame: MapFrame, folder: ResultsFolder) -> Rgb:
 
 def _read_previews(layout: Layout, folder: ResultsFolder) -> Iterator[tuple[int, Rgb]]:
     for key in layout.graph.views:
-        with suppress(ImageError):
-            yield key, read_photo(folder.preview_path(key))
+        with suppress(OSError, ValueError):
+            yield key, simplejpeg.decode_jpeg(folder.preview_path(key).read_bytes())
 
 
 def _compensate_exposure(layout: Layout, folder: ResultsFolder) -> dict[int, Floats]:

@@ -19,9 +19,8 @@ from cracktrace.results.documents import DECISIONS
 from cracktrace.results.photo import Photo
 from cracktrace.results.reading import Results
 from cracktrace.results.records import Status
-from cracktrace.results.surface import Surface
 from cracktrace.survey.bill import add_amounts, draw_up_bill
-from cracktrace.survey.counted import gather_surveys
+from cracktrace.survey.counted import SurfaceSurvey, gather_surveys
 from cracktrace.survey.elements import list_elements
 from cracktrace.survey.quantities import Quantities
 from cracktrace.survey.register import Defect, Registrar
@@ -61,7 +60,7 @@ def write_tables(
     results: Results,
     open_table: OpenTable,
     road: Road | None,
-    on_surface: Callable[[Surface], None] = lambda _: None,
+    on_survey: Callable[[SurfaceSurvey], None] = lambda _: None,
 ) -> Tabulated:
     run, registrar, sheets = results.run, Registrar(results.database), Sheets(results.database)
     totals = Totals(Quantities(run.standard), list_elements(results, registrar))
@@ -70,7 +69,8 @@ def write_tables(
     add_crack = open_table(folder.ELEMENT_CRACKS_CSV, counted_columns(run))
     add_review = log_reviews(found.review, open_table)
     for survey in gather_surveys(results, _write_photos(results, open_table, found)):
-        on_surface(surface := survey.surface)
+        on_survey(survey)
+        surface = survey.surface
         if (element := totals.elements.get(surface.element)) is None:  # A run has just added it.
             continue
         entered = {one.key: one for one in totals.add_survey(survey)}

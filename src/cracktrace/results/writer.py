@@ -105,9 +105,9 @@ class Writer(Database):
 
     def set_result(self, record: PhotoRecord, found: Measurement) -> None:
         self.set_pending(record.id)  # Until the last line, in case of Ctrl-C.
+        if found.content_mark != record.content_mark:  # Another photo's, or only half stored.
+            self.delete_result(record.id)
         earlier = select_tracings(self._connection, record.id)
-        if found.content_mark != record.content_mark:
-            earlier = []
         tracings = assign_ids(
             found.tracings, earlier, self._is_id_taken, record.name, found.content_mark
         )
