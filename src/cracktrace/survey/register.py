@@ -6,7 +6,8 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from cracktrace.core.cracks import Crack, Width
+from cracktrace.core.arrays import Floats
+from cracktrace.core.cracks import Width
 from cracktrace.core.findings import Finding, Severity
 from cracktrace.core.readings import join_points
 from cracktrace.defects.marks import Strokes
@@ -47,7 +48,8 @@ class Defect:
         gauges: Each visit's date, with its greatest gauge reading in millimetres.
         change: What has become of it since the last visit, in words.
         joined_keys: Those of the cracks that it has taken in.
-        seen: What its photo shows of a traced crack, with that photo's record id.
+        seen: A traced crack's photo, by its record's id, and a sketch of its lines there. All
+            defects are held at once, so none keeps its readings.
     """
 
     key: str
@@ -77,7 +79,7 @@ class Defect:
     shape: int | None = None
     note: str = ""
     joined_keys: tuple[str, ...] = field(default=(), repr=False)
-    seen: tuple[int, Crack] | None = field(default=None, repr=False, compare=False)
+    seen: tuple[int, list[Floats]] | None = field(default=None, repr=False, compare=False)
 
     @property
     def width_max_mm(self) -> float | None:
@@ -92,8 +94,7 @@ class Defect:
     def strokes(self) -> Strokes:
         if self.seen is None:
             return {}
-        lines_xy = (branch.points_xy[::8].round() for branch in self.seen[1].branches)
-        return {self.seen[0]: [list(map(tuple, own.tolist())) for own in lines_xy]}
+        return {self.seen[0]: [list(map(tuple, own.tolist())) for own in self.seen[1]]}
 
     @property
     def is_standing(self) -> bool:
@@ -183,7 +184,10 @@ class Registrar:
             shape=crack.number,
             note=crack.note,
             joined_keys=(*joined, *map(key_earlier, match.keys[1:])),
-            seen=(photo.record.id, counted.in_photo),
+            seen=(
+                photo.record.id,
+                [one.points_xy[::8].round() for one in counted.in_photo.branches],
+            ),
         )
         if self._links is None:
             return self._complete(defect)
