@@ -31,9 +31,7 @@ def _steps_px(points_xy: Floats) -> Floats:
 
 
 def pixels_under(points_xy: Floats, shape: tuple[int, ...]) -> tuple[Ints, Ints]:
-    columns, rows = (
-        np.minimum(np.maximum(np.rint(points_xy), 0), (shape[1] - 1, shape[0] - 1)).astype(int).T
-    )
+    columns, rows = np.clip(np.rint(points_xy).astype(int), 0, (shape[1] - 1, shape[0] - 1)).T
     return rows, columns
 
 

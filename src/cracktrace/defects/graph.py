@@ -56,7 +56,7 @@ class View:
 
     def is_near(self, bounds: Floats) -> Mask:
         """Say which boxes on the plane, as (N, 4) least and greatest x and y, it may reach."""
-        low_xy, high_xy = np.reshape(self.outline.buffer(self.reach_px).bounds, (2, 2))
+        low_xy, high_xy = self._reached_xy
         return np.asarray(((bounds[:, :2] < high_xy) & (bounds[:, 2:] > low_xy)).all(axis=1))
 
     def size_pixels(self, points_xy: Floats) -> Floats:
@@ -92,6 +92,10 @@ class View:
     @cached_property
     def outline(self) -> shapely.Polygon:
         return shapely.Polygon(self.to_plane(frame_outline(self.size_px)))
+
+    @cached_property
+    def _reached_xy(self) -> Floats:
+        return np.reshape(self.outline.buffer(self.reach_px).bounds, (2, 2))
 
 
 class PhotoGraph:

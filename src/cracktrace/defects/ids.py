@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import count, filterfalse
+from itertools import count
 
 import numpy as np
 
@@ -36,8 +36,10 @@ def assign_ids(
                 inherited[tracing.number] = earlier[best].id
                 taken.add(best)
 
+    used = {one.id for one in earlier}
+
     def new_id(tracing: Tracing) -> str:
         ids = (make_crack_id(*facts, tracing.number, round(tracing.length_px), n) for n in count())
-        return next(filterfalse(is_taken, ids))
+        return next(one for one in ids if one not in used and not is_taken(one))
 
     return [replace(t, id=inherited.get(t.number) or new_id(t)) for t in tracings]

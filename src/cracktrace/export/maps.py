@@ -29,7 +29,7 @@ from cracktrace.workers.local import core_count
 # Each file's comment marks it as ours, and tells what it was made from.
 _MARK = b"cracktrace "
 _MIN_WIDTH_PX = 900
-# Each takes about 0.1 GB while it is stitched.
+# Each holds several arrays of its full size while it is stitched.
 _MAPS_AT_ONCE = 4
 
 

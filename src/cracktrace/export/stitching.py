@@ -91,7 +91,7 @@ def _compensate_exposure(layout: Layout, folder: ResultsFolder) -> dict[int, Flo
         patch = _warp(layout, key, preview, frame)
         patches[key] = patch._replace(weights=(patch.weights > 0)[..., None])
     gains = {key: np.ones(3) for key in patches}
-    for _ in range(_GAIN_ROUNDS if len(patches) > 1 else 0):
+    for _ in range(_GAIN_ROUNDS):
         sums, counts = np.zeros((*frame.size_px[::-1], 3)), np.zeros((*frame.size_px[::-1], 1))
         for key, (window, colours, is_seen) in patches.items():
             sums[window] += colours * is_seen * gains[key]

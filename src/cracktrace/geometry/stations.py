@@ -20,7 +20,7 @@ that there is an opening."""
 
 # The gauge sees this far along a strip. A wider opening than this is read at a smaller size.
 _CONTEXT_PX, _WIDEST_PX = 40, 48
-# Short strips are read end to end, about this much at a time: a call costs as much as 300 px.
+# Short strips are read end to end, about this much at a time, as every call has a fixed cost.
 _BATCH_PX = 3000
 
 

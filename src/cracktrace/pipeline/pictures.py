@@ -32,7 +32,7 @@ def encode_preview(rgb: Rgb, *, has_cracks: bool = True) -> bytes:
         size_px = [max(1, round(side * factor)) for side in rgb.shape[1::-1]]
         while max(rgb.shape[:2]) >= 2 * longest_px:
             rgb = halve(rgb)
-        # By less than half, this looks like the exact mean, at a sixth of its cost.
+        # By less than half, this looks like the exact mean, and is quicker.
         rgb = cv2.resize(rgb, size_px, interpolation=cv2.INTER_LINEAR)
     return encode_jpeg(rgb, quality=82)
 

@@ -105,13 +105,13 @@ class Writer(Database):
 
     def set_result(self, record: PhotoRecord, found: Measurement) -> None:
         self.set_pending(record.id)  # Until the last line, in case of Ctrl-C.
-        if found.content_mark != record.content_mark:  # Another photo's, or only half stored.
-            self.delete_result(record.id)
-        earlier = select_tracings(self._connection, record.id)
+        # Rows under another mark are another photo's, or only half stored, and reserve no id.
+        is_same = found.content_mark == record.content_mark
+        earlier = select_tracings(self._connection, record.id) if is_same else []
+        self.delete_result(record.id)
         tracings = assign_ids(
             found.tracings, earlier, self._is_id_taken, record.name, found.content_mark
         )
-        self.delete_result(record.id)
         insert_tracings(self._connection, record.id, tracings)
         self.add_outlines(record.id, found.outlines)
         self._connection.executemany(
